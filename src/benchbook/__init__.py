@@ -1,0 +1,55 @@
+"""Benchmark and profiler results in, a database and a reference site out."""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from benchbook.errors import (
+    AmbiguousError,
+    ConfigError,
+    DatabaseError,
+    Error,
+    NotFoundError,
+    ReadError,
+)
+
+if TYPE_CHECKING:
+    from benchbook.book import Book
+
+__all__ = [
+    "AmbiguousError",
+    "Book",
+    "ConfigError",
+    "DatabaseError",
+    "Error",
+    "NotFoundError",
+    "ReadError",
+    "open",
+]
+
+
+def open(
+    database: str | PathLike[str] = "benchbook.db",
+    *,
+    config: str | PathLike[str] | None = None,
+    readonly: bool = False,
+    create: bool = True,
+) -> Book:
+    """Open the book at a path or database URL, creating or upgrading it as needed.
+
+    Without `config`, the current folder's `benchbook.toml` or `pyproject.toml` is used, if any.
+    `readonly` never creates, upgrades or writes; `create=False` only refuses to create.
+    """
+    from benchbook.book import Book
+
+    return Book(database, config=config, readonly=readonly, create=create)
+
+
+def __getattr__(name: str) -> Any:
+    # SQLAlchemy is slow to import, and `benchbook --help` should not pay for it.
+    if name == "Book":
+        from benchbook.book import Book
+
+        return Book
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

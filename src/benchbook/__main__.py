@@ -1,0 +1,3 @@
+from benchbook.cli import main
+
+main(prog_name="benchbook")

@@ -1,0 +1,48 @@
+"""The `benchbook` command: parse, call the Book, print."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from benchbook.cli import ingesting, listing
+from benchbook.cli.output import say
+from benchbook.errors import Error
+
+
+class _Main(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except Error as error:
+            say(*f"error: {error}".split("\n"))
+            ctx.exit(2)
+        except BrokenPipeError:
+            # `| head` has seen enough. Python would complain again as it flushes on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except KeyboardInterrupt:
+            # click would exit with 1, which means a regression.
+            say("interrupted; run it again to finish")
+            ctx.exit(130)
+        return result
+
+
+@click.group(
+    cls=_Main,
+    commands=[
+        ingesting.ingest,
+        ingesting.build,
+        listing.runs,
+        listing.benchmarks,
+        listing.counters,
+        listing.history,
+        listing.export,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="benchbook")
+def main() -> None:
+    """Benchmark and profiler results in, a database and a reference site out."""

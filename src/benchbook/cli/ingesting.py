@@ -1,0 +1,104 @@
+"""The commands that take files in: `ingest`, and `build`, which then writes the site."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+import benchbook
+from benchbook.cli.options import book_options, ingest_options
+from benchbook.cli.output import say
+from benchbook.errors import Error
+from benchbook.units import counted
+
+if TYPE_CHECKING:
+    from benchbook.listings import IngestReport
+
+T = TypeVar("T")
+
+_FEW = 3
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@ingest_options
+@click.option("--dry-run", is_flag=True, help="Say what would be stored, and store nothing.")
+@book_options
+def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) -> None:
+    """Store result files, folders, gzip files or - (standard input).
+
+    With no PATH, it reads the config's sources. Formats are recognised by content.
+    """
+    if options["dry_run"] and "://" not in db and not Path(db).exists():
+        db = ":memory:"
+    with benchbook.open(db, config=config) as book:
+        if not paths and not book.config.sources:
+            raise Error("there is nothing to ingest; give a path, or [[sources]] in the config")
+        report = book.ingest(*paths, progress=_with_bar, **options)
+    _summarise(report, "Would store" if options["dry_run"] else "Stored")
+    sys.exit(2 if report.errors else 0)
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option("--out", metavar="DIR", default="site/html", show_default=True, help="The site.")
+@ingest_options
+@book_options
+def build(paths: tuple[str, ...], out: str, db: str, config: str | None, **options: Any) -> None:
+    """Ingest each PATH and the config's sources, then write the site.
+
+    The options that label runs apply to each PATH, and never to the config's sources.
+    """
+    labelling = [name for name, value in options.items() if value and name != "repo"]
+    if labelling and not paths:
+        raise click.UsageError("options that label runs need a PATH to apply to")
+    with benchbook.open(db, config=config) as book:
+        reports = [book.ingest(paths, progress=_with_bar, **options)] if paths else []
+        if book.config.sources:
+            reports.append(book.ingest(progress=_with_bar, repo=options["repo"]))
+        for report in reports:
+            _summarise(report, "Stored")
+        click.echo(book.build(out).resolve().as_uri())
+    sys.exit(2 if any(report.errors for report in reports) else 0)
+
+
+def _with_bar(files: Sequence[T]) -> Iterable[T]:
+    if not sys.stderr.isatty():
+        return files
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(files, "Ingesting", console=Console(stderr=True), transient=True)
+
+
+def _summarise(report: "IngestReport", verb: str) -> None:
+    # A thousand files with one lack should not bury the other problems.
+    times: Counter[str] = Counter()
+    for problem in report.problems:
+        times[problem.cause] += problem.severity == "warning"
+        if times[problem.cause] <= _FEW or problem.severity == "error":
+            say(str(problem))
+    say(*(f"and {n - _FEW:,} more times: {cause}" for cause, n in times.items() if n > _FEW))
+    if report.unrelated:
+        names = ", ".join(report.unrelated[:_FEW]) + (", ..." if report.unrelated[_FEW:] else "")
+        say(f"Passed over {counted(len(report.unrelated), 'file')} in no known format: {names}")
+    if report.skipped:
+        say(_already_stored(report))
+    runs, measurements = (
+        counted(len(report.runs), "run"),
+        counted(report.measurements, "measurement"),
+    )
+    say(f"{verb} {runs} with {measurements}." if report.runs else f"{verb} nothing new.")
+
+
+def _already_stored(report: "IngestReport") -> str:
+    (path, ids), *others = report.skipped.items()
+    if others:
+        what = f"{len(report.skipped):,} files are already stored"
+    else:
+        runs = counted(len(ids), "run") if ids[1:] else f"run {ids[0]}"
+        what = f"{path} is already stored as {runs}"
+    return f"{what}. If the same bytes are a new run, give --commit or --date, or another path."

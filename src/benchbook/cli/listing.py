@@ -1,0 +1,131 @@
+"""The commands that list what a book holds."""
+
+from itertools import pairwise
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import benchbook
+from benchbook.cli.options import benchmark_filter, listing_options
+from benchbook.cli.output import Columns, print_listing, say
+from benchbook.dates import format_date
+from benchbook.units import format_change, format_value
+
+if TYPE_CHECKING:
+    from benchbook.book import Book
+
+_WHEN: Columns = {
+    "date": lambda row: format_date(row.date),
+    "commit": lambda row: row.commit and row.commit[:10],
+    "branch": lambda row: row.branch,
+    "machine": lambda row: row.machine,
+}
+_VALUE: Columns = {
+    "value>": lambda row: format_value(row.value, row.unit),
+    "samples>": lambda row: len(row.samples) or None,
+}
+
+
+def _open(db: str, config: str | None) -> "Book":
+    return benchbook.open(db, config=config, create=False)
+
+
+@click.command()
+@benchmark_filter
+@listing_options()
+def runs(db: str, config: str | None, format: str, **filters: Any) -> None:
+    """List runs, oldest first."""
+    columns: Columns = {
+        "id>": lambda run: run.id,
+        "name": lambda run: run.name,
+        **_WHEN,
+        "failed>": lambda run: len(run.failed) or None,
+        "skipped>": lambda run: len(run.skipped) or None,
+        "message": lambda run: shorten(run.meta.get("message", ""), 60, placeholder="..."),
+    }
+    with _open(db, config) as book:
+        print_listing(book.runs(**filters), format, columns)
+
+
+@click.command()
+@click.argument("glob", required=False)
+@benchmark_filter
+@listing_options()
+def benchmarks(glob: str | None, db: str, config: str | None, format: str, **filters: Any) -> None:
+    """List benchmarks, or those that match GLOB."""
+    columns: Columns = {
+        "suite": lambda row: row.suite,
+        "benchmark": lambda row: row.name,
+        "counters": lambda row: ", ".join(row.counters),
+        "machines": lambda row: ", ".join(row.machines),
+    }
+    filters["benchmark"] = glob or filters["benchmark"]
+    with _open(db, config) as book:
+        print_listing(book.benchmarks(**filters), format, columns)
+
+
+@click.command()
+@click.argument("glob", required=False)
+@benchmark_filter
+@listing_options()
+def counters(glob: str | None, db: str, config: str | None, format: str, **filters: Any) -> None:
+    """List counters with their definitions, or those that match GLOB."""
+    columns: Columns = {
+        "counter": lambda row: row.name,
+        "profiler": lambda row: row.profiler,
+        "library": lambda row: row.library,
+        "unit": lambda row: row.unit,
+        "better": lambda row: row.better,
+        "description": lambda row: (
+            shorten(row.description, 70, placeholder="...") or "(undocumented)"
+        ),
+    }
+    filters["counter"] = glob or filters["counter"]
+    with _open(db, config) as book:
+        print_listing(book.counters(**filters), format, columns)
+
+
+@click.command()
+@click.argument("benchmark")
+@listing_options()
+def history(benchmark: str, db: str, config: str | None, format: str, **filters: Any) -> None:
+    """Print one series of BENCHMARK.
+
+    Unless told otherwise, that is its main counter on the main branch. Machines and branches are
+    mixed only when a glob asks for it.
+    """
+    with _open(db, config) as book:
+        series = book.history(benchmark, **filters)
+    changes = {
+        after.run: format_change(before.value, after.value)
+        if before.version == after.version
+        else "new version"
+        for before, after in pairwise(sorted(series, key=lambda row: row.machine))
+        if before.machine == after.machine
+    }
+    if format == "table":
+        say(f"{series.counter} of {'/'.join([series.benchmark, *series.scope])}")
+    columns = {"run>": lambda row: row.run, **_WHEN, **_VALUE}
+    print_listing(series, format, columns | {"change>": lambda row: changes.get(row.run)})
+
+
+@click.command()
+@click.argument("glob", required=False)
+@benchmark_filter
+@listing_options("csv")
+def export(glob: str | None, db: str, config: str | None, format: str, **filters: Any) -> None:
+    """Print every measurement, or those of the benchmarks that match GLOB, in base units."""
+    columns: Columns = {
+        "run>": lambda row: row.run,
+        **_WHEN,
+        "suite": lambda row: row.suite,
+        "benchmark": lambda row: row.benchmark,
+        "scope": lambda row: "/".join(row.scope),
+        "counter": lambda row: row.counter,
+        **_VALUE,
+        "failed": lambda row: "failed" if row.failed else None,
+    }
+    filters["benchmark"] = glob or filters["benchmark"]
+    with _open(db, config) as book:
+        print_listing(book.measurements(**filters), format, columns)

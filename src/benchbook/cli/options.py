@@ -1,0 +1,79 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+book_options = together(
+    click.option(
+        "--db",
+        metavar="PATH|URL",
+        default="benchbook.db",
+        envvar="BENCHBOOK_DB",
+        help="The database.  [default: $BENCHBOOK_DB or benchbook.db]",
+    ),
+    click.option(
+        "--config",
+        metavar="FILE",
+        help="The config.  [default: benchbook.toml or pyproject.toml, if there]",
+    ),
+)
+
+
+def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if bad := [value for value in values if "=" not in value[1:]]:
+        raise click.BadParameter(f"{bad[0]!r} is not KEY=VALUE")
+    return dict(value.split("=", 1) for value in values)
+
+
+ingest_options = together(
+    click.option("--as", "format", metavar="FORMAT", help="Read the files as this format."),
+    click.option("--run", metavar="NAME", help="Join the files into one run of this name."),
+    click.option("--machine", metavar="NAME", help="Where the benchmarks ran."),
+    click.option("--date", metavar="DATE", help="When they ran: ISO 8601, UTC unless it says."),
+    click.option("--commit", metavar="HASH", help="The commit that was measured."),
+    click.option("--commit-date", metavar="DATE", help="Its date, which orders the history."),
+    click.option("--branch", metavar="NAME", help="The branch that was measured."),
+    click.option("--suite", metavar="NAME", help="The suite that the benchmarks belong to."),
+    click.option("--benchmark", metavar="NAME", help="The name of a file's only benchmark."),
+    click.option("--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Metadata."),
+    click.option("--repo", metavar="DIR", help="Take commit, its date and branch from git."),
+)
+
+benchmark_filter = click.option("--benchmark", metavar="GLOB", help="A full name or a family.")
+
+filter_options = together(
+    click.option("--suite", metavar="GLOB", help="Only this suite."),
+    click.option("--counter", metavar="GLOB", help="Only this counter."),
+    click.option("--profiler", metavar="GLOB", help="Only this profiler class, or library."),
+    click.option("--unit", metavar="GLOB", help="Only counters in this base unit."),
+    click.option("--scope", metavar="GLOB", help="Only this scope, as layer/kernel."),
+    click.option("--machine", metavar="GLOB", help="Only this machine."),
+    click.option("--branch", metavar="GLOB", help="Only this branch."),
+    click.option("--commit", metavar="HASH", help="Only this commit."),
+    click.option("--run", metavar="RUN", help="Only this run: id, name, commit or 'latest'."),
+    click.option("--since", metavar="DATE", help="Only runs measured on or after this date."),
+    click.option("--until", metavar="DATE", help="Only runs measured on or before this date."),
+)
+
+
+def listing_options(default_format: str = "table") -> Decorator:
+    formats = click.Choice(["table", "json", "jsonl", "csv", "markdown"])
+    format = click.option(
+        "--format", type=formats, default=default_format, show_default=True, help="How to print."
+    )
+    return together(filter_options, format, book_options)

@@ -1,0 +1,82 @@
+"""Printing listings for people and for programs. In every format, users' text stays text."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+from rich.cells import cell_len
+
+if TYPE_CHECKING:
+    from benchbook.listings import Listing
+
+Columns = Mapping[str, Callable[[Any], object]]
+"""The few columns that people read, by title. A title that ends in `>` aligns to the right."""
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def say(*lines: str) -> None:
+    """Progress and problems go to stderr."""
+    for line in lines:
+        click.echo(_inert(line), err=True)
+
+
+def print_listing(listing: "Listing[Any]", format: str, columns: Columns) -> None:
+    if format in ("table", "markdown"):
+        _print_table(listing, columns, markdown=format == "markdown")
+    elif format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(listing.columns)
+        writer.writerows(map(_spreadsheet_cell, cells) for cells in listing.cells())
+    else:
+        lines = (_json(dict(zip(listing.columns, row, strict=True))) for row in listing.cells())
+        if format == "json":
+            sys.stdout.write("[" + ",".join(f"\n  {line}" for line in lines) + "\n]\n")
+        else:
+            sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=datetime.isoformat)
+
+
+def _spreadsheet_cell(value: object) -> object:
+    if isinstance(value, str):
+        # A spreadsheet would run it as a formula.
+        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    if isinstance(value, tuple | dict):
+        return _json(value) if value else ""
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+def _inert(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def _print_table(rows: Sequence[Any], columns: Columns, markdown: bool) -> None:
+    printed = []
+    for title, cell in columns.items():
+        texts = [_inert("" if (value := cell(row)) is None else str(value)) for row in rows]
+        if rows and not any(texts):
+            continue
+        if markdown:
+            texts = [_MARKUP.sub(r"\\\g<0>", text) for text in texts]
+        right = title.endswith(">")
+        width = max(3, *map(cell_len, [title.removesuffix(">"), *texts]))
+        rule = "-" * (width - 1) + (":" if right and markdown else "-")
+        printed.append(
+            [_pad(text, width, right) for text in (title.removesuffix(">"), rule, *texts)]
+        )
+    for cells in zip(*printed, strict=True):
+        click.echo(f"| {' | '.join(cells)} |" if markdown else "  ".join(cells).rstrip())
+
+
+def _pad(text: str, width: int, right: bool) -> str:
+    padding = " " * (width - cell_len(text))
+    return padding + text if right else text + padding

@@ -1,0 +1,46 @@
+"""Dates, which are always UTC."""
+
+import re
+from datetime import UTC, date, datetime, time
+from email.utils import parsedate_to_datetime
+
+_NUMBERS_FIRST = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
+_YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
+_CLOCK_IN_FILE_NAME = re.compile(r"(?<=\d)[T_-](\d\d)-(\d\d)-(\d\d)(?=Z?$)")
+
+
+def parse_date(value: str | date) -> datetime:
+    """Read ISO 8601 and its near spellings, or a date with a month's name. No zone means UTC."""
+    if isinstance(value, str):
+        value = _parse_text(value.strip())
+    if not isinstance(value, datetime):
+        value = datetime.combine(value, time())
+    try:
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError(f"the date {value} is out of range") from None
+
+
+def _parse_text(text: str) -> datetime:
+    iso = _CLOCK_IN_FILE_NAME.sub(r"T\1:\2:\3", _YEAR_FIRST.sub(r"\1-\2-\3", text))
+    try:
+        return datetime.fromisoformat(iso.removesuffix(" UTC"))
+    except ValueError:
+        pass
+    if _NUMBERS_FIRST.match(text):
+        raise ValueError(f"the date {text!r} could be day first or month first")
+    try:
+        return parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
+    except (ValueError, IndexError, OverflowError):
+        raise ValueError(f"{text!r} is not a date") from None
+
+
+def from_milliseconds(since_epoch: float) -> datetime:
+    try:
+        return datetime.fromtimestamp(since_epoch / 1000, UTC)
+    except (ValueError, OverflowError, OSError):
+        raise ValueError(f"{since_epoch} is not a date in milliseconds") from None
+
+
+def format_date(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}"

@@ -1,0 +1,40 @@
+"""The exceptions. Each message says what is wrong, where, and what to do."""
+
+from collections.abc import Sequence
+
+
+class Error(Exception):
+    """The base of everything that benchbook raises for bad input or use."""
+
+
+class ConfigError(Error):
+    """The config file cannot be used."""
+
+
+class DatabaseError(Error):
+    """The database cannot be opened, read or written."""
+
+
+class NotFoundError(Error, LookupError):
+    """A name matches nothing in the book."""
+
+
+class AmbiguousError(Error):
+    """A question has several answers; `choices` lists them."""
+
+    def __init__(self, question: str, choices: Sequence[str] = ()) -> None:
+        self.choices = list(choices)
+        lines = [question, *self.choices[:20]]
+        if len(self.choices) > 20:
+            lines.append(f"and {len(self.choices) - 20} more")
+        super().__init__("\n  ".join(lines))
+
+
+class ReadError(Error):
+    """One file cannot be stored. `ingest` turns this into a problem and goes on."""
+
+    def __init__(self, cause: str, remedy: str = "", line: int | None = None) -> None:
+        super().__init__(f"{cause}; {remedy}" if remedy else cause)
+        self.cause = cause
+        self.remedy = remedy
+        self.line = line

@@ -1,0 +1,230 @@
+"""airspeed velocity's result folders, in versions 1 and 2 of the result file."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import Any
+
+from msgspec import Struct
+
+from benchbook.errors import ReadError
+from benchbook.reading import File, Format, as_text, documents, numbered, shaped, stated_date
+from benchbook.records import (
+    Benchmark,
+    Counter,
+    Failure,
+    Labels,
+    Measurement,
+    Problem,
+    Profiler,
+    Run,
+    measure,
+)
+from benchbook.units import Unit, parse_unit, usual_direction
+
+Figures = list[float | None] | None
+
+# By the prefix of a benchmark's name, which is all there is once benchmarks.json drops it.
+_KINDS = {
+    "time": ("TimeBenchmark", "time", "seconds"),
+    "timeraw": ("TimerawBenchmark", "time", "seconds"),
+    "mem": ("MemBenchmark", "memory", "bytes"),
+    "peakmem": ("PeakMemBenchmark", "peakmemory", "bytes"),
+    "track": ("TrackBenchmark", "track", "unit"),
+}
+_KIND_OF_TYPE = {"time": "time", "memory": "mem", "peakmemory": "peakmem", "track": "track"}
+_PREFIX = re.compile(r"(?:^|\.)(?i:(timeraw|time|peakmem|mem|track))[_A-Z][^.]*$")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
+_STATISTICS = {
+    "stats_q_25": "q1",
+    "stats_q_75": "q3",
+    "stats_ci_99_a": "ci99_low",
+    "stats_ci_99_b": "ci99_high",
+    "stats_repeat": "count",
+}
+
+
+class _ResultFile(Struct):
+    commit_hash: str
+    results: dict[str, Any]
+    date: float | None = None
+    params: dict[str, Any] = {}
+    env_name: str | None = None
+    env_vars: dict[str, Any] = {}
+    result_columns: list[str] | None = None
+    started_at: dict[str, float] = {}
+    benchmark_version: dict[str, str | None] = {}
+
+
+class _Result(Struct):
+    """One benchmark's results. Each list has an item for each combination of parameters."""
+
+    result: Figures = None
+    params: list[list[str]] | None = None
+    version: str | None = None
+    started_at: float | None = None
+    samples: list[Figures] | None = None
+    stats_q_25: Figures = None
+    stats_q_75: Figures = None
+    stats_ci_99_a: Figures = None
+    stats_ci_99_b: Figures = None
+    stats_repeat: Figures = None
+
+
+class _OldStatistics(Struct):
+    q_25: float | None = None
+    q_75: float | None = None
+    ci_99: tuple[float | None, float | None] = (None, None)
+    repeat: float | None = None
+
+
+class _OldResult(Struct):
+    result: float | Figures = None
+    params: list[list[str]] | None = None
+    samples: list[Figures] | None = None
+    stats: list[_OldStatistics | None] | None = None
+
+
+class _Declared(Struct):
+    """A benchmark's entry in benchmarks.json."""
+
+    type: str = ""
+    unit: str | None = None
+    param_names: list[str] = []
+
+
+def recognises(file: File) -> bool:
+    return file.has(r'"commit_hash"\s*:', r'"results"\s*:\s*\{')
+
+
+def accompanies(file: File) -> bool:
+    if file.name == "benchmarks.json":
+        return file.has(r'"version"\s*:\s*\d', r'"param_names"|"type"') and not recognises(file)
+    return file.name in ("machine.json", "asv.conf.json") and file.has(r'"(machine|repo)"\s*:')
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    index = file.companion("../benchmarks.json")
+    declared = _declarations(index.data) if index else {}
+    for document in documents(file.text):
+        run = shaped(document.value, _ResultFile)
+        results = {name: _result(run, name) for name in run.results}
+        items = [
+            item
+            for name, result in results.items()
+            for item in _combinations(name, result, declared.get(name, _Declared()))
+        ]
+        starts = [result.started_at for result in results.values() if result.started_at]
+        labels = Labels(
+            machine=_machine(run, file),
+            date=(yield from stated_date(min(starts, default=run.date))),
+            commit=run.commit_hash,
+            commit_date=(yield from stated_date(run.date)),
+            meta=as_text(run.params | run.env_vars | {"machine": None}),
+        )
+        yield from (item for item in items if isinstance(item, Problem))
+        yield Run(
+            document.text,
+            tuple(item for item in items if isinstance(item, Measurement)),
+            labels,
+            tuple(item for item in items if isinstance(item, Failure)),
+        )
+
+
+@lru_cache(maxsize=1)
+def _declarations(data: bytes) -> Mapping[str, _Declared]:
+    try:
+        found = {k: v for each in documents(File(data).text) for k, v in each.value.items()}
+        found.pop("version", None)
+        return shaped(found, dict[str, _Declared])
+    except ReadError as error:
+        cause = f"its units are in ../benchmarks.json, which cannot be read ({error.cause})"
+        raise ReadError(cause, "restore that file") from None
+
+
+def _machine(run: _ResultFile, file: File) -> str | None:
+    """Each environment is a machine of its own. Old files name it only in the file's name."""
+    named = re.fullmatch(r"[0-9a-f]{8}-(.+)\.json", file.name)
+    parts = (run.params.get("machine"), run.env_name or (named and named[1]))
+    return "/".join(str(part) for part in parts if part) or None
+
+
+def _result(run: _ResultFile, name: str) -> _Result:
+    entry, within = run.results[name], f"the results of {name!r}"
+    if run.result_columns is not None:
+        row = shaped(entry, list[Any], within)
+        return shaped(dict(zip(run.result_columns, row, strict=False)), _Result, within)
+    old = shaped(entry if isinstance(entry, dict) else {"result": entry}, _OldResult, within)
+    stats = [each or _OldStatistics() for each in old.stats or ()]
+    return _Result(
+        result=[old.result] if isinstance(old.result, float) else old.result,
+        params=old.params,
+        version=run.benchmark_version.get(name),
+        started_at=run.started_at.get(name),
+        samples=old.samples,
+        stats_q_25=[each.q_25 for each in stats],
+        stats_q_75=[each.q_75 for each in stats],
+        stats_ci_99_a=[each.ci_99[0] for each in stats],
+        stats_ci_99_b=[each.ci_99[1] for each in stats],
+        stats_repeat=[each.repeat for each in stats],
+    )
+
+
+def _combinations(
+    name: str, result: _Result, declared: _Declared
+) -> Iterator[Measurement | Failure | Problem]:
+    axes = result.params or []
+    count = prod(map(len, axes))
+    if result.result is not None and len(result.result) != count:
+        found = len(result.result)
+        yield Problem(f"{name!r} has {found} results for {count} combinations, and was left out")
+        return
+    counter, unit = _counter(name, declared)
+    columns = {key: getattr(result, column) for column, key in _STATISTICS.items()}
+    for index, benchmark in enumerate(_benchmarks(name, axes, declared.param_names)):
+        value = _at(result.result, index)
+        if value is None or value != value:
+            yield Failure(benchmark, skipped=value is not None)
+            continue
+        yield from measure(
+            benchmark,
+            counter,
+            unit,
+            samples=_at(result.samples, index) or (),
+            stated={key: _at(column, index) for key, column in columns.items()},
+            figure=value,
+            version=result.version,
+        )
+
+
+def _at(column: list[Any] | None, index: int) -> Any:
+    return column[index] if column and index < len(column) else None
+
+
+def _benchmarks(name: str, axes: list[list[str]], keys: list[str]) -> Iterator[Benchmark]:
+    if not axes:
+        yield Benchmark(name, name)
+        return
+    if len(keys) != len(axes):
+        keys = [f"param{position}" for position in range(1, len(axes) + 1)]
+    # A repr's memory address differs from run to run.
+    combinations = list(product(*([_ADDRESS.sub("", text) for text in axis] for axis in axes)))
+    for values, suffix in zip(combinations, numbered(combinations), strict=True):
+        parameters = tuple(zip(keys, values, strict=True))
+        yield Benchmark(f"{name}({', '.join(values)}){suffix}", name, parameters)
+
+
+def _counter(name: str, declared: _Declared) -> tuple[Counter, Unit]:
+    prefix = _PREFIX.search(name)
+    kind = prefix[1].lower() if prefix else _KIND_OF_TYPE.get(declared.type, "track")
+    profiler, counter, spelling = _KINDS[kind]
+    if kind == "track" and declared.unit:
+        spelling = declared.unit
+    unit = parse_unit("" if spelling == "unit" else spelling)
+    better = usual_direction(unit.base)
+    return Counter(Profiler("asv", profiler), counter, unit.base, better=better), unit
+
+
+FORMATS = (Format("asv", recognises, read, accompanies),)

@@ -1,0 +1,154 @@
+"""benchbook's own format, for every tool that has no reader. These types are its schema."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from benchbook import records
+from benchbook.dates import parse_date
+from benchbook.errors import ReadError
+from benchbook.reading import File, Format, as_text, documents, shaped, slashed_benchmark
+from benchbook.units import parse_unit, usual_direction
+
+Name = Annotated[str, Meta(min_length=1)]
+Scalar = str | int | float | bool
+
+
+class Measurement(msgspec.Struct, forbid_unknown_fields=True):
+    """One counter of one scope of one benchmark. Give `samples`, `value`, `median` or `mean`."""
+
+    benchmark: Name
+    counter: Name = "value"
+    unit: str = ""
+    samples: list[float | None] = []
+    value: float | None = None
+    median: float | None = None
+    mean: float | None = None
+    stddev: float | None = None
+    min: float | None = None
+    max: float | None = None
+    count: int | None = None
+    scope: list[Name] = []
+    details: dict[str, Scalar] = {}
+    suite: str = ""
+    family: Name | None = None
+    parameters: dict[str, Scalar] | None = None
+    profiler: Name = "custom"
+    library: str = ""
+    version: str | None = None
+
+
+class Run(msgspec.Struct, forbid_unknown_fields=True):
+    """One execution. `failed` and `skipped` map a benchmark's name to the reason."""
+
+    measurements: list[Measurement]
+    name: Name | None = None
+    machine: Name | None = None
+    date: Annotated[str, Meta(description="ISO 8601; UTC unless it has a zone")] | None = None
+    commit: Name | None = None
+    commit_date: str | None = None
+    branch: Name | None = None
+    suite: str = ""
+    meta: dict[str, Scalar] = {}
+    failed: dict[Name, str] = {}
+    skipped: dict[Name, str] = {}
+
+
+class Results(msgspec.Struct, forbid_unknown_fields=True):
+    """A benchbook result file. `counters` defines, by name, the counters that its runs use."""
+
+    benchbook: Literal[1]
+    runs: list[Run]
+    counters: dict[str, records.Definition] = {}
+    schema: str = msgspec.field(default="", name="$schema")
+
+
+def json_schema() -> dict[str, Any]:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **msgspec.json.schema(Results)}
+
+
+def recognises(file: File) -> bool:
+    return file.has(r'"benchbook"\s*:\s*"?\d')
+
+
+def read(file: File) -> Iterator[records.Run | records.Problem]:
+    for document in documents(file.text):
+        version = document.value.get("benchbook")
+        if type(version) is int and version > 1:
+            raise ReadError(f"this is version {version} of the format", "upgrade benchbook")
+        results = shaped(document.value, Results)
+        for run, fields in zip(results.runs, document.value["runs"], strict=True):
+            yield from _run(run, json.dumps(fields, sort_keys=True), results.counters)
+
+
+def _run(
+    run: Run, content: str, definitions: Mapping[str, records.Definition]
+) -> Iterator[records.Run | records.Problem]:
+    measurements = []
+    for entry in run.measurements:
+        found = _measurement(entry, run, definitions.get(entry.counter))
+        measurements += found
+        if not found:
+            cause = f"{entry.counter!r} of {entry.benchmark!r} has no value and was left out"
+            yield records.Problem(cause, "give it samples, or list the benchmark as failed")
+    failures = tuple(
+        records.Failure(slashed_benchmark(name, run.suite), message, skipped)
+        for skipped, reasons in ((False, run.failed), (True, run.skipped))
+        for name, message in reasons.items()
+    )
+    labels = records.Labels(
+        run=run.name,
+        machine=run.machine,
+        date=_date(run.date),
+        commit=run.commit,
+        commit_date=_date(run.commit_date),
+        branch=run.branch,
+        meta=as_text(run.meta),
+    )
+    yield records.Run(content, tuple(measurements), labels, failures)
+
+
+def _measurement(
+    entry: Measurement, run: Run, definition: records.Definition | None
+) -> list[records.Measurement]:
+    guess = slashed_benchmark(entry.benchmark, entry.suite or run.suite)
+    parameters = guess.parameters if entry.parameters is None else as_text(entry.parameters).items()
+    unit = parse_unit(entry.unit)
+    counter = records.Counter(
+        records.Profiler(entry.library, entry.profiler),
+        entry.counter,
+        unit.base,
+        definition=definition,
+        better=(definition and definition.better) or usual_direction(unit.base),
+    )
+    statistics = ("median", "mean", "stddev", "min", "max", "count")
+    return records.measure(
+        records.Benchmark(guess.name, entry.family or guess.family, tuple(parameters), guess.suite),
+        counter,
+        unit,
+        samples=entry.samples,
+        stated={name: getattr(entry, name) for name in statistics},
+        figure=entry.value,
+        scope=tuple(entry.scope),
+        details=as_text(entry.details),
+        version=entry.version,
+        failed=entry.benchmark in run.failed,
+    )
+
+
+def _date(text: str | None) -> datetime | None:
+    try:
+        return parse_date(text) if text else None
+    except ValueError as error:
+        raise ReadError(str(error), "write it as 2025-04-03 or 2025-04-03T12:00:00Z") from None
+
+
+FORMATS = (Format("benchbook", recognises, read),)
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

@@ -1,0 +1,143 @@
+"""From a test's measurement ids, such as `SchedulerTimer/conv1/Kernel #3`, to measurements."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from benchbook.reading import numbered
+from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Scope, measure
+from benchbook.units import Unit, parse_unit
+
+LIBRARY = "Compute Library"
+
+_CLASSES = {
+    "Wall clock": "WallClockTimer",
+    "Wall clock timestamps": "WallClockTimestamps",
+    "PMU Counter": "PMUCounter",
+    "Mali Counter": "MaliCounter",
+}
+_KERNEL_TIMERS = ("SchedulerTimer", "SchedulerTimestamps", "OpenCLTimer", "OpenCLTimestamps")
+INSTRUMENTS = (*_CLASSES, *_KERNEL_TIMERS, "OpenCLMemoryUsage")
+
+_ITERATION = re.compile(r"Iteration-(\d+)\s+(.*)")
+_INSTANT = re.compile(r"(.*?[Tt]imestamps/)(?:\[(\w+)\]|Now )(.*)")
+_NUMBERED = re.compile(r"(.*) #(\d+)")
+_WORK_SIZE = re.compile(r" ([GL]WS)(\[[\d,]*\])")
+_CPU_KERNEL = re.compile(r"Cpu[A-Z]|(?:NE|CPP)[A-Z]\w*[a-z]|\w+Kernel\b")
+
+Layers = Mapping[str, Mapping[str, str]]
+
+
+class Entry(Struct, frozen=True):
+    """What a log holds under one measurement id, in the log's unit."""
+
+    id: str
+    unit: str
+    samples: Sequence[float] = ()
+    stated: Mapping[str, float] = {}
+
+
+def read_entries(
+    benchmark: Benchmark, entries: Sequence[Entry], layers: Layers
+) -> Iterator[Measurement | Problem]:
+    entries = sorted(_as_durations(_merge_iterations(entries)), key=_launch_number)
+    places = [_place(entry.id, layers) for entry in entries]
+    siblings = numbered((profiler, name, scope) for profiler, name, scope, _ in places)
+    for entry, place, suffix in zip(entries, places, siblings, strict=True):
+        profiler, name, scope, details = place
+        if _is_placeholder(profiler, name, entry):
+            cause = f"{name} reads 0, as it does when {profiler} cannot read it, and was left out"
+            yield Problem(cause)
+            continue
+        if suffix:
+            scope = (*scope[:-1], f"{scope[-1]}{suffix}") if scope else (suffix.strip(),)
+        unit = _unit(profiler, name, entry.unit)
+        yield from measure(
+            benchmark,
+            Counter(Profiler(LIBRARY, profiler), name, unit.base),
+            unit,
+            samples=entry.samples,
+            stated=entry.stated,
+            scope=scope,
+            details=details,
+        )
+
+
+def is_per_iteration(id: str) -> bool:
+    return not _ITERATION.match(id) and ("MemoryUsage/" not in id or id.endswith(" run"))
+
+
+def _merge_iterations(entries: Sequence[Entry]) -> list[Entry]:
+    """`--print_iterations_figures` gives each sample an id of its own."""
+    plain, split = [], []
+    for entry in entries:
+        if match := _ITERATION.fullmatch(entry.id):
+            split.append((int(match[1]), match[2], entry))
+        else:
+            plain.append(entry)
+    merged: dict[str, Entry] = {}
+    for _, id, entry in sorted(split, key=lambda each: each[0]):
+        earlier = merged[id].samples if id in merged else ()
+        merged[id] = Entry(id, entry.unit, (*earlier, *entry.samples))
+    return [*plain, *merged.values()]
+
+
+def _as_durations(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """Replace the instants of the timestamp instruments by end minus start."""
+    by_id = {entry.id: entry for entry in entries}
+    for entry in entries:
+        instant = _INSTANT.fullmatch(entry.id)
+        if not instant:
+            yield entry
+        elif instant[2] == "end" and (start := by_id.get(f"{instant[1]}[start]{instant[3]}")):
+            # Of the statistics, only the mean of a difference follows from those of its terms.
+            both = "mean" in entry.stated and "mean" in start.stated
+            yield replace(
+                entry,
+                id=instant[1] + instant[3],
+                samples=[b - a for a, b in zip(start.samples, entry.samples, strict=False)],
+                stated={"mean": entry.stated["mean"] - start.stated["mean"]} if both else {},
+            )
+
+
+def _launch_number(entry: Entry) -> int:
+    match = _NUMBERED.fullmatch(entry.id)
+    return int(match[2]) if match else -1
+
+
+def _place(id: str, layers: Layers) -> tuple[str, str, Scope, dict[str, str]]:
+    """The profiler, the counter's name, the scope and its details."""
+    instrument, slash, name = id.partition("/")
+    profiler = _CLASSES.get(instrument, instrument)
+    match = _NUMBERED.fullmatch(name)
+    if profiler in _KERNEL_TIMERS:
+        name = match[1] if match else name
+        scope = _layer_and_kernel(_WORK_SIZE.sub("", name), layers)
+        layer = layers.get(scope[0], {}) if scope[1:] else {}
+        return profiler, "Kernel time", scope, {**layer, **dict(_WORK_SIZE.findall(name))}
+    if profiler == "MaliCounter" and match:
+        return profiler, match[1], (f"core {match[2]}",), {}
+    return profiler, name if slash else id, (), {}
+
+
+def _layer_and_kernel(path: str, layers: Layers) -> Scope:
+    """Both names can hold slashes. Without layer data, the kernel's class name marks the seam."""
+    parts = path.split("/")
+    known = [seam for seam in range(1, len(parts)) if "/".join(parts[:seam]) in layers]
+    marked = (seam for seam, part in enumerate(parts) if _CPU_KERNEL.match(part))
+    seam = known[-1] if known else next(marked, len(parts) - 1)
+    layer, kernel = "/".join(parts[:seam]), "/".join(parts[seam:])
+    return (layer, kernel) if layer else (kernel,)
+
+
+def _unit(profiler: str, name: str, spelling: str) -> Unit:
+    if profiler == "OpenCLMemoryUsage" and "memory" in name.lower():
+        return parse_unit(f"{spelling.strip()}B")
+    return parse_unit(spelling)
+
+
+def _is_placeholder(profiler: str, name: str, entry: Entry) -> bool:
+    figures = [*entry.samples, *(x for key, x in entry.stated.items() if key != "count")]
+    return (profiler == "PMUCounter" or name == "GPU active") and not any(figures)

@@ -1,0 +1,162 @@
+"""`--log-format=json` and `--json-file`. The writer escapes nothing, so often it is not JSON."""
+
+import json
+import re
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from msgspec import Struct
+
+from benchbook.errors import ReadError
+from benchbook.formats.compute_library import framework
+from benchbook.formats.compute_library.instruments import Entry, is_per_iteration
+from benchbook.reading import File, as_text, shaped
+from benchbook.records import Problem, Run
+from benchbook.units import parse_unit
+
+Tests = list[tuple[str, Any]]
+
+_OPENING = re.compile(r'\{\s*"')
+_TESTS = re.compile(r'"(?:list_)?tests"\s*:\s*\{')
+_HEADER_ENTRY = re.compile(r'"([\w ]+)" : "(.*?)"(?=,\s*(?:"[\w ]+" : |$))', re.DOTALL)
+_TEST = re.compile(r'\s*,?"(?P<name>[^\n]*?)" : \{(?P<empty>\})?')
+_MESSAGES = re.compile(
+    r'(?P<printed>(?>.*?(?="errors" : \[)))"errors" : \[(?P<errors>(?>.*?(?=\], "expected_)))'
+    r'\], "expected_errors" : \[(?>.*?\], "infos" : \[)(?P<infos>.*?)\](?=,"(?:lay|mea)|\}|\s*\Z)',
+    re.DOTALL,
+)
+_MEMBER = re.compile(r',"(layer_data|measurements)" : ')
+
+
+class _Figures(Struct):
+    raw: list[float | list[str]]
+    unit: str = ""
+    avg: float | None = None
+    min: float | None = None
+    max: float | None = None
+
+
+class _Test(Struct):
+    errors: list[str] = []
+    infos: list[str] = []
+    layer_data: dict[str, dict[str, str]] = {}
+    measurements: dict[str, _Figures] = {}
+
+
+class _Object(dict[str, Any]):
+    """A JSON object that remembers its repeated keys: nothing makes test names unique."""
+
+    def __init__(self, pairs: Tests) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_Object, strict=False)
+
+
+def recognises(file: File) -> bool:
+    return file.has(_TESTS.pattern, r'"(?:expected_errors|Iterations|measurements)"\s*:\s*[\["{]')
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    text, end = file.text, 0
+    while (tests_at := _TESTS.search(text, end)) and (opening := _OPENING.search(text, end)):
+        if tests_at[0].startswith('"list_tests'):
+            raise ReadError("this is a list of tests", "run them without --list-tests")
+        try:
+            log, end = _DECODER.raw_decode(text, opening.start())
+            tests = log.pop("tests").pairs if isinstance(log.get("tests"), _Object) else []
+            header = as_text(log)
+        except json.JSONDecodeError:
+            header = dict(_HEADER_ENTRY.findall(text[opening.start() : tests_at.start()]))
+            tests, end = yield from _salvage(text, tests_at.end(), header)
+        count = framework.sample_count(header)
+        parsed = [_test(name, body, count) for name, body in tests]
+        yield from framework.read_tests(text[opening.start() : end], header, parsed)
+
+
+def _salvage(
+    text: str, at: int, header: dict[str, str]
+) -> Generator[Problem, None, tuple[Tests, int]]:
+    """Follow the writer's fixed layout through what breaks JSON, and say where it ended."""
+    tests: Tests = []
+    while test := _TEST.match(text, at):
+        at = test.end()
+        if test["empty"]:
+            continue
+        if not (messages := _MESSAGES.match(text, at)):
+            break
+        header |= framework.printed_settings(messages["printed"])
+        body = {key: _split_messages(messages[key]) for key in ("errors", "infos")}
+        tests.append((test["name"], body))
+        at = messages.end()
+        try:
+            while member := _MEMBER.match(text, at):
+                body[member[1]], at = _DECODER.raw_decode(text, member.end())
+        except json.JSONDecodeError:
+            break
+        if not text.startswith("}", at):
+            break
+        at += 1
+    else:
+        if text[at : at + 80].lstrip().startswith("}"):
+            return tests, at
+    if not any("measurements" in body or body["errors"] for _, body in tests):
+        raise ReadError("broken JSON: the log breaks off before any result", "run it again")
+    yield Problem(
+        f"the log breaks off in or after {tests[-1][0]!r}; the results up to there were kept",
+        line=text.count("\n", 0, at) + 1,
+    )
+    return tests, at
+
+
+def _split_messages(inside: str) -> list[str]:
+    return inside[1:-1].split('","') if inside else []
+
+
+def _test(name: str, body: object, count: int | None) -> framework.Test:
+    test = shaped(body, _Test, f"the test {name!r}")
+    entries = [
+        Entry(
+            id,
+            figures.unit,
+            _first_scale(_samples(figures), count if is_per_iteration(id) else 1, figures.unit),
+            _stated({"mean": figures.avg, "min": figures.min, "max": figures.max}),
+        )
+        for id, figures in test.measurements.items()
+    ]
+    errors, infos = (
+        [message.removesuffix("; ").removeprefix("ERROR: ") for message in messages]
+        for messages in (test.errors, test.infos)
+    )
+    return framework.Test(name, entries, errors, infos, test.layer_data)
+
+
+def _stated(figures: Mapping[str, float | None]) -> dict[str, float]:
+    return {name: figure for name, figure in figures.items() if figure is not None}
+
+
+def _samples(figures: _Figures) -> list[float]:
+    return [x if isinstance(x, float) else _event_time(x, figures.unit) for x in figures.raw]
+
+
+def _event_time(event: Sequence[str], spelling: str) -> float:
+    """In 17.12 and 18.01 an OpenCL sample is a list of instants, always in nanoseconds."""
+    instants, unit = dict(pairwise(event)), parse_unit(spelling)
+    try:
+        return (int(instants["end"]) - int(instants["start"])) / 1e9 * unit.over / unit.times
+    except (KeyError, ValueError):
+        raise ReadError(f"the sample {event} has no start and end", "correct it") from None
+
+
+def _first_scale(samples: list[float], count: int | None, unit: str) -> list[float]:
+    """`--instruments=all` interleaves us, ms and s in one list, whose unit fits the first."""
+    if not count or len(samples) % count or not 2 <= (scales := len(samples) // count) <= 4:
+        return samples
+    # A count has no scale, and is simply repeated.
+    interleaved = all(
+        finer >= 100 * coarser or (finer == coarser and not unit)
+        for finer, coarser in zip(samples[::scales], samples[1::scales], strict=True)
+    )
+    return samples[::scales] if interleaved else samples

@@ -1,0 +1,21 @@
+"""Google Benchmark's JSON, console and CSV output."""
+
+from collections.abc import Iterator
+
+from benchbook.formats.google_benchmark import console, csv_file, json_file
+from benchbook.reading import File, Format
+from benchbook.records import Problem, Run
+
+
+def recognises(file: File) -> bool:
+    return json_file.recognises(file) or csv_file.recognises(file) or console.recognises(file)
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    # A log with both holds the same results twice, and the JSON has more digits.
+    if json_file.recognises(file):
+        return json_file.read(file)
+    return csv_file.read(file) if csv_file.recognises(file) else console.read(file)
+
+
+FORMATS = (Format("google-benchmark", recognises, read),)

@@ -1,0 +1,105 @@
+"""The console table, with user counters inline or in columns."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from benchbook.formats.google_benchmark import context
+from benchbook.formats.google_benchmark.rows import Row, fold, times
+from benchbook.reading import NUMBER, File
+from benchbook.records import Problem, Run
+from benchbook.units import PREFIXES
+
+_HEADER = re.compile(r"Benchmark[ \t]+Time(?:\(ns\))?[ \t]+CPU(?:\(ns\))?[ \t]+Iterations(.*)")
+_TIMES = re.compile(
+    rf"(?<=\s)(?P<real>{NUMBER}) +(?P<unit>[num]?s|%) +(?P<cpu>{NUMBER}) +(?P=unit)"
+    r" +(?P<iterations>\d+)(?=\s|$)"
+)
+# Before 1.1.0 the unit stood in the header alone.
+_BARE_TIMES = re.compile(r"(?<=\s)(?P<real>\d+) +(?P<cpu>\d+) +(?P<iterations>\d+)(?=\s|$)")
+_STOPPED = re.compile(r"(?<=\s)(?P<kind>ERROR OCCURRED|SKIPPED): '(?P<message>.*?)'?$")
+_AMOUNT = rf"(?P<number>{NUMBER})(?P<prefix>[KMGT]i|[kKMGTmunpf])?(?P<per>/s|s|%)?"
+_CELL = re.compile(rf"\s+{_AMOUNT}(?=\s|$)")
+_COUNTER = re.compile(rf"\s+(?P<name>[^=,\s][^=,]*)={_AMOUNT}(?=\s|$)")
+_OLD_RATE = re.compile(rf"\s+(?P<number>{NUMBER})(?P<prefix>[kKMGT]?)(?P<thing>B| items)/s")
+_FRACTIONS = {"m": 1e3, "u": 1e6, "n": 1e9, "p": 1e12, "f": 1e15}
+
+
+def recognises(file: File) -> bool:
+    return file.has(_HEADER.pattern)
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    for printed in context.executions(file.text, _HEADER):
+        rows, content = [], [str(printed.context.get("date", ""))]
+        header = ""
+        for number, line in printed.lines:
+            if found := _HEADER.search(line):
+                header = found[0].rstrip()
+            elif row := _row(line.rstrip(), header):
+                rows.append(row)
+                content.append(line)
+            elif re.search(rf"\s{NUMBER} +[num]s(\s|$)", line):
+                cause = "this looks like a result, but is incomplete and was left out"
+                yield Problem(cause, "--benchmark_out writes a file that nothing disturbs", number)
+        measurements, failures = fold(rows)
+        labels = yield from context.labels(printed.context)
+        yield Run("\n".join(content), measurements, labels, failures)
+
+
+def _row(line: str, header: str) -> Row | None:
+    if stopped := _STOPPED.search(line):
+        name = line[: stopped.start()].strip()
+        return Row(name, aggregate="", error=stopped["message"], skipped="SKIP" in stopped["kind"])
+    found = (_BARE_TIMES if "Time(ns)" in header else _TIMES).search(line)
+    if not found or not (name := line[: found.start()].strip()):
+        return None
+    unit, iterations = found.groupdict().get("unit", "ns"), int(found["iterations"])
+    if unit == "%":
+        return Row(name, fractions=True, iterations=iterations)
+    figures = times(unit, real_time=float(found["real"]), cpu_time=float(found["cpu"]))
+    rest = line[found.end() :]
+    while rate := _OLD_RATE.match(rest):
+        counter = "bytes_per_second" if rate["thing"] == "B" else "items_per_second"
+        figures[counter] = float(rate["number"]) * _binary(rate["prefix"])
+        rest = rest[rate.end() :]
+    titles = header.partition("Iterations")[2].removesuffix(" UserCounters...")
+    cells = list(_in_columns(rest, titles) if titles.strip() else _inline(rest))
+    return Row(
+        name,
+        figures | {counter: _amount(counter, cell) for counter, cell in cells},
+        {counter: cell["per"].replace("/s", "1/s") for counter, cell in cells if cell["per"]},
+        iterations=iterations,
+        label=rest[cells[-1][1].end() if cells else 0 :].strip(),
+    )
+
+
+def _inline(rest: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """`key=value` counters. They come sorted, so one out of order begins the label."""
+    end, last = 0, ""
+    while (cell := _COUNTER.match(rest, end)) and cell["name"] > last:
+        end, last = cell.end(), cell["name"]
+        yield last, cell
+
+
+def _in_columns(rest: str, titles: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """Counters under their titles. A title can hold spaces, so its cell's width delimits it."""
+    word_ends: Sequence[int] = [word.end() for word in re.finditer(r"\S+", titles)]
+    end = title_end = 0
+    while word_ends and (cell := _CELL.match(rest, end)):
+        reach = title_end + cell.end() - end
+        closest = min(word_ends, key=lambda word_end: abs(word_end - reach))
+        yield titles[title_end:closest].strip(), cell
+        end, title_end = cell.end(), closest
+        word_ends = word_ends[word_ends.index(closest) + 1 :]
+
+
+def _amount(counter: str, cell: re.Match[str]) -> float:
+    number, prefix = float(cell["number"]), cell["prefix"] or ""
+    if prefix in _FRACTIONS:
+        return number / _FRACTIONS[prefix]
+    # Before 1.8.3 a byte rate was 1024-based without saying so.
+    return number * (_binary(prefix) if counter == "bytes_per_second" else PREFIXES[prefix])
+
+
+def _binary(prefix: str) -> float:
+    return PREFIXES[f"{prefix[0].upper()}i"] if prefix else 1

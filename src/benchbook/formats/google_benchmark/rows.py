@@ -1,0 +1,137 @@
+"""The rows that all of Google Benchmark's layouts share, and their folding into measurements."""
+
+from collections import Counter as Tally
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from benchbook.errors import ReadError
+from benchbook.formats.compute_library.instruments import LIBRARY as COMPUTE_LIBRARY
+from benchbook.reading import slashed_benchmark
+from benchbook.records import Counter, Failure, Measurement, Profiler, measure
+from benchbook.units import Unit, parse_unit
+
+PROFILER = Profiler("Google Benchmark", "State")
+
+_DIMENSIONS = {
+    "real_time": "s",
+    "cpu_time": "s",
+    "bytes_per_second": "B/s",
+    "items_per_second": "items/s",
+    "max_bytes_used": "B",
+    "total_allocated_bytes": "B",
+    "net_heap_growth": "B",
+}
+# Compute Library 17.06 reports its instruments as user counters, and writes no unit.
+_INSTRUMENTS = {
+    "Wall clock": ("WallClockTimer", "Wall clock time", "ms"),
+    "Cycle Counter": ("CycleCounter", "Cycle Counter", "cycles"),
+    "Instruction Counter": ("InstructionCounter", "Instruction Counter", "instructions"),
+}
+_EXTREMES = {f"{name}_{end}" for name in _INSTRUMENTS for end in ("min", "max")}
+
+
+class Row(Struct, frozen=True):
+    """One repetition, one aggregate or one failure."""
+
+    name: str
+    figures: Mapping[str, float] = {}
+    """By counter, in base units."""
+    units: Mapping[str, str] = {}
+    """The units of user counters, which only the console prints."""
+    aggregate: str | None = None
+    """The statistic's name; empty for a repetition; None where only a suffix can tell."""
+    fractions: bool = False
+    iterations: float | None = None
+    label: str = ""
+    error: str | None = None
+    skipped: bool = False
+
+
+def times(unit: str, **figures: float | None) -> dict[str, float]:
+    """A row's `real_time` and `cpu_time` in seconds."""
+    scale = parse_unit(unit)
+    if scale.base != "s":
+        raise ReadError(f"{unit!r} is not a unit of time", "use ns, us, ms or s")
+    return {name: scale.to_base(value) for name, value in figures.items() if value is not None}
+
+
+def fold(
+    rows: Sequence[Row], suite: str = ""
+) -> tuple[tuple[Measurement, ...], tuple[Failure, ...]]:
+    """Repetitions become samples, and aggregates the statistics beside them."""
+    groups: dict[str, list[Row]] = defaultdict(list)
+    for row in _with_aggregates_named(rows):
+        groups[row.name].append(row)
+    measurements: list[Measurement] = []
+    failures = []
+    for name, group in groups.items():
+        stopped = next((row for row in group if row.error is not None), None)
+        if stopped:
+            benchmark = slashed_benchmark(name, suite)
+            failures.append(Failure(benchmark, stopped.error or "", stopped.skipped))
+        sound = [row for row in group if row.error is None and not row.fractions]
+        measurements += _measurements(sound, suite, failed=bool(stopped and not stopped.skipped))
+    return tuple(measurements), tuple(failures)
+
+
+def _with_aggregates_named(rows: Sequence[Row]) -> Iterator[Row]:
+    """Tell `X_mean`, an aggregate, from `BM_running_mean`, a benchmark."""
+    names = Tally(row.name for row in rows)
+    opening: Row | None = None
+    for row in rows:
+        if row.aggregate is not None:
+            yield row
+            continue
+        base, _, suffix = row.name.rpartition("_")
+        repeated = names[base] > 1 or f"{base}_stddev" in names
+        if suffix in ("BigO", "RMS") and f"{base}_RMS" in names:
+            continue
+        if suffix in ("mean", "median", "stddev", "cv") and repeated:
+            row = replace(row, name=base, aggregate=suffix, fractions=suffix == "cv")
+            opening = row if suffix == "mean" else opening
+        elif opening and _is_own_statistic(row, opening) and names[row.name] == 1:
+            row = replace(row, name=opening.name, aggregate=row.name[len(opening.name) + 1 :])
+        else:
+            opening = None
+        yield row
+
+
+def _is_own_statistic(row: Row, mean: Row) -> bool:
+    return row.name.startswith(f"{mean.name}_") and row.iterations == mean.iterations
+
+
+def _measurements(rows: Sequence[Row], suite: str, failed: bool) -> Iterator[Measurement]:
+    if not rows:
+        return
+    benchmark = slashed_benchmark(rows[0].name, suite)
+    label = next((row.label for row in rows if row.label), "")
+    for key in dict.fromkeys(key for row in rows for key in row.figures if key not in _EXTREMES):
+        having = [row for row in rows if key in row.figures]
+        samples = [row.figures[key] for row in having if not row.aggregate]
+        stated: dict[str, float | None] = {
+            row.aggregate: row.figures[key] for row in having if row.aggregate
+        }
+        if not samples:
+            stated["count"] = having[0].iterations
+        if key in _INSTRUMENTS:
+            profiler, name, spelling = _INSTRUMENTS[key]
+            unit = parse_unit(spelling)
+            counter = Counter(Profiler(COMPUTE_LIBRARY, profiler), name, unit.base)
+            for end, pick in (("min", min), ("max", max)):
+                ends = [row.figures.get(f"{key}_{end}") for row in having if not row.aggregate]
+                stated[end] = pick((x for x in ends if x is not None), default=None)
+        else:
+            unit = Unit(_DIMENSIONS.get(key, ""))
+            counter = Counter(PROFILER, key, unit.base, unit.base or having[0].units.get(key))
+        yield from measure(
+            benchmark,
+            counter,
+            unit,
+            samples=samples,
+            stated=stated,
+            details={"label": label} if label else None,
+            failed=failed,
+        )

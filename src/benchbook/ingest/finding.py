@@ -1,0 +1,93 @@
+"""Finding the files to read."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchbook.config import SITE_MANIFEST, Config, Source
+from benchbook.records import Problem
+
+STDIN = Path("-")
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: Path
+    named: bool
+    """A file named outright must be read or refused; one in a folder may be unrelated."""
+
+    @property
+    def shown(self) -> str:
+        """The path as the user would write it."""
+        if self.path == STDIN:
+            return "<stdin>"
+        inside = self.path.is_absolute() and self.path.is_relative_to(Path.cwd())
+        return _printable(str(self.path.relative_to(Path.cwd()) if inside else self.path))
+
+    @property
+    def places(self) -> tuple[Path, Path]:
+        """The absolute path with its links kept, and with them followed."""
+        return Path(os.path.normpath(self.path.absolute())), self.path.resolve()
+
+    def relative_to(self, folder: Path) -> str:
+        """The same wherever the project lies, and whether or not the file is compressed."""
+        if self.path == STDIN:
+            return str(STDIN)
+        place = next((each for each in self.places if each.is_relative_to(folder)), self.places[0])
+        try:
+            place = Path(os.path.relpath(place, folder))
+        except ValueError:
+            place = place.relative_to(place.anchor)  # On another drive.
+        return _printable(place.as_posix().removesuffix(".gz"))
+
+    def source_in(self, config: Config) -> tuple[Source | None, dict[str, str]]:
+        """The first of the config's sources that covers this file, and its path's fields."""
+        for source in config.sources if self.path != STDIN else ():
+            for place in self.places:
+                if (fields := source.pattern.match(place)) is not None:
+                    return source, fields
+        return None, {}
+
+
+def _printable(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def find_files(paths: Sequence[Path] | None, config: Config) -> Iterator[Found | Problem]:
+    """The files at these paths, or for None, those of the config's sources."""
+    for path in paths or ():
+        if path != STDIN and path.is_dir():
+            yield from _walk(path)
+        else:
+            yield Found(path, named=True)
+    for source in config.sources if paths is None else ():
+        root = source.pattern.root
+        found = [Found(root, named=True)] if root.is_file() else []
+        inside = _walk(root) if root.is_dir() else ()
+        matched = [
+            each
+            for each in (*found, *inside)
+            if isinstance(each, Problem) or source.pattern.match(each.path) is not None
+        ]
+        yield from matched
+        if not matched:
+            yield Problem("no file matches this source", "check its path", file=source.path)
+
+
+def _walk(root: Path) -> Iterator[Found | Problem]:
+    errors: list[OSError] = []
+    seen = set()
+    for folder, folders, names in os.walk(root, onerror=errors.append, followlinks=True):
+        real = Path(folder).resolve()
+        # A built site holds thousands of files, and none is a result.
+        if SITE_MANIFEST in names or real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        yield from (Found(path, named=False) for path in paths if path.is_file())
+    for error in errors:
+        cause = str(error.strerror).lower()
+        yield Problem(cause, "check its permissions", severity="error", file=error.filename)

@@ -1,0 +1,43 @@
+"""What makes a run the same run. Stored books and page addresses depend on it: never change it."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from benchbook.records import Labels, Run
+
+_LABELS = ("run", "machine", "date", "commit", "commit_date", "branch", "suite", "benchmark")
+
+
+def part_identities(runs: Sequence[Run], given: Labels, path: str) -> Iterator[str]:
+    """For each run of a file, as read. `given` is what the options and the path pattern say."""
+    seen: Counter[str] = Counter()
+    for run in runs:
+        identity = _identity(run, given, path)
+        # A simulator can print the same run twice into one log.
+        yield _digest(identity, seen[identity]) if seen[identity] else identity
+        seen[identity] += 1
+
+
+def joined_identity(name: str, machine: str) -> str:
+    return _digest("run", name, machine)
+
+
+def _identity(run: Run, given: Labels, path: str) -> str:
+    stated = run.labels
+    # What the file states is in its content, and saying it again makes no other run.
+    labels = {
+        name: str(value)
+        for name in _LABELS
+        if (value := getattr(given, name)) not in (None, getattr(stated, name))
+    }
+    if {given.suite} == {each.benchmark.suite for each in run.measurements}:
+        del labels["suite"]
+    meta = {key: value for key, value in given.meta.items() if stated.meta.get(key) != value}
+    placed = given.commit or given.date or stated.commit or stated.date
+    return _digest(" ".join(run.content.split()), labels, meta, None if placed else path)
+
+
+def _digest(*things: object) -> str:
+    return hashlib.sha256(json.dumps(things, sort_keys=True).encode()).hexdigest()[:32]

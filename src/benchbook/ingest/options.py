@@ -1,0 +1,48 @@
+"""What the user says about the files, as options or through a path."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from benchbook.dates import parse_date
+from benchbook.reading import as_text
+from benchbook.records import Labels
+
+_NAMES = ("run", "machine", "commit", "branch", "suite", "benchmark")
+_DATES = ("date", "commit_date")
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    labels: Labels
+    format: str | None = None
+    repo: Path | None = None
+    dry_run: bool = False
+
+
+def labels_from(fields: Mapping[str, str | date | None], meta: Mapping[str, object]) -> Labels:
+    """Fields that are no label become metadata. A bad date raises ValueError."""
+    # An unset shell variable gives an empty option, which says nothing. An empty suite is a suite.
+    given = {key: value for key, value in fields.items() if value or (key, value) == ("suite", "")}
+    labels: dict[str, Any] = {key: str(given.pop(key)) for key in _NAMES if key in given}
+    labels |= {key: parse_date(given.pop(key) or "") for key in _DATES if key in given}
+    return Labels(**labels, meta=as_text({**given, **meta}))
+
+
+def first_wins(*authorities: Labels) -> Labels:
+    merged: dict[str, Any] = {}
+    meta: dict[str, str] = {}
+    for labels in reversed(authorities):
+        # A commit's date does not carry over to another commit.
+        if labels.commit and not _same_commit(labels.commit, merged.get("commit")):
+            merged.pop("commit_date", None)
+        stated = ((key, getattr(labels, key)) for key in (*_NAMES, *_DATES))
+        merged |= {key: value for key, value in stated if value is not None}
+        meta |= labels.meta
+    return Labels(**merged, meta=meta)
+
+
+def _same_commit(one: str, other: str | None) -> bool:
+    return other is None or one.startswith(other) or other.startswith(one)

@@ -1,0 +1,167 @@
+"""One file after another: read it, label its runs, and store those that are new."""
+
+import os
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from benchbook import formats
+from benchbook.config import Config
+from benchbook.errors import Error, ReadError
+from benchbook.ingest.finding import STDIN, Found, find_files
+from benchbook.ingest.identity import joined_identity, part_identities
+from benchbook.ingest.labelling import name_benchmarks, settle_labels
+from benchbook.ingest.options import Options, first_wins, labels_from
+from benchbook.ingest.surroundings import Surroundings
+from benchbook.listings import IngestReport, Listing, RunRow
+from benchbook.reading import File, Format
+from benchbook.records import IdentifiedRun, Labels, Problem, Run, Source
+from benchbook.store import reads
+from benchbook.store.database import Database
+from benchbook.store.writes import Writer
+
+Progress = Callable[[Sequence[Found]], Iterable[Found]]
+
+# What a folder's damaged file must end in to be an error. Others are empty logs, images and so on.
+_RESULT_SUFFIXES = (".json", ".json.gz")
+
+
+def ingest(
+    database: Database,
+    config: Config,
+    paths: Sequence[Path] | None,
+    options: Options,
+    progress: Progress,
+) -> IngestReport:
+    for name in filter(None, [options.format, *(source.format for source in config.sources)]):
+        formats.format_named(name)
+    surroundings = Surroundings(options.repo, os.environ)
+    found = list(find_files(paths, config))
+    files = list({each.places[0]: each for each in found if isinstance(each, Found)}.values())
+    problems = [each for each in found if isinstance(each, Problem)]
+    with database.writing() as connection:
+        batch = _Batch(Writer(connection, dry_run=options.dry_run), config, options, surroundings)
+        for file in progress(files):
+            problems += [replace(each, file=file.shown) for each in batch.add(file)]
+        runs = Listing(RunRow, reads.runs(connection, batch.run_ids))
+    return IngestReport(runs, batch.measurements, problems, batch.skipped, batch.unrelated)
+
+
+@dataclass
+class _Batch:
+    writer: Writer
+    config: Config
+    options: Options
+    surroundings: Surroundings
+    run_ids: set[int] = field(default_factory=set)
+    measurements: int = 0
+    skipped: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    unrelated: list[str] = field(default_factory=list)
+
+    def add(self, found: Found) -> list[Problem]:
+        """Store one file, and give its warnings or else its one error."""
+        try:
+            return list(dict.fromkeys(self._add(found)))
+        except ReadError as error:
+            return [Problem(error.cause, error.remedy, error.line, "error")]
+        except UnicodeEncodeError:
+            return [Problem("a name is not valid Unicode", "correct it", severity="error")]
+
+    def _add(self, found: Found) -> Iterator[Problem]:
+        given, format_name = self._given(found)
+        file = File(sys.stdin.buffer.read()) if found.path == STDIN else File.load(found.path)
+        format = _choose_format(file, found, format_name)
+        if not format:
+            if not formats.is_companion(file):
+                self.unrelated.append(found.shown)
+            return
+        runs, warnings = _read(format, file)
+        if not runs:
+            first = warnings[0] if warnings else Problem("the file holds no results")
+            raise ReadError(
+                first.cause, first.remedy or "check that the benchmarks ran", first.line
+            )
+        if given.run and len(runs) > 1:
+            raise ReadError(f"the file holds {len(runs)} runs", "ingest it without --run")
+        path = found.relative_to(self.config.folder)
+        by_part = dict(zip(part_identities(runs, given, path), runs, strict=True))
+        source = Source(path, format.name, file.data, file.companions, given)
+        with self.writer.transaction():
+            stored = self.writer.stored_as(list(by_part))
+            new = []
+            for part, run in by_part.items():
+                if part not in stored:
+                    new.append((yield from self._identified(run, part, source, found)))
+            run_ids = self.writer.add(source, new) if new else []
+        if not new:
+            self.skipped[found.shown] = tuple(stored.values())
+            return
+        self.run_ids.update(run_ids)
+        self.measurements += sum(len(each.run.measurements) for each in new)
+        yield from warnings
+
+    def _given(self, found: Found) -> tuple[Labels, str | None]:
+        """What the options and the config's source say about a file, and its format."""
+        source, fields = found.source_in(self.config)
+        if not source:
+            return self.options.labels, self.options.format
+        try:
+            given = first_wins(self.options.labels, labels_from(fields, {}), source.labels)
+        except ValueError as error:
+            raise ReadError(f"in its path, {error}", "rename it, year first") from None
+        return given, self.options.format or source.format
+
+    def _identified(
+        self, run: Run, part: str, source: Source, found: Found
+    ) -> Generator[Problem, None, IdentifiedRun]:
+        given, defaults = source.options, self.config.defaults
+        labels = yield from settle_labels(
+            run.labels, given, defaults, self.surroundings, _modified(found.path)
+        )
+        run = yield from name_benchmarks(run, given, defaults, source.path)
+        identity = joined_identity(labels.run, str(labels.machine)) if labels.run else part
+        return IdentifiedRun(replace(run, labels=labels), identity, part)
+
+
+def _choose_format(file: File, found: Found, name: str | None) -> Format | None:
+    """The reader for a file; None if it is not meant for us; an error if it is and has none."""
+    if name:
+        format = formats.format_named(name)
+        if found.named or format.recognises(file):
+            return format
+    elif recognised := formats.recognise(file):
+        return recognised
+    if formats.is_companion(file):
+        return None
+    expected = found.named or found.path.name.endswith(_RESULT_SUFFIXES)
+    if expected and (damage := formats.damage(file)):
+        raise damage
+    if found.named:
+        known = ", ".join(formats.known_formats())
+        raise ReadError("the format is unknown", f"convert it to benchbook's JSON (known: {known})")
+    return None
+
+
+def _read(format: Format, file: File) -> tuple[list[Run], list[Problem]]:
+    try:
+        items = list(format.read(file))
+    except Error:
+        raise
+    except RecursionError:
+        raise ReadError("the file is nested too deeply", "check that it is a result") from None
+    except Exception as error:
+        # A fault in one reader, perhaps another package's, must not stop the other files.
+        cause = f"the {format.name} reader failed with {error!r}"
+        raise ReadError(cause, "report it with this file") from error
+    runs = [
+        each for each in items if isinstance(each, Run) and (each.measurements or each.failures)
+    ]
+    return runs, [each for each in items if isinstance(each, Problem)]
+
+
+def _modified(path: Path) -> datetime:
+    return datetime.now(UTC) if path == STDIN else datetime.fromtimestamp(path.stat().st_mtime, UTC)

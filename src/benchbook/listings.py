@@ -1,0 +1,162 @@
+"""What a book answers with: frozen rows, and lists of them that turn into data frames."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from benchbook.errors import Error
+from benchbook.records import Better, Problem, Scope
+
+if TYPE_CHECKING:
+    import pandas
+    from _typeshed import DataclassInstance
+
+Row = TypeVar("Row", bound="DataclassInstance")
+
+
+@dataclass(frozen=True, slots=True)
+class RunRow:
+    id: int
+    name: str | None
+    machine: str
+    date: datetime
+    commit: str | None
+    commit_date: datetime | None
+    branch: str | None
+    meta: Mapping[str, str]
+    failed: Mapping[str, str]
+    """The reason for each failed benchmark, by its name."""
+    skipped: Mapping[str, str]
+    identity: str
+
+    @property
+    def order(self) -> tuple[datetime, datetime, str]:
+        """The run's place in any series."""
+        return self.commit_date or self.date, self.date, self.identity
+
+
+@dataclass(frozen=True, slots=True)
+class BenchmarkRow:
+    suite: str
+    name: str
+    family: str
+    parameters: Mapping[str, str]
+    counters: tuple[str, ...]
+    machines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ProfilerRow:
+    name: str
+    library: str
+    description: str
+    bases: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CounterRow:
+    name: str
+    profiler: str
+    library: str
+    dimension: str
+    unit: str
+    description: str
+    better: Better
+    class_: str
+    interpolation: str
+    multiplier: float
+    category: str | None
+    device: str | None
+    counter_set: str | None
+    aliases: tuple[str, ...]
+    code: int | None
+    formula: str | None
+    main: bool
+
+    @property
+    def documented(self) -> bool:
+        return bool(self.description)
+
+
+@dataclass(frozen=True, slots=True)
+class MeasurementRow:
+    run: int
+    machine: str
+    date: datetime
+    commit: str | None
+    commit_date: datetime | None
+    branch: str | None
+    suite: str
+    benchmark: str
+    scope: Scope
+    library: str
+    profiler: str
+    counter: str
+    unit: str
+    value: float
+    mean: float | None
+    samples: tuple[float, ...]
+    stated: Mapping[str, float]
+    details: Mapping[str, str]
+    version: str | None
+    failed: bool
+
+
+class Listing(list[Row]):
+    """A list of rows that knows its columns even when it is empty."""
+
+    def __init__(self, row_type: type[Row], rows: Iterable[Row] = ()) -> None:
+        super().__init__(rows)
+        self._fields = [field.name for field in fields(row_type)]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name.removesuffix("_") for name in self._fields]
+
+    def cells(self) -> Iterable[list[Any]]:
+        return ([getattr(row, name) for name in self._fields] for row in self)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        try:
+            import pandas
+        except ImportError:
+            raise Error("to_pandas() needs pandas; run `pip install pandas`") from None
+        return pandas.DataFrame(list(self.cells()), columns=self.columns)
+
+
+class History(Listing[MeasurementRow]):
+    """The measurements of one counter of one benchmark, in the order of the series."""
+
+    def __init__(self, rows: Iterable[MeasurementRow]) -> None:
+        super().__init__(MeasurementRow, rows)
+        self.suite, self.benchmark, self.scope = self[0].suite, self[0].benchmark, self[0].scope
+        self.counter, self.unit = self[0].counter, self[0].unit
+
+    @property
+    def values(self) -> list[float]:
+        return [row.value for row in self]
+
+    @property
+    def dates(self) -> list[datetime]:
+        return [row.date for row in self]
+
+    @property
+    def commits(self) -> list[str | None]:
+        return [row.commit for row in self]
+
+
+@dataclass(frozen=True, slots=True)
+class IngestReport:
+    runs: Listing[RunRow]
+    """The runs that were added, or joined by a new file."""
+    measurements: int
+    problems: list[Problem]
+    skipped: Mapping[str, tuple[int, ...]]
+    """For each file that held nothing new, the ids of the runs that it is already stored as."""
+    unrelated: list[str]
+    """The files in folders that are in no known format."""
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]

@@ -1,0 +1,50 @@
+"""Names: finding things by them, suggesting the nearest, and sorting them."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import TypeVar
+
+from benchbook.errors import NotFoundError
+
+T = TypeVar("T")
+
+
+def find(kind: str, pattern: str, things: Sequence[T], *names: Callable[[T], str]) -> list[T]:
+    """The things that `pattern` names. Each of `names` is a way to name a thing, best first."""
+    for name in names:
+        if exact := [thing for thing in things if name(thing) == pattern]:
+            return exact
+    # Brackets are common in names (`test[64]`), so they are tried as text before as a set.
+    for glob in dict.fromkeys([pattern.replace("[", "[[]"), pattern]):
+        for name in names:
+            if matched := [thing for thing in things if fnmatchcase(name(thing), glob)]:
+                return matched
+    raise not_found(kind, pattern, (name(thing) for thing in things for name in names))
+
+
+def not_found(kind: str, pattern: str, names: Iterable[str]) -> NotFoundError:
+    known = sorted(set(names) - {""})
+    if near := nearest(pattern, known):
+        advice = f"did you mean {' or '.join(map(repr, near))}?"
+    elif known:
+        advice = f"there are {', '.join(map(repr, known[:5]))}{', ...' if known[5:] else ''}"
+    else:
+        advice = "there is none to choose from"
+    return NotFoundError(f"no {kind} matches {pattern!r}; {advice}")
+
+
+def nearest(pattern: str, names: Iterable[str]) -> list[str]:
+    """Up to three names that look like `pattern` or contain it, whatever the letter case."""
+    word = pattern.strip("*").casefold()
+    folded = {name.casefold(): name for name in names}
+    containing = sorted((name for name in folded if word and word in name), key=len)
+    found = dict.fromkeys([*get_close_matches(word, folded), *containing])
+    return [folded[name] for name in found][:3]
+
+
+def natural(name: str) -> tuple[list[tuple[str, int, str]], str]:
+    """A sort key that puts `gemm/64` before `gemm/128`."""
+    pieces = re.findall(r"(\D*)0*(\d*)", name.casefold())
+    return [(text, len(digits), digits) for text, digits in pieces], name

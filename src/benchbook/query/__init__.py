@@ -1,0 +1,1 @@
+"""Answering questions: from names and globs to listings and histories."""

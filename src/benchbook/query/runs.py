@@ -1,0 +1,59 @@
+"""The ways to name runs: id, name, commit prefix, branch, machine and `latest`."""
+
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+
+from benchbook.errors import AmbiguousError
+from benchbook.listings import RunRow
+from benchbook.matching import not_found
+
+# As in git. Without it, run 7 would clash with every commit that begins with 7.
+_SHORTEST_PREFIX = 4
+
+
+def is_of_commit(run: RunRow, text: str) -> bool:
+    """Either hash may be the shortened one."""
+    commit, text = (run.commit or "").lower(), text.lower()
+    shorter, longer = sorted((commit, text), key=len)
+    return bool(commit) and (
+        fnmatchcase(commit, text)
+        or (len(shorter) >= _SHORTEST_PREFIX and longer.startswith(shorter))
+    )
+
+
+def _is(name: str | None, text: str) -> bool:
+    return name is not None and (name == text or fnmatchcase(name, text))
+
+
+_KINDS: dict[str, Callable[[RunRow, str], bool]] = {
+    "id": lambda run, text: str(run.id) == text,
+    "name": lambda run, text: _is(run.name, text),
+    "commit": is_of_commit,
+    "branch": lambda run, text: _is(run.branch, text),
+    "machine": lambda run, text: _is(run.machine, text),
+}
+
+
+def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
+    """Those of `runs`, which come oldest first, that go by this name."""
+    kind, _, text = (f"id:{name}" if isinstance(name, int) else name).partition(":")
+    kinds, text = ([kind], text) if kind in _KINDS and text else (list(_KINDS), str(name))
+    found = {f"{kind}:{text}": [run for run in runs if _KINDS[kind](run, text)] for kind in kinds}
+    if name == "latest":
+        found["id:" + str(runs[-1].id) if runs else ""] = list(runs[-1:])
+    found = {spelling: matched for spelling, matched in found.items() if matched}
+    if not found:
+        labels = ((run.name, run.commit and run.commit[:8], run.branch) for run in runs)
+        raise not_found("run", str(name), (label for each in labels for label in each if label))
+    first, *others = found.values()
+    if any(other != first for other in others):
+        raise AmbiguousError(f"{name!r} names different runs; say which you mean:", list(found))
+    if f"commit:{text}" in found:
+        check_one_commit(first, text)
+    return first
+
+
+def check_one_commit(runs: Sequence[RunRow], prefix: str) -> None:
+    commits = sorted({str(run.commit) for run in runs}, key=len)
+    if not set("*?") & set(prefix) and not all(map(commits[-1].startswith, commits)):
+        raise AmbiguousError(f"{prefix!r} begins several commits; give more of it:", commits)

@@ -1,0 +1,164 @@
+"""From filters to the runs and series that they leave."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import TypedDict, TypeVar
+
+from sqlalchemy import Connection
+
+from benchbook.dates import parse_date
+from benchbook.errors import Error
+from benchbook.listings import CounterRow, RunRow
+from benchbook.matching import find, not_found
+from benchbook.query.runs import check_one_commit, is_of_commit, named_runs
+from benchbook.records import Benchmark, Scope
+from benchbook.store import reads
+from benchbook.store.reads import Series
+
+T = TypeVar("T")
+
+
+class HistoryFilters(TypedDict, total=False):
+    """Names take globs, and None is the same as leaving a filter out."""
+
+    suite: str | None
+    scope: str | Scope | None
+    profiler: str | None
+    unit: str | None
+    machine: str | None
+    branch: str | None
+    commit: str | None
+    run: int | str | None
+    since: str | date | None
+    until: str | date | None
+
+
+class Filters(HistoryFilters, total=False):
+    """The keywords of every listing."""
+
+    benchmark: str | None
+    counter: str | None
+
+
+_OF_RUNS = ("machine", "branch", "commit", "run", "since", "until")
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    runs: list[RunRow]
+    benchmarks: list[Benchmark]
+    counters: list[CounterRow]
+    series: list[Series]
+    filtered: frozenset[str]
+
+    @property
+    def narrows_runs(self) -> bool:
+        return not self.filtered.isdisjoint(_OF_RUNS)
+
+    @property
+    def narrows_series(self) -> bool:
+        return bool(self.filtered.difference(_OF_RUNS))
+
+
+def select(connection: Connection, filters: Filters) -> Selection:
+    """Apply the filters. A name that matches nothing in the book is an error."""
+    if unknown := filters.keys() - Filters.__optional_keys__:
+        known = ", ".join(Filters.__annotations__)
+        raise TypeError(f"unknown filter {min(unknown)!r}; the filters are {known}")
+    benchmarks = reads.benchmarks(connection)
+    benchmarks = _narrow(benchmarks, "suite", filters.get("suite"), lambda each: each.suite)
+    benchmarks = _narrow(
+        benchmarks,
+        "benchmark",
+        filters.get("benchmark"),
+        lambda each: each.name,
+        lambda each: each.family,
+    )
+    counters = reads.counters(connection)
+    counters = _narrow(
+        counters,
+        "profiler",
+        filters.get("profiler"),
+        lambda each: each.profiler,
+        lambda each: each.library,
+    )
+    counters = _narrow(counters, "counter", filters.get("counter"), lambda each: each.name)
+    counters = _narrow(counters, "unit", filters.get("unit"), lambda each: each.unit)
+    runs = _runs(reads.runs(connection), filters)
+    machines = {run.machine for run in runs}
+    series = _in_scope(reads.series(connection, benchmarks, counters), filters.get("scope"))
+    return Selection(
+        runs,
+        list(benchmarks.values()),
+        list(counters.values()),
+        [each for each in series if each.machine in machines],
+        frozenset(name for name, value in filters.items() if value is not None),
+    )
+
+
+def _narrow(
+    things: Mapping[int, T], kind: str, pattern: str | None, *names: Callable[[T], str]
+) -> dict[int, T]:
+    if pattern is None:
+        return dict(things)
+    found = set(find(kind, pattern, list(things.values()), *names))
+    return {id: thing for id, thing in things.items() if thing in found}
+
+
+def _in_scope(series: list[Series], scope: str | Scope | None) -> list[Series]:
+    if scope is None:
+        return series
+    if not isinstance(scope, str):
+        exact = [each for each in series if each.scope == tuple(scope)]
+        if exact or not scope:
+            return exact
+        scope = "/".join(scope)
+    # A layer's name stands for all its kernels.
+    return find(
+        "scope",
+        scope,
+        series,
+        lambda each: "/".join(each.scope),
+        lambda each: "".join(each.scope[:1]),
+    )
+
+
+def _runs(everything: list[RunRow], filters: Filters) -> list[RunRow]:
+    """Each name is looked up among all runs, so two good names with no run in common give none."""
+    kept = {run.id for run in everything}
+
+    def keep(runs: list[RunRow]) -> None:
+        kept.intersection_update(run.id for run in runs)
+
+    if (machine := filters.get("machine")) is not None:
+        # An asv machine's name stands for all its environments.
+        names = (lambda run: run.machine, lambda run: run.machine.partition("/")[0])
+        keep(find("machine", machine, everything, *names))
+    if (branch := filters.get("branch")) is not None:
+        keep(find("branch", branch, everything, lambda run: run.branch or ""))
+    if (commit := filters.get("commit")) is not None:
+        if not (runs := [run for run in everything if is_of_commit(run, commit)]):
+            raise not_found("commit", commit, ((run.commit or "")[:8] for run in everything))
+        check_one_commit(runs, commit)
+        keep(runs)
+    if (since := filters.get("since")) is not None:
+        start = _moment(since, time.min)
+        keep([run for run in everything if run.date >= start])
+    if (until := filters.get("until")) is not None:
+        end = _moment(until, time.max)
+        keep([run for run in everything if run.date <= end])
+    if (name := filters.get("run")) is not None:
+        among = [run for run in everything if run.id in kept or name != "latest"]
+        keep(named_runs(among, name))
+    return [run for run in everything if run.id in kept]
+
+
+def _moment(value: str | date, time_of_day: time) -> datetime:
+    """A bare day lasts from its first moment to its last."""
+    try:
+        moment = parse_date(value)
+    except ValueError as error:
+        raise Error(f"{error}; write it as 2025-04-03") from None
+    has_time = isinstance(value, datetime) or ":" in str(value) or moment.time() != time.min
+    return moment if has_time else datetime.combine(moment, time_of_day, moment.tzinfo)

@@ -1,0 +1,51 @@
+"""JSON objects, alone in a file or among the lines of a log."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+
+from benchbook.errors import ReadError
+
+T = TypeVar("T")
+
+_OPENING = re.compile(r'\{\s*"')
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    value: dict[str, Any]
+    text: str
+
+
+def documents(text: str) -> Iterator[Document]:
+    """Each outermost JSON object in the text. NaN and Infinity are allowed."""
+    end = 0
+    while opening := _OPENING.search(text, end):
+        try:
+            value, end = _DECODER.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            raise broken_json(error) from None
+        yield Document(value, text[opening.start() : end])
+
+
+def broken_json(error: json.JSONDecodeError) -> ReadError:
+    on_last_line = "\n" not in error.doc[error.pos :].rstrip()
+    if on_last_line and not error.doc[error.pos :].rstrip().endswith(("}", "]")):
+        remedy = "let the tool finish writing it, or run it again"
+        return ReadError("broken JSON: the file is cut short", remedy, error.lineno)
+    cause = f"broken JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
+    return ReadError(cause, "mend it there, or have the tool write it again", error.lineno)
+
+
+def shaped(value: object, shape: type[T], within: str = "") -> T:
+    """Check decoded JSON against a type, and refuse the file if it does not fit."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        place = f" in {within}" if within else ""
+        raise ReadError(f"unexpected content{place}: {error}", "correct that entry") from None

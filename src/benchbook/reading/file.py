@@ -1,0 +1,82 @@
+"""A file as a reader sees it, and what a reader is."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from benchbook.errors import ReadError
+from benchbook.records import Problem, Run
+
+# A pasted log shows the escape as the two characters ^[.
+_COLOUR = re.compile(r"(?:\x1b|\^\[)\[[0-9;]*[mK]")
+# GitHub Actions, Azure Pipelines and GitLab CI write the first form, Jenkins the second.
+_CI_TIMESTAMP = re.compile(
+    r"^(?:\d{4}-\d\d-\d\dT[\d:]{8}\.\d+Z(?: \d\d[OE][ +]| |$)|\[\d{4}-\d\d-\d\dT[\d:.]+Z\] ?)",
+    re.MULTILINE,
+)
+
+
+class File:
+    """The bytes of one file, unpacked, with a view of them as clean text."""
+
+    def __init__(self, data: bytes, path: Path | None = None) -> None:
+        self.data = _unpack(data)
+        self.path = path
+        self.companions: dict[str, bytes] = {}
+        """The files that the reader asked for, which are kept with this one."""
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            return cls(path.read_bytes(), path)
+        except OSError as error:
+            cause = (error.strerror or str(error)).lower()
+            raise ReadError(cause, "check the path and its permissions") from None
+
+    @property
+    def name(self) -> str:
+        return self.path.name.removesuffix(".gz") if self.path else ""
+
+    @cached_property
+    def text(self) -> str:
+        """The text, without what terminals, Windows and CI logs add to it."""
+        text = self.data.decode(json.detect_encoding(self.data), errors="replace")
+        text = re.sub(r"\r+\n?", "\n", text.replace("\0", ""))
+        return _CI_TIMESTAMP.sub("", _COLOUR.sub("", text))
+
+    def has(self, *patterns: str) -> bool:
+        """Whether the text holds every one of these regular expressions."""
+        return all(re.search(pattern, self.text, re.MULTILINE) for pattern in patterns)
+
+    def companion(self, relative: str) -> "File | None":
+        """Another file that this one depends on, by its path from this one's folder."""
+        for name in (relative, f"{relative}.gz"):
+            if self.path and (path := self.path.parent / name).is_file():
+                other = File.load(path)
+                self.companions[relative] = other.data
+                return other
+        return None
+
+
+def _unpack(data: bytes) -> bytes:
+    try:
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise ReadError(f"broken gzip data ({error})", "copy the file again") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """A reader. `read` yields runs and warnings, and raises `ReadError` to refuse the file."""
+
+    name: str
+    recognises: Callable[[File], bool]
+    read: Callable[[File], Iterable[Run | Problem]]
+    accompanies: Callable[[File], bool] = lambda file: False
+    """Whether the file is one that lies beside this tool's results and holds none itself."""

@@ -1,0 +1,198 @@
+"""What readers hand to the store: frozen records in base units, with no ids."""
+
+import statistics
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from math import isfinite
+from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from benchbook.errors import ReadError
+from benchbook.units import Unit
+
+Better = Literal["lower", "higher", "unknown"]
+Scope = tuple[str, ...]
+
+
+class Profiler(Struct, frozen=True):
+    """A class that takes measurements. Two libraries may use one class name."""
+
+    library: str
+    name: str
+
+
+class Definition(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a counter means. None leaves a field as it is."""
+
+    description: str | None = None
+    unit: str | None = None
+    better: Better | None = None
+    class_: Literal["delta", "absolute"] | None = field(default=None, name="class")
+    interpolation: Literal["linear", "step"] | None = None
+    multiplier: float | None = None
+    category: str | None = None
+    device: str | None = None
+    counter_set: str | None = None
+    aliases: tuple[str, ...] | None = None
+    code: int | None = None
+    formula: str | None = None
+    main: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.multiplier is not None and not (self.multiplier and isfinite(self.multiplier)):
+            raise ValueError("a multiplier must be finite and not zero")
+        if self.code is not None and not 0 <= self.code < 2**63:
+            raise ValueError("an event code must fit 63 bits")
+
+
+class Counter(Struct, frozen=True):
+    """A quantity, identified by its profiler, its name and its dimension."""
+
+    profiler: Profiler
+    name: str
+    dimension: str = ""
+    """The base unit that the tool states, or empty."""
+    unit: str | None = None
+    """A unit for a counter with no dimension, which some of the tool's files reveal."""
+    better: Better = "unknown"
+    """The file's word for this one series; a definition speaks for the whole counter."""
+    definition: Definition | None = None
+
+
+class Benchmark(Struct, frozen=True):
+    """What was measured. An empty name asks `ingest` to find one."""
+
+    name: str
+    family: str
+    parameters: tuple[tuple[str, str], ...] = ()
+    suite: str = ""
+
+
+class Measurement(Struct, frozen=True):
+    """One counter of one scope of one benchmark in one run."""
+
+    benchmark: Benchmark
+    counter: Counter
+    value: float
+    samples: tuple[float, ...] = ()
+    stated: Mapping[str, float] = {}
+    """The file's own statistics: mean, median, stddev, min, max, q1, q3, count and others."""
+    scope: Scope = ()
+    details: Mapping[str, str] = {}
+    version: str | None = None
+    failed: bool = False
+
+
+class Failure(Struct, frozen=True):
+    """A benchmark that failed, or was skipped, in a run."""
+
+    benchmark: Benchmark
+    message: str = ""
+    skipped: bool = False
+
+
+class Labels(Struct, frozen=True, kw_only=True):
+    """What one authority (an option, a path, a file, the config, CI) says about a run."""
+
+    run: str | None = None
+    machine: str | None = None
+    date: datetime | None = None
+    commit: str | None = None
+    commit_date: datetime | None = None
+    branch: str | None = None
+    suite: str | None = None
+    benchmark: str | None = None
+    meta: Mapping[str, str] = {}
+
+
+class Run(Struct, frozen=True):
+    """One execution."""
+
+    content: str
+    """The text that tells this run from others. It enters the run's identity, so a reader
+    must keep giving the same text for the same file."""
+    measurements: tuple[Measurement, ...]
+    labels: Labels = Labels()
+    failures: tuple[Failure, ...] = ()
+
+
+class IdentifiedRun(Struct, frozen=True):
+    """A run with its final labels, ready to store."""
+
+    run: Run
+    identity: str
+    part: str
+    """The identity of what this file gives. It differs from the run's when files are joined."""
+
+
+class Source(Struct, frozen=True):
+    """An ingested file, with all that is needed to read it again."""
+
+    path: str
+    format: str
+    data: bytes
+    companions: Mapping[str, bytes]
+    options: Labels
+
+
+class Problem(Struct, frozen=True):
+    """Something the user should know about a file. After an error, none of the file is stored."""
+
+    cause: str
+    remedy: str = ""
+    line: int | None = None
+    severity: Literal["warning", "error"] = "warning"
+    file: str = ""
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        advice = f"; {self.remedy}" if self.remedy else ""
+        return f"{place}: {self.severity}: {self.cause}{advice}"
+
+
+def measure(
+    benchmark: Benchmark,
+    counter: Counter,
+    unit: Unit,
+    *,
+    samples: Iterable[float | None] = (),
+    stated: Mapping[str, float | None] | None = None,
+    figure: float | None = None,
+    scope: Scope = (),
+    details: Mapping[str, str] | None = None,
+    version: str | None = None,
+    failed: bool = False,
+) -> list[Measurement]:
+    """The measurement for figures given in `unit`, in a list that is empty if none is a number.
+
+    The value is the median of the samples, else the stated median, the stated mean or `figure`.
+    """
+    kept = tuple(x for raw in samples if raw is not None and isfinite(x := unit.to_base(raw)))
+    known = {
+        name: x
+        for name, raw in (stated or {}).items()
+        if raw is not None and isfinite(x := raw if name == "count" else unit.to_base(raw))
+    }
+    single = None if figure is None else unit.to_base(figure)
+    value = statistics.median(kept) if kept else known.get("median", known.get("mean", single))
+    if value is None or not isfinite(value):
+        return []
+    return [
+        Measurement(benchmark, counter, value, kept, known, scope, details or {}, version, failed)
+    ]
+
+
+def pool(first: Measurement, second: Measurement) -> Measurement:
+    """Two measurements of one series in one run, as one with the samples of both."""
+    if not (first.samples and second.samples):
+        raise ReadError(
+            f"the run has {second.counter.name!r} of {second.benchmark.name!r} twice, "
+            "without samples to pool",
+            "make them separate runs, suites or scopes",
+        )
+    samples = first.samples + second.samples
+    failed = first.failed or second.failed
+    value = statistics.median(samples)
+    return replace(second, value=value, samples=samples, stated={}, failed=failed)

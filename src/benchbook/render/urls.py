@@ -1,0 +1,47 @@
+"""Page addresses. Each hangs on identity alone, so it is the same in every book and release."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from functools import lru_cache
+
+from benchbook.listings import CounterRow, ProfilerRow, RunRow
+from benchbook.records import Benchmark
+
+
+@lru_cache(maxsize=65536)
+def _name(readable: str, *identity: str) -> str:
+    """Readable, safe on every file system, and distinct however alike two names are."""
+    plain = unicodedata.normalize("NFKD", readable).encode("ascii", "ignore").decode().lower()
+    slug = re.sub(r"[^a-z0-9]+", "-", plain)[:60].strip("-")
+    digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
+    return f"{slug}-{digest}" if slug else digest
+
+
+def profiler(row: ProfilerRow) -> str:
+    return f"profilers/{_name(f'{row.library} {row.name}', row.library, row.name)}.html"
+
+
+def counter(row: CounterRow) -> str:
+    return f"counters/{_name(row.name, row.library, row.profiler, row.name, row.dimension)}.html"
+
+
+def family(member: Benchmark) -> str:
+    return f"benchmarks/{_name(member.family, member.suite, member.family)}.html"
+
+
+def anchor(member: Benchmark) -> str:
+    return _name("b", member.name)
+
+
+def benchmark(member: Benchmark) -> str:
+    return f"{family(member)}#{anchor(member)}"
+
+
+def run(row: RunRow) -> str:
+    return f"runs/{row.identity[:16]}.html"
+
+
+def machine(name: str) -> str:
+    return f"machines/{_name(name, name)}.html"

@@ -1,0 +1,1 @@
+"""The tables, and every read and write of them: the only SQL."""

@@ -1,0 +1,24 @@
+"""How samples and scopes are laid out in their columns."""
+
+import json
+import struct
+from functools import lru_cache
+
+from benchbook.records import Scope
+
+
+def pack_samples(samples: tuple[float, ...]) -> bytes | None:
+    return struct.pack(f"<{len(samples)}d", *samples) if samples else None
+
+
+def unpack_samples(data: bytes | None) -> tuple[float, ...]:
+    return struct.unpack(f"<{len(data) // 8}d", data) if data else ()
+
+
+def pack_scope(scope: Scope) -> str:
+    return json.dumps(scope, ensure_ascii=False) if scope else "[]"
+
+
+@lru_cache(maxsize=4096)
+def unpack_scope(path: str) -> Scope:
+    return tuple(json.loads(path))

@@ -1,0 +1,49 @@
+"""Creating and upgrading the schema. Alembic is slow to import, so it loads only to do that."""
+
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, inspect, text
+
+from benchbook.errors import DatabaseError
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+HEAD = "0001"
+"""The newest migration. A test holds it equal to Alembic's."""
+
+
+def revision(connection: Connection, name: str) -> str | None:
+    """The migration that a book is at, or None for an empty database."""
+    tables = set(inspect(connection).get_table_names())
+    if not tables:
+        return None
+    if not {"alembic_version", "series", "measurements"} <= tables:
+        raise DatabaseError(f"{name} is another program's database; choose another path")
+    return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+
+
+def check_known(revision: str, name: str) -> None:
+    from alembic.script import ScriptDirectory
+
+    scripts = ScriptDirectory.from_config(alembic_config()).walk_revisions()
+    if revision not in (script.revision for script in scripts):
+        raise DatabaseError(f"{name} was written by a newer benchbook; upgrade benchbook")
+
+
+def to_head(connection: Connection) -> None:
+    from alembic import command
+
+    config = alembic_config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")
+
+
+def alembic_config() -> "Config":
+    from alembic.config import Config
+
+    config = Config()
+    folder = str(files("benchbook.migrations"))
+    config.set_main_option("script_location", folder.replace("%", "%%"))
+    return config

@@ -1,0 +1,122 @@
+"""Units: from a file's spelling to base units, and from base units to readable text."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A base unit and the ratio that leads to it."""
+
+    base: str
+    # Two factors, since 66 / 1e6 is the nearest float to 0.000066 and 66 * 1e-6 is not.
+    times: float = 1
+    over: float = 1
+
+    def to_base(self, value: float) -> float:
+        return value * self.times / self.over
+
+
+def _spelled(unit: Unit, spellings: str) -> dict[str, Unit]:
+    return dict.fromkeys(spellings.split(), unit)
+
+
+_WORDS = {
+    **_spelled(Unit("s", over=1e12), "ps psec picosecond"),
+    **_spelled(Unit("s", over=1e9), "ns nsec nanosecond"),
+    **_spelled(Unit("s", over=1e6), "us \N{GREEK SMALL LETTER MU}s usec microsecond"),
+    **_spelled(Unit("s", over=1e3), "ms msec millisecond"),
+    **_spelled(Unit("s"), "s sec second"),
+    **_spelled(Unit("s", 60), "min minute"),
+    **_spelled(Unit("s", 3600), "h hr hour"),
+    **_spelled(Unit("B"), "byte"),
+    **_spelled(Unit("B", 1e3), "kbyte kilobyte"),
+    **_spelled(Unit("B", 1e6), "mbyte megabyte"),
+    **_spelled(Unit("B", 1e9), "gbyte gigabyte"),
+    **_spelled(Unit("%"), "% percent"),
+    **_spelled(Unit(""), "# count"),
+}
+_DECIMAL = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_BINARY = {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
+PREFIXES = _DECIMAL | _BINARY
+
+_PER_OPERATION = re.compile(r"\s*/\s*(?:op|iter|iteration)$", re.IGNORECASE)
+# A prefix may touch only the things we know: "Gflops" is scaled, and "Tokens" is not.
+_PREFIXED = re.compile(
+    r"(?P<prefix>[KMGT]i|[kKMGT])(?: (?P<any>\S.*)|(?P<known>B|Hz|(?i:(?:fl)?ops?|elem|cycles)))"
+)
+
+
+@lru_cache(maxsize=1024)
+def parse_unit(text: str) -> Unit:
+    """Find the base of a unit. One that we do not know is its own base."""
+    text = _PER_OPERATION.sub("", text.strip())
+    thing, slash, per = text.rpartition("/")
+    if not slash:
+        return _parse_simple(text)
+    above, below = _parse_simple(thing.strip()), _parse_simple(per.strip())
+    if below.base != "s":
+        return Unit(text)
+    return Unit(f"{above.base or '1'}/s", above.times * below.over, above.over * below.times)
+
+
+def _parse_simple(text: str) -> Unit:
+    # "Ms" and "Ps" are not milliseconds and picoseconds, but "MS" and "Seconds" mean no harm.
+    word = text if text in ("Ms", "Ps", "H") else text.casefold()
+    if unit := _WORDS.get(word) or (len(word) > 3 and _WORDS.get(word.removesuffix("s"))):
+        return unit
+    if match := _PREFIXED.fullmatch(text):
+        name = match["any"] or match["known"]
+        rest = _WORDS.get(name.casefold().removesuffix("s")) or Unit(name)
+        return Unit(rest.base, PREFIXES[match["prefix"]] * rest.times, rest.over)
+    return Unit(text)
+
+
+def usual_direction(base: str) -> Literal["lower", "higher", "unknown"]:
+    """Which way is better when only the unit is known."""
+    if base in ("s", "B"):
+        return "lower"
+    return "higher" if base.endswith("/s") else "unknown"
+
+
+_SMALL = ((1e-12, "p"), (1e-9, "n"), (1e-6, "\N{MICRO SIGN}"), (1e-3, "m"), (1.0, ""))
+_LARGE = ((1.0, ""), (1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T"))
+
+
+def readable_scale(value: float, base: str) -> tuple[float, str]:
+    """The divisor and the label that show `value` best: (0.001, "ms"), (1e6, "M cycles")."""
+    steps = _SMALL if base == "s" else _LARGE[:1] if base == "%" else _LARGE
+    # 999.7 rounds to 1000, which belongs to the next step.
+    fitting = [step for step in steps if abs(value) >= step[0] * 0.9995]
+    divisor, prefix = fitting[-1] if fitting else steps[0] if value else (1.0, "")
+    if base == "1/s":
+        return divisor, f"{prefix}/s"
+    joint = "" if base in ("s", "B", "B/s", "Hz") else " "
+    return divisor, f"{prefix}{joint}{base}".strip()
+
+
+def format_value(value: float, base: str) -> str:
+    """Three significant digits on a readable scale: `1.24 ms`, `3.20 M cycles`."""
+    divisor, label = readable_scale(value, base)
+    scaled = value / divisor
+    exact = divisor == 1 and base != "s" and abs(scaled) < 1e6 and scaled == int(scaled)
+    digits = f"{scaled:.0f}" if exact or 999.5 <= abs(scaled) < 1e6 else f"{scaled:#.3g}"
+    return f"{digits.removesuffix('.')} {label}".strip()
+
+
+def format_change(before: float, after: float) -> str:
+    """`+4.2%`, or a factor once it has more than doubled. From zero there is no ratio."""
+    if before == after:
+        return "0.0%"
+    if not before:
+        return "from 0"
+    change = (after - before) / abs(before)
+    if change > 1 and before > 0:
+        return f"\N{MULTIPLICATION SIGN}{after / before:.3g}"
+    return f"{change:+.1%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

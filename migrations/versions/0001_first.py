@@ -153,6 +153,7 @@ def upgrade() -> None:
         sa.Column("details", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("version", sa.Text(), nullable=True),
         sa.Column("failed", sa.Boolean(), nullable=False),
+        sa.Column("intervals", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name="fk_measurements_run_id", ondelete="CASCADE"
         ),

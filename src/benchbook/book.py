@@ -9,7 +9,7 @@ from typing import Self, Unpack
 from benchbook.config import load_config
 from benchbook.errors import Error
 from benchbook.ingest import Options, ingest
-from benchbook.ingest.options import labels_from
+from benchbook.ingest.options import hints_from, labels_from
 from benchbook.ingest.pipeline import Progress
 from benchbook.listings import (
     BenchmarkRow,
@@ -65,6 +65,11 @@ class Book:
         benchmark: str | None = None,
         meta: Mapping[str, object] | None = None,
         repo: AnyPath | None = None,
+        events: str | Iterable[str] | None = None,
+        device: str | None = None,
+        classes: str | Iterable[str] | None = None,
+        date_order: str | None = None,
+        decimal: str | None = None,
         dry_run: bool = False,
         progress: Progress = iter,
     ) -> IngestReport:
@@ -79,7 +84,10 @@ class Book:
             labels = labels_from({**names, **place}, meta or {})
         except ValueError as error:
             raise Error(f"{error}; write it as 2025-04-03 or 2025-04-03T12:00:00Z") from None
-        options = Options(labels, format, Path(repo) if repo else None, dry_run)
+        hints = hints_from(
+            events=events, device=device, classes=classes, date_order=date_order, decimal=decimal
+        )
+        options = Options(labels, hints, format, Path(repo) if repo else None, dry_run)
         groups = ([each] if isinstance(each, str | PathLike) else each for each in paths)
         flat = [Path(path) for group in groups for path in group]
         return ingest(self._database, self.config, flat if paths else None, options, progress)

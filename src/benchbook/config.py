@@ -5,14 +5,14 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from benchbook.errors import ConfigError
 from benchbook.matching import nearest
 from benchbook.patterns import PathPattern
-from benchbook.records import Labels
+from benchbook.records import Hints, Labels
 
 SITE_MANIFEST = ".benchbook-site"
 """The file that marks a folder as a built site, and lists what the builder wrote there."""
@@ -26,6 +26,11 @@ class _Source(msgspec.Struct, forbid_unknown_fields=True):
     suite: str | None = None
     benchmark: str | None = None
     meta: dict[str, str] = {}
+    events: tuple[str, ...] = ()
+    device: str | None = None
+    classes: tuple[str, ...] = ()
+    date_order: Literal["dmy", "mdy"] | None = None
+    decimal: Literal["point", "comma"] | None = None
 
 
 class _Settings(msgspec.Struct, forbid_unknown_fields=True):
@@ -45,6 +50,7 @@ class Source:
     pattern: PathPattern
     format: str | None
     labels: Labels
+    hints: Hints
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,4 +121,5 @@ def _source(entry: _Source, folder: Path, path: Path | None) -> Source:
         benchmark=entry.benchmark,
         meta=entry.meta,
     )
-    return Source(entry.path, pattern, entry.format, labels)
+    hints = msgspec.convert(entry, Hints, from_attributes=True)
+    return Source(entry.path, pattern, entry.format, labels, hints)

@@ -83,6 +83,8 @@ class Measurement(Struct, frozen=True):
     details: Mapping[str, str] = {}
     version: str | None = None
     failed: bool = False
+    intervals: bool = False
+    """The samples are readings of successive intervals. A delta counter's value is their total."""
 
 
 class Failure(Struct, frozen=True):
@@ -105,6 +107,19 @@ class Labels(Struct, frozen=True, kw_only=True):
     suite: str | None = None
     benchmark: str | None = None
     meta: Mapping[str, str] = {}
+
+
+class Hints(Struct, frozen=True, kw_only=True):
+    """What the user tells a reader about a file that does not say it."""
+
+    events: tuple[str, ...] = ()
+    """The event in each Ethos-U slot, from slot 0."""
+    device: str | None = None
+    """The device that a catalogue describes."""
+    classes: tuple[str, ...] = ()
+    """Globs for the classes to take from Doxygen's XML."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    decimal: Literal["point", "comma"] | None = None
 
 
 class Run(Struct, frozen=True):
@@ -135,6 +150,7 @@ class Source(Struct, frozen=True):
     data: bytes
     companions: Mapping[str, bytes]
     options: Labels
+    hints: Hints
 
 
 class Problem(Struct, frozen=True):
@@ -164,6 +180,7 @@ def measure(
     details: Mapping[str, str] | None = None,
     version: str | None = None,
     failed: bool = False,
+    intervals: bool = False,
 ) -> list[Measurement]:
     """The measurement for figures given in `unit`, in a list that is empty if none is a number.
 
@@ -180,7 +197,9 @@ def measure(
     if value is None or not isfinite(value):
         return []
     return [
-        Measurement(benchmark, counter, value, kept, known, scope, details or {}, version, failed)
+        Measurement(
+            benchmark, counter, value, kept, known, scope, details or {}, version, failed, intervals
+        )
     ]
 
 

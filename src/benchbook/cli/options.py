@@ -52,6 +52,11 @@ ingest_options = together(
     click.option("--benchmark", metavar="NAME", help="The name of a file's only benchmark."),
     click.option("--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Metadata."),
     click.option("--repo", metavar="DIR", help="Take commit, its date and branch from git."),
+    click.option("--events", metavar="A,B,...", help="The event in each Ethos-U slot, from 0."),
+    click.option("--device", metavar="NAME", help="The device that a catalogue describes."),
+    click.option("--classes", metavar="GLOB,...", help="The classes to take from Doxygen's XML."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 03/04/2025."),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,234."),
 )
 
 benchmark_filter = click.option("--benchmark", metavar="GLOB", help="A full name or a family.")

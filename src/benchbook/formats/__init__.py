@@ -22,7 +22,8 @@ _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")
 def known_formats() -> dict[str, Format]:
     modules = [import_module(f"{__name__}.{info.name}") for info in pkgutil.iter_modules(__path__)]
     modules += [entry.load() for entry in entry_points(group=__name__)]
-    return {format.name: format for module in modules for format in module.FORMATS}
+    found = [format for module in modules for format in module.FORMATS]
+    return {format.name: format for format in sorted(found, key=lambda each: each.fallback)}
 
 
 def format_named(name: str) -> Format:

@@ -5,16 +5,16 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from benchbook.records import Labels, Run
+from benchbook.records import Run, Source
 
 _LABELS = ("run", "machine", "date", "commit", "commit_date", "branch", "suite", "benchmark")
 
 
-def part_identities(runs: Sequence[Run], given: Labels, path: str) -> Iterator[str]:
-    """For each run of a file, as read. `given` is what the options and the path pattern say."""
+def part_identities(runs: Sequence[Run], source: Source) -> Iterator[str]:
+    """For each run of a file, as read."""
     seen: Counter[str] = Counter()
     for run in runs:
-        identity = _identity(run, given, path)
+        identity = _identity(run, source)
         # A simulator can print the same run twice into one log.
         yield _digest(identity, seen[identity]) if seen[identity] else identity
         seen[identity] += 1
@@ -24,8 +24,8 @@ def joined_identity(name: str, machine: str) -> str:
     return _digest("run", name, machine)
 
 
-def _identity(run: Run, given: Labels, path: str) -> str:
-    stated = run.labels
+def _identity(run: Run, source: Source) -> str:
+    stated, given = run.labels, source.options
     # What the file states is in its content, and saying it again makes no other run.
     labels = {
         name: str(value)
@@ -36,7 +36,8 @@ def _identity(run: Run, given: Labels, path: str) -> str:
         del labels["suite"]
     meta = {key: value for key, value in given.meta.items() if stated.meta.get(key) != value}
     placed = given.commit or given.date or stated.commit or stated.date
-    return _digest(" ".join(run.content.split()), labels, meta, None if placed else path)
+    content = " ".join(run.content.split())
+    return _digest(content, labels, meta, source.hints.events, None if placed else source.path)
 
 
 def _digest(*things: object) -> str:

@@ -1,14 +1,20 @@
 """What the user says about the files, as options or through a path."""
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from msgspec.structs import asdict, replace
+
+from benchbook.config import Source
 from benchbook.dates import parse_date
+from benchbook.errors import Error
 from benchbook.reading import as_text
-from benchbook.records import Labels
+from benchbook.records import Hints, Labels
 
 _NAMES = ("run", "machine", "commit", "branch", "suite", "benchmark")
 _DATES = ("date", "commit_date")
@@ -17,6 +23,7 @@ _DATES = ("date", "commit_date")
 @dataclass(frozen=True, slots=True)
 class Options:
     labels: Labels
+    hints: Hints
     format: str | None = None
     repo: Path | None = None
     dry_run: bool = False
@@ -29,6 +36,29 @@ def labels_from(fields: Mapping[str, str | date | None], meta: Mapping[str, obje
     labels: dict[str, Any] = {key: str(given.pop(key)) for key in _NAMES if key in given}
     labels |= {key: parse_date(given.pop(key) or "") for key in _DATES if key in given}
     return Labels(**labels, meta=as_text({**given, **meta}))
+
+
+def hints_from(**given: str | Iterable[str] | None) -> Hints:
+    """A list may also be given as one text with commas."""
+    for key in ("events", "classes"):
+        items = given.get(key) or ()
+        items = items.split(",") if isinstance(items, str) else items
+        given[key] = [item.strip() for item in items]
+    try:
+        return msgspec.convert(given, Hints)
+    except msgspec.ValidationError as error:
+        raise Error(f"{error}; `benchbook ingest --help` lists the choices") from None
+
+
+def over(options: Options, source: Source, fields: Mapping[str, str]) -> Options:
+    """The options, completed by a config's source and the fields in the file's path."""
+    hints = {key: value for key, value in asdict(options.hints).items() if value}
+    return dataclasses.replace(
+        options,
+        labels=first_wins(options.labels, labels_from(fields, {}), source.labels),
+        hints=replace(source.hints, **hints),
+        format=options.format or source.format,
+    )
 
 
 def first_wins(*authorities: Labels) -> Labels:

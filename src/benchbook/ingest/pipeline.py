@@ -15,11 +15,11 @@ from benchbook.errors import Error, ReadError
 from benchbook.ingest.finding import STDIN, Found, find_files
 from benchbook.ingest.identity import joined_identity, part_identities
 from benchbook.ingest.labelling import name_benchmarks, settle_labels
-from benchbook.ingest.options import Options, first_wins, labels_from
+from benchbook.ingest.options import Options, over
 from benchbook.ingest.surroundings import Surroundings
 from benchbook.listings import IngestReport, Listing, RunRow
 from benchbook.reading import File, Format
-from benchbook.records import IdentifiedRun, Labels, Problem, Run, Source
+from benchbook.records import IdentifiedRun, Problem, Run, Source
 from benchbook.store import reads
 from benchbook.store.database import Database
 from benchbook.store.writes import Writer
@@ -72,9 +72,14 @@ class _Batch:
             return [Problem("a name is not valid Unicode", "correct it", severity="error")]
 
     def _add(self, found: Found) -> Iterator[Problem]:
-        given, format_name = self._given(found)
-        file = File(sys.stdin.buffer.read()) if found.path == STDIN else File.load(found.path)
-        format = _choose_format(file, found, format_name)
+        options = self._options(found)
+        given, hints = options.labels, options.hints
+        file = (
+            File(sys.stdin.buffer.read(), None, hints)
+            if found.path == STDIN
+            else File.load(found.path, hints)
+        )
+        format = _choose_format(file, found, options.format)
         if not format:
             if not formats.is_companion(file):
                 self.unrelated.append(found.shown)
@@ -88,8 +93,8 @@ class _Batch:
         if given.run and len(runs) > 1:
             raise ReadError(f"the file holds {len(runs)} runs", "ingest it without --run")
         path = found.relative_to(self.config.folder)
-        by_part = dict(zip(part_identities(runs, given, path), runs, strict=True))
-        source = Source(path, format.name, file.data, file.companions, given)
+        source = Source(path, format.name, file.data, file.companions, given, hints)
+        by_part = dict(zip(part_identities(runs, source), runs, strict=True))
         with self.writer.transaction():
             stored = self.writer.stored_as(list(by_part))
             new = []
@@ -104,16 +109,12 @@ class _Batch:
         self.measurements += sum(len(each.run.measurements) for each in new)
         yield from warnings
 
-    def _given(self, found: Found) -> tuple[Labels, str | None]:
-        """What the options and the config's source say about a file, and its format."""
+    def _options(self, found: Found) -> Options:
         source, fields = found.source_in(self.config)
-        if not source:
-            return self.options.labels, self.options.format
         try:
-            given = first_wins(self.options.labels, labels_from(fields, {}), source.labels)
+            return over(self.options, source, fields) if source else self.options
         except ValueError as error:
             raise ReadError(f"in its path, {error}", "rename it, year first") from None
-        return given, self.options.format or source.format
 
     def _identified(
         self, run: Run, part: str, source: Source, found: Found

@@ -1,19 +1,31 @@
 """The machinery that readers share, so that each is about its format alone."""
 
-from benchbook.reading.documents import Document, documents, shaped
-from benchbook.reading.file import File, Format
+from benchbook.reading.documents import Document, arrays, documents, json_lines, shaped
+from benchbook.reading.file import File, Format, Item
+from benchbook.reading.markup import xml_root
 from benchbook.reading.names import numbered, slashed_benchmark
-from benchbook.reading.values import NUMBER, as_text, stated_date
+from benchbook.reading.numbers import NUMBER, decimal_mark, parse_number
+from benchbook.reading.tables import Table, header_pattern, table_at
+from benchbook.reading.values import as_text, stated_date
 
 __all__ = [
     "NUMBER",
     "Document",
     "File",
     "Format",
+    "Item",
+    "Table",
+    "arrays",
     "as_text",
+    "decimal_mark",
     "documents",
+    "header_pattern",
+    "json_lines",
     "numbered",
+    "parse_number",
     "shaped",
     "slashed_benchmark",
     "stated_date",
+    "table_at",
+    "xml_root",
 ]

@@ -1,36 +1,57 @@
-"""JSON objects, alone in a file or among the lines of a log."""
+"""JSON, alone in a file or among the lines of a log."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from benchbook.errors import ReadError
+from benchbook.records import Problem
 
 T = TypeVar("T")
 
-_OPENING = re.compile(r'\{\s*"')
+_OBJECT = re.compile(r'\{\s*"')
+_ARRAY = re.compile(r'\[\s*\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
-    value: dict[str, Any]
+class Document(Generic[T]):
+    value: T
     text: str
 
 
-def documents(text: str) -> Iterator[Document]:
+def documents(text: str) -> Iterator[Document[dict[str, Any]]]:
     """Each outermost JSON object in the text. NaN and Infinity are allowed."""
+    return _values(text, _OBJECT)
+
+
+def arrays(text: str) -> Iterator[Document[list[Any]]]:
+    """Each outermost JSON array in the text that begins with an object."""
+    return _values(text, _ARRAY)
+
+
+def _values(text: str, opener: re.Pattern[str]) -> Iterator[Document[Any]]:
     end = 0
-    while opening := _OPENING.search(text, end):
+    while opening := opener.search(text, end):
         try:
             value, end = _DECODER.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
             raise broken_json(error) from None
         yield Document(value, text[opening.start() : end])
+
+
+def json_lines(text: str) -> Iterator[tuple[int, dict[str, Any]] | Problem]:
+    """Each line that is a JSON object, with its number. A broken one is a warning."""
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if _OBJECT.match(line):
+            try:
+                yield number, _DECODER.decode(line)
+            except json.JSONDecodeError:
+                yield Problem("this line is broken JSON, and was left out", line=number)
 
 
 def broken_json(error: json.JSONDecodeError) -> ReadError:

@@ -10,8 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from benchbook.definitions import Definition, Origin
 from benchbook.errors import ReadError
-from benchbook.records import Problem, Run
+from benchbook.records import Hints, Problem, Run
+
+Item = Run | Definition | Problem
 
 # A pasted log shows the escape as the two characters ^[.
 _COLOUR = re.compile(r"(?:\x1b|\^\[)\[[0-9;]*[mK]")
@@ -25,16 +28,17 @@ _CI_TIMESTAMP = re.compile(
 class File:
     """The bytes of one file, unpacked, with a view of them as clean text."""
 
-    def __init__(self, data: bytes, path: Path | None = None) -> None:
+    def __init__(self, data: bytes, path: Path | None = None, hints: Hints | None = None) -> None:
         self.data = _unpack(data)
         self.path = path
+        self.hints = hints or Hints()
         self.companions: dict[str, bytes] = {}
         """The files that the reader asked for, which are kept with this one."""
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, hints: Hints | None = None) -> Self:
         try:
-            return cls(path.read_bytes(), path)
+            return cls(path.read_bytes(), path, hints)
         except OSError as error:
             cause = (error.strerror or str(error)).lower()
             raise ReadError(cause, "check the path and its permissions") from None
@@ -73,10 +77,14 @@ def _unpack(data: bytes) -> bytes:
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """A reader. `read` yields runs and warnings, and raises `ReadError` to refuse the file."""
+    """A reader. `read` yields runs, definitions and warnings, or refuses with `ReadError`."""
 
     name: str
     recognises: Callable[[File], bool]
-    read: Callable[[File], Iterable[Run | Problem]]
+    read: Callable[[File], Iterable[Item]]
     accompanies: Callable[[File], bool] = lambda file: False
     """Whether the file is one that lies beside this tool's results and holds none itself."""
+    fallback: bool = False
+    """Its signs are so general that the other formats are asked first."""
+    origin: Origin = "result"
+    """Whose word its definitions are."""

@@ -1,4 +1,4 @@
-"""Numbers, dates and metadata as files state them."""
+"""Dates and metadata as files state them."""
 
 import json
 from collections.abc import Generator, Mapping
@@ -6,9 +6,6 @@ from datetime import datetime
 
 from benchbook.dates import from_milliseconds, parse_date
 from benchbook.records import Problem
-
-NUMBER = r"[-+]?(?:\d++(?:\.\d++)?(?:[eE][-+]?\d++)?|nan|inf)"
-"""A regular expression for what C's printf writes and `float` reads."""
 
 
 def stated_date(value: str | float | None) -> Generator[Problem, None, datetime | None]:

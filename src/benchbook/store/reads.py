@@ -140,10 +140,13 @@ def measurements(
 ) -> Iterator[Stored]:
     multipliers = {each.id: each.counter.multiplier for each in series}
     query = select(t.Measurement.__table__).where(_of(runs, series))
-    for run_id, id, value, data, stated, details, version, failed in connection.execute(query):
+    for row in connection.execute(query):
+        run_id, id, value, data, stated, details, version, failed, intervals = row
         if (by := multipliers.get(id)) is None:
             continue
         samples, stated = unpack_samples(data), stated or {}
+        if intervals:
+            value = sum(samples)
         if by != 1:
             value, samples = value * by, tuple(sample * by for sample in samples)
             stated = {name: x if name == "count" else x * by for name, x in stated.items()}

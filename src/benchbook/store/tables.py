@@ -152,6 +152,7 @@ class Measurement(Base):
     details: Mapped[dict[str, Any] | None]
     version: Mapped[str | None]
     failed: Mapped[bool]
+    intervals: Mapped[bool]
 
 
 class Failure(Base):

@@ -55,7 +55,7 @@ class Writer:
         return key and key[0]
 
     def _add_source(self, source: Source) -> int:
-        options = msgspec.to_builtins(source.options)
+        options = msgspec.to_builtins(source.options) | msgspec.to_builtins(source.hints)
         id: int = self._insert(
             t.Source,
             path=source.path,
@@ -128,6 +128,7 @@ class Writer:
                 msgspec.json.encode(each.details).decode() if each.details else None,
                 each.version,
                 each.failed,
+                each.intervals,
             )
             for series_id, each in sorted(by_series.items())
         ]

@@ -1,21 +1,17 @@
 """`--benchmark_format=csv`."""
 
-import csv
-import re
 from collections.abc import Iterator, Mapping
 
 from benchbook.errors import ReadError
 from benchbook.formats.google_benchmark import context
 from benchbook.formats.google_benchmark.rows import Row, fold, times
-from benchbook.reading import File
+from benchbook.reading import File, Table, decimal_mark, header_pattern, parse_number, table_at
+from benchbook.reading.numbers import DecimalMark
 from benchbook.records import Problem, Run
 
-_HEADER = re.compile(r'^ *"?name"?([,;\t]) *"?iterations"?\1 *"?real_time\b', re.I | re.MULTILINE)
-_NOT_COUNTERS = (
-    *("name", "iterations", "real_time", "cpu_time", "time_unit"),
-    *("label", "error_occurred", "error_message"),
-)
-_COLUMNS = (*_NOT_COUNTERS, "bytes_per_second", "items_per_second")
+_HEADER = header_pattern("name", "iterations", "real_time")
+_TEXTS = ("name", "time_unit", "label", "error_occurred", "error_message")
+_FIGURES = ("iterations", "real_time", "cpu_time", "bytes_per_second", "items_per_second")
 
 
 def recognises(file: File) -> bool:
@@ -24,53 +20,53 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Iterator[Run | Problem]:
     for printed in context.executions(file.text, _HEADER):
-        rows, content = [], [str(printed.context.get("date", ""))]
-        columns: list[str] = []
-        delimiter = ","
-        for number, line in printed.lines:
-            header = _HEADER.match(line)
-            delimiter = header[1] if header else delimiter
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            cells = [cell.strip() for cell in cells]
-            if header:
-                columns = [cell.lower() if cell.lower() in _COLUMNS else cell for cell in cells]
-            elif len(cells) >= min(len(columns), len(_COLUMNS)) and cells[0]:
-                try:
-                    rows += _row(dict(zip(columns, cells, strict=False)), delimiter)
-                except ReadError as error:
-                    raise ReadError(error.cause, error.remedy, number) from None
-                content.append(line)
-            elif line.startswith('"') and any(cells):
-                yield Problem("this row is incomplete and was left out", line=number)
-        measurements, failures = fold(rows)
+        text = "\n".join(line for _, line in printed.lines)
+        headers = list(_HEADER.finditer(text))
+        rows: list[Row | Problem] = []
+        for header, end in zip(headers, [*(h.start() for h in headers[1:]), None], strict=True):
+            rows += _rows(table_at(text[:end], header, printed.lines[0][0]), file.hints.decimal)
+        yield from (row for row in rows if isinstance(row, Problem))
+        measurements, failures = fold([row for row in rows if isinstance(row, Row)])
         labels = yield from context.labels(printed.context)
-        yield Run("\n".join(content), measurements, labels, failures)
+        yield Run(f"{printed.context.get('date', '')}\n{text}", measurements, labels, failures)
 
 
-def _row(cells: Mapping[str, str], delimiter: str) -> list[Row]:
-    name = cells["name"]
-    if stopped := cells.get("error_occurred", "").lower():
-        message = cells.get("error_message", "")
-        if stopped == "true" or not cells["real_time"]:
-            return [Row(name, aggregate="", error=message, skipped=stopped != "true")]
-    if name.endswith(("_BigO", "_RMS")) and not cells["iterations"]:
-        return []
-
-    def number(column: str) -> float | None:
-        text = cells.get(column, "")
+def _rows(table: Table, decimal: DecimalMark | None) -> Iterator[Row | Problem]:
+    fixed = (*_TEXTS, *_FIGURES)
+    columns = [name.lower() if name.lower() in fixed else name for name in table.columns]
+    complete = {}
+    for line, cells in table.rows:
+        if len(cells) >= min(len(columns), len(fixed)) and any(cells[1:]):
+            complete[line] = dict(zip(columns, cells, strict=False))
+        elif cells[1:] and cells[1].isdecimal():
+            yield Problem("this row is incomplete and was left out", line=line)
+    figures = (text for row in complete.values() for key, text in row.items() if key not in _TEXTS)
+    decimal = decimal or decimal_mark(figures, None if table.delimiter == ";" else "point")
+    for line, row in complete.items():
         try:
-            # A spreadsheet that writes decimal commas separates its cells by semicolons.
-            return float(text.replace(",", ".") if delimiter == ";" else text) if text else None
-        except ValueError:
-            raise ReadError(
-                f"{text!r} under {column} is not a plain number", "use the tool's own file"
-            ) from None
+            yield from _row(row, decimal)
+        except ReadError as error:
+            raise ReadError(error.cause, error.remedy, line) from None
 
-    unit = cells.get("time_unit", "ns")
-    if not unit:
-        return [Row(name, fractions=True, iterations=number("iterations"))]
-    figures = times(unit, real_time=number("real_time"), cpu_time=number("cpu_time"))
-    for column in cells:
-        if column and column not in _NOT_COUNTERS and (figure := number(column)) is not None:
+
+def _row(cells: Mapping[str, str], decimal: DecimalMark) -> Iterator[Row]:
+    name, stopped = cells["name"], cells.get("error_occurred", "").lower()
+    if stopped == "true" or (stopped and not cells["real_time"]):
+        yield Row(
+            name, aggregate="", error=cells.get("error_message", ""), skipped=stopped != "true"
+        )
+        return
+    if name.endswith(("_BigO", "_RMS")) and not cells["iterations"]:
+        return
+    figures = {}
+    for column, text in cells.items():
+        if column and text and column not in _TEXTS:
+            if (figure := parse_number(text, decimal)) is None:
+                raise ReadError(f"{text!r} under {column} is not a number", "correct that cell")
             figures[column] = figure
-    return [Row(name, figures, iterations=number("iterations"), label=cells.get("label", ""))]
+    iterations = figures.pop("iterations", None)
+    if unit := cells.get("time_unit", "ns"):
+        figures |= times(unit, real_time=figures.get("real_time"), cpu_time=figures.get("cpu_time"))
+    yield Row(
+        name, figures, fractions=not unit, iterations=iterations, label=cells.get("label", "")
+    )

@@ -1,0 +1,106 @@
+"""Statements of what things mean, as readers hand them to the store. None says nothing."""
+
+from math import isfinite
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from benchbook.records import Better
+
+Name = Annotated[str, Meta(min_length=1)]
+Size = Annotated[int, Meta(ge=0, le=65535)]
+
+Origin = Literal["builtin", "catalogue", "result", "user"]
+"""Who speaks: benchbook, a public catalogue, a result file or the user. Later ones override."""
+
+
+class _Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class CounterDefinition(_Record, frozen=True, tag="counter", tag_field="kind"):
+    """What a counter means. An empty profiler or library stands for any."""
+
+    name: Name
+    profiler: str = ""
+    library: str = ""
+    description: str | None = None
+    unit: str | None = None
+    better: Better | None = None
+    class_: Literal["delta", "absolute"] | None = field(default=None, name="class")
+    interpolation: Literal["linear", "step"] | None = None
+    multiplier: float | None = None
+    category: Name | None = None
+    device: Name | None = None
+    counter_set: Name | None = None
+    aliases: tuple[Name, ...] | None = None
+    code: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
+    encoding: str | None = None
+    """What else selects the event beside its code, such as `umask=0x01,cmask=1`."""
+    formula: Name | None = None
+    main: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.multiplier is not None and not (self.multiplier and isfinite(self.multiplier)):
+            raise ValueError("a multiplier must be finite and not zero")
+
+
+class Member(_Record, frozen=True):
+    """A method, field or type of a profiler class."""
+
+    name: Name
+    signature: str = ""
+    description: str = ""
+    kind: Literal["method", "field", "type"] = "method"
+    access: Literal["public", "protected", "private"] = "public"
+    marks: tuple[Literal["virtual", "pure", "override", "static", "inline"], ...] = ()
+    line: int | None = None
+    """Where the profiler's listing declares it."""
+
+
+class ProfilerDefinition(_Record, frozen=True, tag="profiler", tag_field="kind"):
+    name: Name
+    library: str = ""
+    description: str | None = None
+    bases: tuple[Name, ...] | None = None
+    """Names of profilers in the same library, or of classes that the book does not know."""
+    members: tuple[Member, ...] | None = None
+    header: str | None = None
+    """The path of the file that declares the class."""
+    listing: str | None = None
+    """The text of that file."""
+
+
+class BenchmarkDefinition(_Record, frozen=True, tag="benchmark", tag_field="kind"):
+    name: Name
+    """A full name, a family or a glob."""
+    suite: str | None = None
+    description: str | None = None
+
+
+class CategoryDefinition(_Record, frozen=True, tag="category", tag_field="kind"):
+    name: Name
+    description: str | None = None
+
+
+class DeviceDefinition(_Record, frozen=True, tag="device", tag_field="kind"):
+    name: Name
+    description: str | None = None
+    cores: Size | None = None
+
+
+class CounterSetDefinition(_Record, frozen=True, tag="counter set", tag_field="kind"):
+    name: Name
+    description: str | None = None
+    count: Size | None = None
+    """How many of its counters can be active at once."""
+
+
+Definition = (
+    CounterDefinition
+    | ProfilerDefinition
+    | BenchmarkDefinition
+    | CategoryDefinition
+    | DeviceDefinition
+    | CounterSetDefinition
+)

@@ -1,0 +1,50 @@
+"""Numbers as programs print them, and as locales and spreadsheets respell them."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from benchbook.errors import ReadError
+
+DecimalMark = Literal["point", "comma"]
+
+NUMBER = r"[-+]?(?:\d++(?:\.\d++)?(?:[eE][-+]?\d++)?|nan|inf)"
+"""A regular expression for what C's printf writes and `float` reads."""
+
+_PLAIN_GROUPING = re.compile(r"(?<=\d)['\u2019 \u00a0\u202f](?=\d{2,3}\b)")
+_SHAPES = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:{group}\d\d(?={group}))*(?:{group}\d{{3}})+|\d+)"
+        rf"(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf|infinity)"
+    )
+    for mark, decimal, group in (("point", r"\.", ","), ("comma", ",", r"\."))
+}
+
+
+def parse_number(text: str, decimal: DecimalMark = "point") -> float | None:
+    """Read a number whose digits may be grouped in any locale's way. None if it is not one."""
+    text = _PLAIN_GROUPING.sub("", text.strip().replace("\N{MINUS SIGN}", "-"))
+    if not _SHAPES[decimal].fullmatch(text):
+        return None
+    if decimal == "comma":
+        return float(text.replace(".", "").replace(",", "."))
+    return float(text.replace(",", ""))
+
+
+def decimal_mark(texts: Iterable[str], usual: DecimalMark | None = None) -> DecimalMark:
+    """The mark that all of a file's numbers fit. If both do and differ, `usual` or an error."""
+    proofs: dict[DecimalMark, str] = {}
+    doubtful = None
+    for text in texts:
+        point, comma = parse_number(text, "point"), parse_number(text, "comma")
+        if (point is None) != (comma is None):
+            proofs.setdefault("comma" if point is None else "point", text)
+        elif point is not None and ("," in text or "." in text):
+            doubtful = doubtful or text
+    if len(proofs) > 1:
+        cause = f"{proofs['point']!r} has a decimal point and {proofs['comma']!r} a decimal comma"
+        raise ReadError(cause, "write all numbers one way")
+    if not proofs and doubtful and not usual:
+        cause = f"in {doubtful!r}, the mark could be decimal or could group thousands"
+        raise ReadError(cause, "give --decimal point or --decimal comma")
+    return next(iter(proofs), usual or "point")

@@ -1,0 +1,242 @@
+"""Counters registered from Python, after Arm NN's `RegisterBackendCounters`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Literal
+
+from msgspec.structs import replace
+
+from benchbook.counters.rules import RegistrationError, Rules
+from benchbook.definitions import (
+    CategoryDefinition,
+    CounterDefinition,
+    CounterSetDefinition,
+    Definition,
+    DeviceDefinition,
+    ProfilerDefinition,
+)
+from benchbook.errors import NotFoundError
+from benchbook.records import Better
+
+__all__ = ["Backend", "CounterDirectory", "RegisteredCounter", "RegistrationError"]
+
+Class = Literal["delta", "absolute"]
+Interpolation = Literal["linear", "step"]
+
+_CLASSES: tuple[Class, ...] = ("delta", "absolute")
+_INTERPOLATIONS: tuple[Interpolation, ...] = ("linear", "step")
+# Arm NN's runtime holds the uids below this, so the same calls give the same uids here as there.
+_FIRST_UID = 5
+
+
+@dataclass(frozen=True, slots=True)
+class RegisteredCounter:
+    """A counter with its uids. Core k has the k-th of each range."""
+
+    definition: CounterDefinition
+    uids: range
+    backend_uids: range
+
+
+class CounterDirectory:
+    """Categories, devices, counter sets, and the counters of each backend.
+
+    >>> directory = CounterDirectory()
+    >>> directory.register_category("Memory")
+    >>> directory.register_device("npu", cores=2)
+    1
+    >>> directory.backend("MyNpu").register_counter(
+    ...     name="Reads", description="Bursts read.", category="Memory", device="npu"
+    ... )
+    6
+    >>> directory.backend_uid(6)
+    ('MyNpu', 1)
+
+    `strict` keeps to what Arm NN can send: ASCII text, and units that are identifiers.
+    A refusal raises `RegistrationError` and changes nothing.
+    """
+
+    def __init__(self, *, strict: bool = False) -> None:
+        self.strict = strict
+        self._categories: dict[str, CategoryDefinition] = {}
+        # A device or a set is here twice: under its name and under its uid.
+        self._devices: dict[str | int, DeviceDefinition] = {}
+        self._sets: dict[str | int, CounterSetDefinition] = {}
+        self._backends: dict[str, Backend] = {}
+        self._counters: dict[int, RegisteredCounter] = {}
+        self._names: dict[str, set[str]] = {}
+        self._last_group_uid = 0
+        self._next_uid = _FIRST_UID
+
+    @property
+    def counters(self) -> Mapping[int, RegisteredCounter]:
+        """The counters by global uid, in order of registration. Each core has an entry."""
+        return MappingProxyType(self._counters)
+
+    def register_category(self, name: str, *, description: str | None = None) -> None:
+        """Add a category, which all backends share."""
+        rules = Rules(f"the category {name!r}", self.strict)
+        rules.new_name(rules.identifier("name", name), self._categories)
+        description = rules.optional_text("description", description)
+        self._categories[name] = CategoryDefinition(name=name, description=description)
+        self._names[name] = set()
+
+    def register_device(
+        self,
+        name: str,
+        cores: int = 0,
+        category: str | None = None,
+        *,
+        description: str | None = None,
+    ) -> int:
+        """Add a device and give its uid. Its counters have a uid for each of its cores."""
+        rules = Rules(f"the device {name!r}", self.strict)
+        rules.new_name(rules.text("name", name), self._devices)
+        description = rules.optional_text("description", description)
+        device = DeviceDefinition(
+            name=name, cores=rules.size("cores", cores), description=description
+        )
+        uid = self._group_uid(rules, category)
+        self._devices[name] = self._devices[uid] = device
+        return uid
+
+    def register_counter_set(
+        self,
+        name: str,
+        count: int = 0,
+        category: str | None = None,
+        *,
+        description: str | None = None,
+    ) -> int:
+        """Add a set, of whose counters `count` can be active at once, and give its uid."""
+        rules = Rules(f"the counter set {name!r}", self.strict)
+        rules.new_name(rules.identifier("name", name), self._sets)
+        description = rules.optional_text("description", description)
+        counter_set = CounterSetDefinition(
+            name=name, count=rules.size("count", count), description=description
+        )
+        uid = self._group_uid(rules, category)
+        self._sets[name] = self._sets[uid] = counter_set
+        return uid
+
+    def backend(self, name: str) -> "Backend":
+        """The backend of this name, made on first use. It is the profiler of its counters."""
+        Rules(f"the backend {name!r}", self.strict).text("name", name)
+        return self._backends.setdefault(name, Backend(self, name))
+
+    def global_uid(self, backend: str, uid: int) -> int:
+        """The global uid for one of a backend's own."""
+        if backend not in self._backends or uid not in self._backends[backend].global_uids:
+            raise NotFoundError(f"the backend {backend!r} has no counter with the uid {uid!r}")
+        return self._backends[backend].global_uids[uid]
+
+    def backend_uid(self, uid: int) -> tuple[str, int]:
+        """The backend that holds a global uid, and its own uid for it."""
+        if not (counter := self._counters.get(uid)):
+            raise NotFoundError(f"no counter has the global uid {uid!r}")
+        return counter.definition.profiler, counter.backend_uids[counter.uids.index(uid)]
+
+    def definitions(self) -> list[Definition]:
+        """All that is registered, in the form that a book stores."""
+        return [
+            *self._categories.values(),
+            *dict.fromkeys(self._devices.values()),
+            *dict.fromkeys(self._sets.values()),
+            *(ProfilerDefinition(name=name) for name in self._backends),
+            *self._counter_definitions(),
+        ]
+
+    def _counter_definitions(self) -> Iterator[CounterDefinition]:
+        # Here a name is unique in its category, and in a book, in its profiler.
+        seen = set()
+        for counter in dict.fromkeys(each.definition for each in self._counters.values()):
+            if (counter.profiler, counter.name) in seen:
+                yield replace(counter, name=f"{counter.category}/{counter.name}")
+            else:
+                seen.add((counter.profiler, counter.name))
+                yield counter
+
+    def _group_uid(self, rules: Rules, category: str | None) -> int:
+        """Devices and sets share one sequence. As in Arm NN, their category is only checked."""
+        if category is not None:
+            rules.known("category", rules.text("category name", category), self._categories)
+        self._last_group_uid += 1
+        return self._last_group_uid
+
+    def _add(self, category: str, counter: RegisteredCounter) -> None:
+        self._names[category].add(counter.definition.name)
+        self._counters |= dict.fromkeys(counter.uids, counter)
+        self._next_uid = max(self._next_uid, counter.uids.stop)
+
+
+class Backend:
+    """Something that has counters, and numbers them in its own way."""
+
+    def __init__(self, directory: CounterDirectory, name: str) -> None:
+        self.name = name
+        self._directory = directory
+        self._global_uids: dict[int, int] = {}
+        self._next_uid = 0
+
+    @property
+    def global_uids(self) -> Mapping[int, int]:
+        """The global uid for each of the backend's own."""
+        return MappingProxyType(self._global_uids)
+
+    def register_counter(
+        self,
+        uid: int | None = None,
+        category: str = "",
+        class_: Class | int = "delta",
+        interpolation: Interpolation | int = "linear",
+        multiplier: float = 1.0,
+        name: str = "",
+        description: str = "",
+        units: str | None = None,
+        cores: int | None = None,
+        device: str | int | None = None,
+        counter_set: str | int | None = None,
+        *,
+        better: Better | None = None,
+        global_uid: int | None = None,
+    ) -> int:
+        """Add a counter and, as Arm NN does, give the global uid of its last core.
+
+        The arguments are in Arm NN's order; `category`, `name` and `description` are required.
+        `uid` and `global_uid` default to the next free ones, and `cores` to those of the device.
+        A device or a set is given by its name or uid; 0 is none.
+        """
+        directory = self._directory
+        rules = Rules(f"the counter {name!r} of {self.name!r}", directory.strict)
+        # The checks are in Arm NN's order too, so both report the same fault first.
+        counter = CounterDefinition(
+            profiler=self.name,
+            category=rules.identifier("category name", category),
+            class_=rules.choice("class", class_, _CLASSES),
+            interpolation=rules.choice("interpolation", interpolation, _INTERPOLATIONS),
+            multiplier=rules.multiplier(multiplier),
+            name=rules.text("name", name),
+            description=rules.text("description", description),
+            unit=rules.units(units),
+            better=rules.direction(better),
+        )
+        rules.known("category", category, directory._categories)
+        rules.new_name(name, directory._names[category], f"the category {category!r}")
+        if counter_set not in (None, 0):
+            found_set = rules.known("counter set", counter_set, directory._sets)
+            counter = replace(counter, counter_set=found_set.name)
+        if device not in (None, 0):
+            found_device = rules.known("device", device, directory._devices)
+            counter = replace(counter, device=found_device.name)
+            cores = found_device.cores if cores is None else cores
+        cores = rules.size("cores", cores or 0)
+        first_own = self._next_uid if uid is None else rules.size("uid", uid)
+        first = directory._next_uid if global_uid is None else rules.size("global uid", global_uid)
+        own = rules.free_uids("uid", first_own, cores, self._global_uids)
+        uids = rules.free_uids("global uid", first, cores, directory._counters)
+
+        directory._add(category, RegisteredCounter(counter, uids, own))
+        self._global_uids.update(zip(own, uids, strict=True))
+        self._next_uid = max(self._next_uid, own.stop)
+        return uids[-1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -16,17 +17,22 @@ from benchbook.errors import (
 
 if TYPE_CHECKING:
     from benchbook.book import Book
+    from benchbook.counters.directory import CounterDirectory
 
 __all__ = [
     "AmbiguousError",
     "Book",
     "ConfigError",
+    "CounterDirectory",
     "DatabaseError",
     "Error",
     "NotFoundError",
     "ReadError",
     "open",
 ]
+
+# SQLAlchemy is slow to import, and `benchbook --help` should not pay for it.
+_LAZY = {"Book": "benchbook.book", "CounterDirectory": "benchbook.counters.directory"}
 
 
 def open(
@@ -47,9 +53,6 @@ def open(
 
 
 def __getattr__(name: str) -> Any:
-    # SQLAlchemy is slow to import, and `benchbook --help` should not pay for it.
-    if name == "Book":
-        from benchbook.book import Book
-
-        return Book
+    if name in _LAZY:
+        return getattr(import_module(_LAZY[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

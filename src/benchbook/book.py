@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Self, Unpack
 
 from benchbook.config import load_config
+from benchbook.counters.directory import CounterDirectory
+from benchbook.counters.toml_file import stubs
 from benchbook.errors import Error
 from benchbook.ingest import Options, ingest
+from benchbook.ingest.defining import define
 from benchbook.ingest.options import hints_from, labels_from
 from benchbook.ingest.pipeline import Progress
 from benchbook.listings import (
@@ -18,11 +21,14 @@ from benchbook.listings import (
     IngestReport,
     Listing,
     MeasurementRow,
+    ProfilerRow,
     RunRow,
 )
 from benchbook.query import rows
 from benchbook.query.history import history
 from benchbook.query.selection import Filters, HistoryFilters, select
+from benchbook.query.view import Viewer
+from benchbook.records import Problem
 from benchbook.store.database import Database
 
 AnyPath = str | PathLike[str]
@@ -41,6 +47,7 @@ class Book:
     ) -> None:
         self.config = load_config(Path(config) if config else None)
         self._database = Database(fspath(database), readonly=readonly, create=create)
+        self._viewer = Viewer(self._database, self.config)
 
     def __enter__(self) -> Self:
         return self
@@ -92,26 +99,44 @@ class Book:
         flat = [Path(path) for group in groups for path in group]
         return ingest(self._database, self.config, flat if paths else None, options, progress)
 
+    def define(self, directory: CounterDirectory) -> list[Problem]:
+        """Store a directory's definitions. The warnings say which stored values they rescale."""
+        with self._database.writing() as connection, connection.begin():
+            return define(connection, self.config, "user", "", directory.definitions())[1]
+
     def runs(self, **filters: Unpack[Filters]) -> Listing[RunRow]:
         """Runs, oldest first."""
-        with self._database.reading() as connection:
-            return rows.runs(connection, select(connection, filters))
+        with self._viewer.view() as view:
+            return rows.runs(view, select(view, filters))
 
     def benchmarks(self, **filters: Unpack[Filters]) -> Listing[BenchmarkRow]:
         """Benchmarks, each with its counters, the main one first, and its machines."""
-        with self._database.reading() as connection:
-            return rows.benchmarks(connection, select(connection, filters))
+        with self._viewer.view() as view:
+            return rows.benchmarks(view, select(view, filters))
 
-    def counters(self, **filters: Unpack[Filters]) -> Listing[CounterRow]:
-        """Counters with their definitions."""
-        with self._database.reading() as connection:
-            return rows.counters(connection, select(connection, filters))
+    def counters(
+        self, *, all_definitions: bool = False, **filters: Unpack[Filters]
+    ) -> Listing[CounterRow]:
+        """Counters with their definitions. `all_definitions` adds built-in ones with no data."""
+        with self._viewer.view(all_definitions) as view:
+            return rows.counters(view, filters)
+
+    def profilers(self, *, all_definitions: bool = False) -> Listing[ProfilerRow]:
+        """Profiler classes with their bases and members."""
+        with self._viewer.view(all_definitions) as view:
+            return rows.profilers(view, rows.all_counters(view))
+
+    def stubs(self) -> str:
+        """A definitions file with an entry to fill in for each undocumented counter with data."""
+        with self._viewer.view() as view:
+            counters = sorted(view.counters(view.series(view.benchmarks)), key=lambda c: c.key)
+        return stubs(counter for counter in counters if not counter.documented)
 
     def measurements(self, **filters: Unpack[Filters]) -> Listing[MeasurementRow]:
-        """Measurements of every branch, failed ones included."""
-        with self._database.reading() as connection:
-            selection = select(connection, filters)
-            return rows.measurements(connection, selection.runs, selection.series)
+        """Measurements of every branch, failed and derived ones included."""
+        with self._viewer.view() as view:
+            selection = select(view, filters)
+            return rows.measurements(view, selection.runs, selection.series)
 
     def history(
         self, benchmark: str, counter: str | None = None, **filters: Unpack[HistoryFilters]
@@ -120,13 +145,14 @@ class Book:
 
         Raises `AmbiguousError`, listing the choices, if the filters leave several.
         """
-        with self._database.reading() as connection:
+        with self._viewer.view() as view:
             named: Filters = {**filters, "benchmark": benchmark, "counter": counter}
-            return history(connection, self.config, named)
+            return history(view, self.config, named)
 
-    def build(self, out: AnyPath = "site/html") -> Path:
+    def build(self, out: AnyPath = "site/html", *, all_definitions: bool = False) -> Path:
         """Write the site into a folder, and give the path of its first page."""
         # Only this needs Jinja, so that queries do not wait for it.
         from benchbook.render import build
 
-        return build(self._database, self.config, Path(out))
+        with self._viewer.view(all_definitions or self.config.all_definitions) as view:
+            return build(view, self.config, Path(out))

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -33,12 +34,18 @@ class _Source(msgspec.Struct, forbid_unknown_fields=True):
     decimal: Literal["point", "comma"] | None = None
 
 
+class _Machine(msgspec.Struct, forbid_unknown_fields=True):
+    devices: list[str] = []
+
+
 class _Settings(msgspec.Struct, forbid_unknown_fields=True):
     title: str = "benchbook"
     introduction: str = ""
     main_branch: str | None = None
     machine: str | None = None
     suite: str | None = None
+    all_definitions: bool = False
+    machines: dict[str, _Machine] = {}
     sources: list[_Source] = []
 
 
@@ -61,6 +68,9 @@ class Config:
     introduction: str
     main_branches: tuple[str, ...]
     defaults: Labels
+    all_definitions: bool
+    devices: Mapping[str, Sequence[str]]
+    """By a glob for the machines that have them."""
     sources: tuple[Source, ...]
 
     def is_main(self, branch: str | None) -> bool:
@@ -80,6 +90,8 @@ def load_config(path: Path | None) -> Config:
         introduction=settings.introduction,
         main_branches=(settings.main_branch,) if settings.main_branch else ("main", "master"),
         defaults=Labels(machine=settings.machine, suite=settings.suite),
+        all_definitions=settings.all_definitions,
+        devices={glob: machine.devices for glob, machine in settings.machines.items()},
         sources=tuple(_source(entry, folder, path) for entry in settings.sources),
     )
 
@@ -103,7 +115,9 @@ def _read_settings(path: Path) -> _Settings:
 def _suggest_key(message: str) -> str:
     if not (unknown := re.search(r"unknown field `(.*?)`", message)):
         return ""
-    keys = (_Source if "$.sources" in message else _Settings).__struct_fields__
+    keys = (
+        _Source if "$.sources" in message else _Machine if "$.machines" in message else _Settings
+    ).__struct_fields__
     return f"; use {' or '.join(nearest(unknown[1], keys)) or 'one of ' + ', '.join(keys)}"
 
 

@@ -1,7 +1,7 @@
 """Statements of what things mean, as readers hand them to the store. None says nothing."""
 
 from math import isfinite
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct, field
 
@@ -104,3 +104,8 @@ Definition = (
     | DeviceDefinition
     | CounterSetDefinition
 )
+
+
+class Statement(NamedTuple):
+    origin: Origin
+    definition: Definition

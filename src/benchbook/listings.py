@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from benchbook.definitions import Member, Origin
 from benchbook.errors import Error
-from benchbook.records import Better, Problem, Scope
+from benchbook.records import Better, Counter, Problem, Profiler, Scope
 
 if TYPE_CHECKING:
     import pandas
@@ -44,6 +45,7 @@ class BenchmarkRow:
     parameters: Mapping[str, str]
     counters: tuple[str, ...]
     machines: tuple[str, ...]
+    description: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,19 @@ class ProfilerRow:
     library: str
     description: str
     bases: tuple[str, ...]
+    members: tuple[Member, ...]
+    header: str | None
+    listing: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """What a counter's definition says for one device."""
+
+    device: str
+    code: int | None
+    encoding: str | None
+    formula: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +81,29 @@ class CounterRow:
     class_: str
     interpolation: str
     multiplier: float
+    scale: float
+    """What stored values are multiplied by: the multiplier, and the defined unit's factor."""
     category: str | None
     device: str | None
     counter_set: str | None
     aliases: tuple[str, ...]
     code: int | None
+    encoding: str | None
     formula: str | None
+    computed: bool
+    """Whether its values come from its formula."""
+    variants: tuple[Variant, ...]
     main: bool
+    origin: Origin | None
+    """Whose formula, or else description, this is."""
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        return self.library, self.profiler, self.name, self.dimension
+
+    @property
+    def identity(self) -> Counter:
+        return Counter(Profiler(self.library, self.profiler), self.name, self.dimension)
 
     @property
     def documented(self) -> bool:
@@ -101,6 +132,9 @@ class MeasurementRow:
     details: Mapping[str, str]
     version: str | None
     failed: bool
+    derived: bool
+    family: str
+    parameters: Mapping[str, str]
 
 
 class Listing(list[Row]):
@@ -151,6 +185,8 @@ class IngestReport:
     runs: Listing[RunRow]
     """The runs that were added, or joined by a new file."""
     measurements: int
+    definitions: int
+    """How many were added, changed or dropped."""
     problems: list[Problem]
     skipped: Mapping[str, tuple[int, ...]]
     """For each file that held nothing new, the ids of the runs that it is already stored as."""

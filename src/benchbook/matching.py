@@ -1,9 +1,9 @@
 """Names: finding things by them, suggesting the nearest, and sorting them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from typing import TypeVar
 
 from benchbook.errors import NotFoundError
@@ -11,17 +11,25 @@ from benchbook.errors import NotFoundError
 T = TypeVar("T")
 
 
-def find(kind: str, pattern: str, things: Sequence[T], *names: Callable[[T], str]) -> list[T]:
+def find(
+    kind: str, pattern: str, things: Sequence[T], *names: Callable[[T], str | Collection[str]]
+) -> list[T]:
     """The things that `pattern` names. Each of `names` is a way to name a thing, best first."""
-    for name in names:
-        if exact := [thing for thing in things if name(thing) == pattern]:
-            return exact
+    ways = [[_several(name(thing)) for thing in things] for name in names]
     # Brackets are common in names (`test[64]`), so they are tried as text before as a set.
-    for glob in dict.fromkeys([pattern.replace("[", "[[]"), pattern]):
-        for name in names:
-            if matched := [thing for thing in things if fnmatchcase(name(thing), glob)]:
-                return matched
-    raise not_found(kind, pattern, (name(thing) for thing in things for name in names))
+    globs = dict.fromkeys([pattern.replace("[", "[[]"), pattern])
+    for expression in (rf"{re.escape(pattern)}\Z", *map(translate, globs)):
+        matches = re.compile(expression).match
+        for way in ways:
+            if found := [
+                t for t, called in zip(things, way, strict=True) if any(map(matches, called))
+            ]:
+                return found
+    raise not_found(kind, pattern, (name for way in ways for called in way for name in called))
+
+
+def _several(names: str | Collection[str]) -> Collection[str]:
+    return (names,) if isinstance(names, str) else names
 
 
 def not_found(kind: str, pattern: str, names: Iterable[str]) -> NotFoundError:

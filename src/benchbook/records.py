@@ -6,7 +6,7 @@ from datetime import datetime
 from math import isfinite
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from benchbook.errors import ReadError
@@ -23,30 +23,6 @@ class Profiler(Struct, frozen=True):
     name: str
 
 
-class Definition(Struct, frozen=True, forbid_unknown_fields=True):
-    """What a counter means. None leaves a field as it is."""
-
-    description: str | None = None
-    unit: str | None = None
-    better: Better | None = None
-    class_: Literal["delta", "absolute"] | None = field(default=None, name="class")
-    interpolation: Literal["linear", "step"] | None = None
-    multiplier: float | None = None
-    category: str | None = None
-    device: str | None = None
-    counter_set: str | None = None
-    aliases: tuple[str, ...] | None = None
-    code: int | None = None
-    formula: str | None = None
-    main: bool | None = None
-
-    def __post_init__(self) -> None:
-        if self.multiplier is not None and not (self.multiplier and isfinite(self.multiplier)):
-            raise ValueError("a multiplier must be finite and not zero")
-        if self.code is not None and not 0 <= self.code < 2**63:
-            raise ValueError("an event code must fit 63 bits")
-
-
 class Counter(Struct, frozen=True):
     """A quantity, identified by its profiler, its name and its dimension."""
 
@@ -57,8 +33,7 @@ class Counter(Struct, frozen=True):
     unit: str | None = None
     """A unit for a counter with no dimension, which some of the tool's files reveal."""
     better: Better = "unknown"
-    """The file's word for this one series; a definition speaks for the whole counter."""
-    definition: Definition | None = None
+    """The file's word for this one series, which holds where no definition has one."""
 
 
 class Benchmark(Struct, frozen=True):

@@ -38,6 +38,8 @@ class _Main(click.Group):
         listing.runs,
         listing.benchmarks,
         listing.counters,
+        listing.profilers,
+        listing.stubs,
         listing.history,
         listing.export,
     ],

@@ -2,14 +2,14 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 import benchbook
-from benchbook.cli.options import book_options, ingest_options
+from benchbook.cli.options import all_definitions_option, book_options, ingest_options
 from benchbook.cli.output import say
 from benchbook.errors import Error
 from benchbook.units import counted
@@ -45,9 +45,17 @@ def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--out", metavar="DIR", default="site/html", show_default=True, help="The site.")
+@all_definitions_option
 @ingest_options
 @book_options
-def build(paths: tuple[str, ...], out: str, db: str, config: str | None, **options: Any) -> None:
+def build(
+    paths: tuple[str, ...],
+    out: str,
+    all_definitions: bool,
+    db: str,
+    config: str | None,
+    **options: Any,
+) -> None:
     """Ingest each PATH and the config's sources, then write the site.
 
     The options that label runs apply to each PATH, and never to the config's sources.
@@ -61,7 +69,7 @@ def build(paths: tuple[str, ...], out: str, db: str, config: str | None, **optio
             reports.append(book.ingest(progress=_with_bar, repo=options["repo"]))
         for report in reports:
             _summarise(report, "Stored")
-        click.echo(book.build(out).resolve().as_uri())
+        click.echo(book.build(out, all_definitions=all_definitions).resolve().as_uri())
     sys.exit(2 if any(report.errors for report in reports) else 0)
 
 
@@ -85,19 +93,21 @@ def _summarise(report: "IngestReport", verb: str) -> None:
     if report.unrelated:
         names = ", ".join(report.unrelated[:_FEW]) + (", ..." if report.unrelated[_FEW:] else "")
         say(f"Passed over {counted(len(report.unrelated), 'file')} in no known format: {names}")
-    if report.skipped:
-        say(_already_stored(report))
-    runs, measurements = (
-        counted(len(report.runs), "run"),
-        counted(report.measurements, "measurement"),
-    )
-    say(f"{verb} {runs} with {measurements}." if report.runs else f"{verb} nothing new.")
+    if repeats := {path: ids for path, ids in report.skipped.items() if ids}:
+        say(_already_stored(repeats))
+    stored = []
+    if report.runs:
+        runs, measurements = len(report.runs), report.measurements
+        stored.append(f"{counted(runs, 'run')} with {counted(measurements, 'measurement')}")
+    if report.definitions:
+        stored.append(counted(report.definitions, "definition"))
+    say(f"{verb} {' and '.join(stored) or 'nothing new'}.")
 
 
-def _already_stored(report: "IngestReport") -> str:
-    (path, ids), *others = report.skipped.items()
+def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:
+    (path, ids), *others = repeats.items()
     if others:
-        what = f"{len(report.skipped):,} files are already stored"
+        what = f"{len(repeats):,} files are already stored"
     else:
         runs = counted(len(ids), "run") if ids[1:] else f"run {ids[0]}"
         what = f"{path} is already stored as {runs}"

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import benchbook
-from benchbook.cli.options import benchmark_filter, listing_options
+from benchbook.cli.options import (
+    all_definitions_option,
+    benchmark_filter,
+    book_options,
+    format_option,
+    listing_options,
+)
 from benchbook.cli.output import Columns, print_listing, say
 from benchbook.dates import format_date
 from benchbook.units import format_change, format_value
@@ -68,6 +74,7 @@ def benchmarks(glob: str | None, db: str, config: str | None, format: str, **fil
 @click.command()
 @click.argument("glob", required=False)
 @benchmark_filter
+@all_definitions_option
 @listing_options()
 def counters(glob: str | None, db: str, config: str | None, format: str, **filters: Any) -> None:
     """List counters with their definitions, or those that match GLOB."""
@@ -84,6 +91,34 @@ def counters(glob: str | None, db: str, config: str | None, format: str, **filte
     filters["counter"] = glob or filters["counter"]
     with _open(db, config) as book:
         print_listing(book.counters(**filters), format, columns)
+
+
+@click.command()
+@all_definitions_option
+@format_option()
+@book_options
+def profilers(all_definitions: bool, db: str, config: str | None, format: str) -> None:
+    """List profiler classes."""
+    columns: Columns = {
+        "profiler": lambda row: row.name,
+        "library": lambda row: row.library,
+        "bases": lambda row: ", ".join(row.bases),
+        "members>": lambda row: len(row.members) or None,
+        "description": lambda row: shorten(row.description, 70, placeholder="..."),
+    }
+    with _open(db, config) as book:
+        print_listing(book.profilers(all_definitions=all_definitions), format, columns)
+
+
+@click.command()
+@book_options
+def stubs(db: str, config: str | None) -> None:
+    """Print a definitions file to fill in, with an entry for each undocumented counter."""
+    with _open(db, config) as book:
+        text = book.stubs()
+    click.echo(text, nl=False)
+    if not text:
+        say("Every counter is documented.")
 
 
 @click.command()

@@ -59,6 +59,10 @@ ingest_options = together(
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,234."),
 )
 
+all_definitions_option = click.option(
+    "--all-definitions", is_flag=True, help="Include the built-in definitions that have no data."
+)
+
 benchmark_filter = click.option("--benchmark", metavar="GLOB", help="A full name or a family.")
 
 filter_options = together(
@@ -76,9 +80,12 @@ filter_options = together(
 )
 
 
-def listing_options(default_format: str = "table") -> Decorator:
+def format_option(default: str = "table") -> Decorator:
     formats = click.Choice(["table", "json", "jsonl", "csv", "markdown"])
-    format = click.option(
-        "--format", type=formats, default=default_format, show_default=True, help="How to print."
+    return click.option(
+        "--format", type=formats, default=default, show_default=True, help="How to print."
     )
-    return together(filter_options, format, book_options)
+
+
+def listing_options(default_format: str = "table") -> Decorator:
+    return together(filter_options, format_option(default_format), book_options)

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 from rich.cells import cell_len
 
 if TYPE_CHECKING:
@@ -43,7 +44,11 @@ def print_listing(listing: "Listing[Any]", format: str, columns: Columns) -> Non
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=datetime.isoformat)
+    return json.dumps(value, ensure_ascii=False, default=_plain)
+
+
+def _plain(value: object) -> object:
+    return value.isoformat() if isinstance(value, datetime) else msgspec.to_builtins(value)
 
 
 def _spreadsheet_cell(value: object) -> object:

@@ -1,7 +1,7 @@
 """benchbook's own format, for every tool that has no reader. These types are its schema."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -10,8 +10,9 @@ from msgspec import Meta
 
 from benchbook import records
 from benchbook.dates import parse_date
+from benchbook.definitions import CounterDefinition
 from benchbook.errors import ReadError
-from benchbook.reading import File, Format, as_text, documents, shaped, slashed_benchmark
+from benchbook.reading import File, Format, Item, as_text, documents, shaped, slashed_benchmark
 from benchbook.units import parse_unit, usual_direction
 
 Name = Annotated[str, Meta(min_length=1)]
@@ -25,6 +26,7 @@ class Measurement(msgspec.Struct, forbid_unknown_fields=True):
     counter: Name = "value"
     unit: str = ""
     samples: list[float | None] = []
+    intervals: Annotated[bool, Meta(description="The samples are successive intervals")] = False
     value: float | None = None
     median: float | None = None
     mean: float | None = None
@@ -59,11 +61,11 @@ class Run(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Results(msgspec.Struct, forbid_unknown_fields=True):
-    """A benchbook result file. `counters` defines, by name, the counters that its runs use."""
+    """A benchbook result file."""
 
     benchbook: Literal[1]
     runs: list[Run]
-    counters: dict[str, records.Definition] = {}
+    counters: list[CounterDefinition] = []
     schema: str = msgspec.field(default="", name="$schema")
 
 
@@ -76,22 +78,21 @@ def recognises(file: File) -> bool:
     return file.has(r'"benchbook"\s*:\s*"?\d')
 
 
-def read(file: File) -> Iterator[records.Run | records.Problem]:
+def read(file: File) -> Iterator[Item]:
     for document in documents(file.text):
         version = document.value.get("benchbook")
         if type(version) is int and version > 1:
             raise ReadError(f"this is version {version} of the format", "upgrade benchbook")
         results = shaped(document.value, Results)
+        yield from results.counters
         for run, fields in zip(results.runs, document.value["runs"], strict=True):
-            yield from _run(run, json.dumps(fields, sort_keys=True), results.counters)
+            yield from _run(run, json.dumps(fields, sort_keys=True))
 
 
-def _run(
-    run: Run, content: str, definitions: Mapping[str, records.Definition]
-) -> Iterator[records.Run | records.Problem]:
+def _run(run: Run, content: str) -> Iterator[Item]:
     measurements = []
     for entry in run.measurements:
-        found = _measurement(entry, run, definitions.get(entry.counter))
+        found = _measurement(entry, run)
         measurements += found
         if not found:
             cause = f"{entry.counter!r} of {entry.benchmark!r} has no value and was left out"
@@ -113,9 +114,7 @@ def _run(
     yield records.Run(content, tuple(measurements), labels, failures)
 
 
-def _measurement(
-    entry: Measurement, run: Run, definition: records.Definition | None
-) -> list[records.Measurement]:
+def _measurement(entry: Measurement, run: Run) -> list[records.Measurement]:
     guess = slashed_benchmark(entry.benchmark, entry.suite or run.suite)
     parameters = guess.parameters if entry.parameters is None else as_text(entry.parameters).items()
     unit = parse_unit(entry.unit)
@@ -123,8 +122,7 @@ def _measurement(
         records.Profiler(entry.library, entry.profiler),
         entry.counter,
         unit.base,
-        definition=definition,
-        better=(definition and definition.better) or usual_direction(unit.base),
+        better=usual_direction(unit.base),
     )
     statistics = ("median", "mean", "stddev", "min", "max", "count")
     return records.measure(
@@ -137,6 +135,7 @@ def _measurement(
         scope=tuple(entry.scope),
         details=as_text(entry.details),
         version=entry.version,
+        intervals=entry.intervals and bool(entry.samples),
         failed=entry.benchmark in run.failed,
     )
 

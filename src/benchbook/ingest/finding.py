@@ -1,12 +1,15 @@
 """Finding the files to read."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from benchbook.config import SITE_MANIFEST, Config, Source
-from benchbook.records import Problem
+from benchbook.reading import File
+from benchbook.records import Hints, Problem
 
 STDIN = Path("-")
 
@@ -29,6 +32,17 @@ class Found:
     def places(self) -> tuple[Path, Path]:
         """The absolute path with its links kept, and with them followed."""
         return Path(os.path.normpath(self.path.absolute())), self.path.resolve()
+
+    @property
+    def modified(self) -> datetime:
+        if self.path == STDIN:
+            return datetime.now(UTC)
+        return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+
+    def load(self, hints: Hints) -> File:
+        if self.path == STDIN:
+            return File(sys.stdin.buffer.read(), None, hints)
+        return File.load(self.path, hints)
 
     def relative_to(self, folder: Path) -> str:
         """The same wherever the project lies, and whether or not the file is compressed."""

@@ -1,33 +1,30 @@
 """One file after another: read it, label its runs, and store those that are new."""
 
 import os
-import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from benchbook import formats
 from benchbook.config import Config
-from benchbook.errors import Error, ReadError
+from benchbook.errors import ReadError
+from benchbook.ingest.defining import define
 from benchbook.ingest.finding import STDIN, Found, find_files
 from benchbook.ingest.identity import joined_identity, part_identities
 from benchbook.ingest.labelling import name_benchmarks, settle_labels
+from benchbook.ingest.opening import choose_format, read
 from benchbook.ingest.options import Options, over
 from benchbook.ingest.surroundings import Surroundings
 from benchbook.listings import IngestReport, Listing, RunRow
-from benchbook.reading import File, Format
+from benchbook.reading import Format
 from benchbook.records import IdentifiedRun, Problem, Run, Source
 from benchbook.store import reads
 from benchbook.store.database import Database
 from benchbook.store.writes import Writer
 
 Progress = Callable[[Sequence[Found]], Iterable[Found]]
-
-# What a folder's damaged file must end in to be an error. Others are empty logs, images and so on.
-_RESULT_SUFFIXES = (".json", ".json.gz")
 
 
 def ingest(
@@ -48,7 +45,9 @@ def ingest(
         for file in progress(files):
             problems += [replace(each, file=file.shown) for each in batch.add(file)]
         runs = Listing(RunRow, reads.runs(connection, batch.run_ids))
-    return IngestReport(runs, batch.measurements, problems, batch.skipped, batch.unrelated)
+    return IngestReport(
+        runs, batch.measurements, batch.definitions, problems, batch.skipped, batch.unrelated
+    )
 
 
 @dataclass
@@ -59,6 +58,7 @@ class _Batch:
     surroundings: Surroundings
     run_ids: set[int] = field(default_factory=set)
     measurements: int = 0
+    definitions: int = 0
     skipped: dict[str, tuple[int, ...]] = field(default_factory=dict)
     unrelated: list[str] = field(default_factory=list)
 
@@ -73,27 +73,19 @@ class _Batch:
 
     def _add(self, found: Found) -> Iterator[Problem]:
         options = self._options(found)
-        given, hints = options.labels, options.hints
-        file = (
-            File(sys.stdin.buffer.read(), None, hints)
-            if found.path == STDIN
-            else File.load(found.path, hints)
-        )
-        format = _choose_format(file, found, options.format)
+        file = found.load(options.hints)
+        format = choose_format(file, found, options.format)
         if not format:
             if not formats.is_companion(file):
                 self.unrelated.append(found.shown)
             return
-        runs, warnings = _read(format, file)
-        if not runs:
-            first = warnings[0] if warnings else Problem("the file holds no results")
-            raise ReadError(
-                first.cause, first.remedy or "check that the benchmarks ran", first.line
-            )
-        if given.run and len(runs) > 1:
+        runs, definitions, warnings = read(format, file)
+        if options.labels.run and len(runs) > 1:
             raise ReadError(f"the file holds {len(runs)} runs", "ingest it without --run")
         path = found.relative_to(self.config.folder)
-        source = Source(path, format.name, file.data, file.companions, given, hints)
+        source = Source(
+            path, format.name, file.data, file.companions, options.labels, options.hints
+        )
         by_part = dict(zip(part_identities(runs, source), runs, strict=True))
         with self.writer.transaction():
             stored = self.writer.stored_as(list(by_part))
@@ -101,13 +93,23 @@ class _Batch:
             for part, run in by_part.items():
                 if part not in stored:
                     new.append((yield from self._identified(run, part, source, found)))
-            run_ids = self.writer.add(source, new) if new else []
-        if not new:
+            # An old result file must not take back what a newer one has defined.
+            definitions = definitions if new or not runs else []
+            defined, effects = define(
+                self.writer.connection,
+                self.config,
+                format.origin,
+                _holder(format, source),
+                definitions,
+            )
+            run_ids = self.writer.add(source, new) if new or defined else []
+        if not (new or defined):
             self.skipped[found.shown] = tuple(stored.values())
             return
         self.run_ids.update(run_ids)
         self.measurements += sum(len(each.run.measurements) for each in new)
-        yield from warnings
+        self.definitions += defined
+        yield from (*warnings, *effects)
 
     def _options(self, found: Found) -> Options:
         source, fields = found.source_in(self.config)
@@ -121,48 +123,15 @@ class _Batch:
     ) -> Generator[Problem, None, IdentifiedRun]:
         given, defaults = source.options, self.config.defaults
         labels = yield from settle_labels(
-            run.labels, given, defaults, self.surroundings, _modified(found.path)
+            run.labels, given, defaults, self.surroundings, found.modified
         )
         run = yield from name_benchmarks(run, given, defaults, source.path)
         identity = joined_identity(labels.run, str(labels.machine)) if labels.run else part
         return IdentifiedRun(replace(run, labels=labels), identity, part)
 
 
-def _choose_format(file: File, found: Found, name: str | None) -> Format | None:
-    """The reader for a file; None if it is not meant for us; an error if it is and has none."""
-    if name:
-        format = formats.format_named(name)
-        if found.named or format.recognises(file):
-            return format
-    elif recognised := formats.recognise(file):
-        return recognised
-    if formats.is_companion(file):
-        return None
-    expected = found.named or found.path.name.endswith(_RESULT_SUFFIXES)
-    if expected and (damage := formats.damage(file)):
-        raise damage
-    if found.named:
-        known = ", ".join(formats.known_formats())
-        raise ReadError("the format is unknown", f"convert it to benchbook's JSON (known: {known})")
-    return None
-
-
-def _read(format: Format, file: File) -> tuple[list[Run], list[Problem]]:
-    try:
-        items = list(format.read(file))
-    except Error:
-        raise
-    except RecursionError:
-        raise ReadError("the file is nested too deeply", "check that it is a result") from None
-    except Exception as error:
-        # A fault in one reader, perhaps another package's, must not stop the other files.
-        cause = f"the {format.name} reader failed with {error!r}"
-        raise ReadError(cause, "report it with this file") from error
-    runs = [
-        each for each in items if isinstance(each, Run) and (each.measurements or each.failures)
-    ]
-    return runs, [each for each in items if isinstance(each, Problem)]
-
-
-def _modified(path: Path) -> datetime:
-    return datetime.now(UTC) if path == STDIN else datetime.fromtimestamp(path.stat().st_mtime, UTC)
+def _holder(format: Format, source: Source) -> str:
+    """An edited definitions file replaces its earlier self. Result files only ever add."""
+    if format.origin == "result" or source.path == str(STDIN):
+        return ""
+    return f"{source.path} {source.hints.device or ''}".strip()

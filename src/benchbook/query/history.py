@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import Connection
-
 from benchbook.config import Config
 from benchbook.errors import AmbiguousError, NotFoundError
 from benchbook.listings import History
 from benchbook.matching import natural
 from benchbook.query import rows
 from benchbook.query.selection import Filters, select
-from benchbook.store import reads
-from benchbook.store.reads import Series
+from benchbook.query.series import Series
+from benchbook.query.view import View
 
 # In the order in which they are asked about. Each key is the filter that settles it.
 _CHOICES: dict[str, Callable[[Series], str]] = {
@@ -25,21 +23,21 @@ _CHOICES: dict[str, Callable[[Series], str]] = {
 }
 
 
-def history(connection: Connection, config: Config, filters: Filters) -> History:
+def history(view: View, config: Config, filters: Filters) -> History:
     name, branch = filters.get("benchmark"), filters.get("branch")
     on_main = config.is_main(branch) and not (filters.get("run") or filters.get("commit"))
-    selection = select(connection, filters | {"branch": None} if on_main else filters)
+    selection = select(view, filters | {"branch": None} if on_main else filters)
     runs = [run for run in selection.runs if not on_main or config.is_main(run.branch)]
-    _, measured = reads.measured(connection, runs, selection.series)
+    _, measured = view.measured(runs, selection.series)
     series = [each for each in selection.series if each.id in measured]
     if not series:
-        elsewhere, _ = reads.measured(connection, selection.runs, selection.series)
+        elsewhere, _ = view.measured(selection.runs, selection.series)
         branches = sorted({str(run.branch) for run in selection.runs if run.id in elsewhere})
         if branches:
             question = f"{name!r} has no run on the main branch; set main_branch, or give a branch:"
             raise AmbiguousError(question, branches)
         raise NotFoundError(f"{name!r} has no measurement that passes these filters; try fewer")
-    found = rows.measurements(connection, runs, _one_series(series, filters))
+    found = rows.measurements(view, runs, _one_series(series, filters))
     sound = [row for row in found if not row.failed]
     if not sound:
         raise NotFoundError(f"{name!r} failed in every run; `export` lists its figures")
@@ -64,5 +62,5 @@ def _main_counter(series: Sequence[Series], filters: Filters) -> Sequence[Series
         series = [each for each in series if not each.scope] or series
     if filters.get("counter") is None:
         main = min(series, key=lambda each: each.rank).counter
-        series = [each for each in series if each.counter == main]
+        series = [each for each in series if each.counter.key == main.key]
     return series

@@ -1,31 +1,40 @@
-"""The listings of runs, benchmarks, counters and measurements."""
+"""The listings of runs, benchmarks, counters, profilers and measurements."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from sqlalchemy import Connection
-
-from benchbook.listings import BenchmarkRow, CounterRow, Listing, MeasurementRow, RunRow
+from benchbook.counters import descriptions
+from benchbook.definitions import BenchmarkDefinition
+from benchbook.listings import (
+    BenchmarkRow,
+    CounterRow,
+    Listing,
+    MeasurementRow,
+    ProfilerRow,
+    RunRow,
+)
 from benchbook.matching import natural
-from benchbook.query.selection import Selection
-from benchbook.store import reads
-from benchbook.store.reads import Series, Stored
+from benchbook.query.selection import Filters, Selection, named_counters, select
+from benchbook.query.series import Series
+from benchbook.query.view import View
+from benchbook.store.reads import Stored
 
 
-def runs(connection: Connection, selection: Selection) -> Listing[RunRow]:
+def runs(view: View, selection: Selection) -> Listing[RunRow]:
     if not selection.narrows_series:
         return Listing(RunRow, selection.runs)
-    run_ids, _ = reads.measured(connection, selection.runs, selection.series)
+    run_ids, _ = view.measured(selection.runs, selection.series)
     return Listing(RunRow, (run for run in selection.runs if run.id in run_ids))
 
 
-def benchmarks(connection: Connection, selection: Selection) -> Listing[BenchmarkRow]:
+def benchmarks(view: View, selection: Selection) -> Listing[BenchmarkRow]:
     series = defaultdict(list)
-    for each in sorted(_measured_series(connection, selection), key=lambda each: each.rank):
+    for each in sorted(_measured_series(view, selection), key=lambda each: each.rank):
         series[each.benchmark].append(each)
     # A benchmark that only ever failed has no series, and is listed unless a filter needs one.
     by_name_alone = selection.filtered <= {"benchmark", "suite"}
+    definitions = descriptions.of_kind(view.reference.statements, BenchmarkDefinition)
     rows = (
         BenchmarkRow(
             benchmark.suite,
@@ -34,6 +43,7 @@ def benchmarks(connection: Connection, selection: Selection) -> Listing[Benchmar
             dict(benchmark.parameters),
             tuple(dict.fromkeys(each.counter.name for each in series[benchmark])),
             tuple(sorted({each.machine for each in series[benchmark]})),
+            descriptions.benchmark_description(benchmark, definitions),
         )
         for benchmark in selection.benchmarks
         if by_name_alone or benchmark in series
@@ -41,24 +51,36 @@ def benchmarks(connection: Connection, selection: Selection) -> Listing[Benchmar
     return Listing(BenchmarkRow, sorted(rows, key=lambda row: (row.suite, natural(row.name))))
 
 
-def counters(connection: Connection, selection: Selection) -> Listing[CounterRow]:
-    rows = set(selection.counters)
-    if not selection.filtered <= {"counter", "profiler", "unit"}:
-        rows = {each.counter for each in _measured_series(connection, selection)}
-    return Listing(
-        CounterRow, sorted(rows, key=lambda row: (row.library, row.profiler, row.name, row.unit))
-    )
+def counters(view: View, filters: Filters) -> Listing[CounterRow]:
+    selection = select(view, filters)
+    if selection.filtered <= {"counter", "profiler", "unit"}:
+        rows = named_counters(all_counters(view), filters)
+    else:
+        rows = view.counters(_measured_series(view, selection))
+    return Listing(CounterRow, sorted(rows, key=lambda row: row.key))
 
 
-def _measured_series(connection: Connection, selection: Selection) -> list[Series]:
+def all_counters(view: View) -> list[CounterRow]:
+    """Those that have data, and those that only a definition names."""
+    measured = view.counters(view.series(view.benchmarks))
+    return [*measured, *(row for row, heir in view.unmeasured(measured).items() if not heir)]
+
+
+def profilers(view: View, counters: Iterable[CounterRow]) -> Listing[ProfilerRow]:
+    used = {counter.identity.profiler for counter in counters}
+    found = descriptions.profilers(view.reference.statements, used, view.all_definitions)
+    return Listing(ProfilerRow, found)
+
+
+def _measured_series(view: View, selection: Selection) -> list[Series]:
     if not selection.narrows_runs:
         return selection.series
-    _, series_ids = reads.measured(connection, selection.runs, selection.series)
+    _, series_ids = view.measured(selection.runs, selection.series)
     return [each for each in selection.series if each.id in series_ids]
 
 
 def measurements(
-    connection: Connection, runs: Sequence[RunRow], series: Sequence[Series]
+    view: View, runs: Sequence[RunRow], series: Sequence[Series]
 ) -> Listing[MeasurementRow]:
     """In the order of the series, and within a run by benchmark."""
     runs = sorted(runs, key=lambda run: run.order)
@@ -67,7 +89,7 @@ def measurements(
     series_place = {each.id: place for place, each in enumerate(series)}
     placed = sorted(
         (run_place[stored.run_id], series_place[stored.series_id], stored)
-        for stored in reads.measurements(connection, runs, series)
+        for stored in view.measurements(runs, series)
     )
     return Listing(MeasurementRow, (_row(runs[r], series[s], stored) for r, s, stored in placed))
 
@@ -94,4 +116,7 @@ def _row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
         details=stored.details,
         version=stored.version,
         failed=stored.failed,
+        derived=series.recipe is not None,
+        family=series.benchmark.family,
+        parameters=dict(series.benchmark.parameters),
     )

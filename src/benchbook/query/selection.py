@@ -1,22 +1,19 @@
 """From filters to the runs and series that they leave."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import TypedDict, TypeVar
+from typing import TypedDict
 
-from sqlalchemy import Connection
-
+from benchbook.counters.recipes import spellings
 from benchbook.dates import parse_date
-from benchbook.errors import Error
+from benchbook.errors import Error, NotFoundError
 from benchbook.listings import CounterRow, RunRow
 from benchbook.matching import find, not_found
 from benchbook.query.runs import check_one_commit, is_of_commit, named_runs
+from benchbook.query.series import Series
+from benchbook.query.view import View
 from benchbook.records import Benchmark, Scope
-from benchbook.store import reads
-from benchbook.store.reads import Series
-
-T = TypeVar("T")
 
 
 class HistoryFilters(TypedDict, total=False):
@@ -48,7 +45,6 @@ _OF_RUNS = ("machine", "branch", "commit", "run", "since", "until")
 class Selection:
     runs: list[RunRow]
     benchmarks: list[Benchmark]
-    counters: list[CounterRow]
     series: list[Series]
     filtered: frozenset[str]
 
@@ -61,49 +57,47 @@ class Selection:
         return bool(self.filtered.difference(_OF_RUNS))
 
 
-def select(connection: Connection, filters: Filters) -> Selection:
+def select(view: View, filters: Filters) -> Selection:
     """Apply the filters. A name that matches nothing in the book is an error."""
     if unknown := filters.keys() - Filters.__optional_keys__:
         known = ", ".join(Filters.__annotations__)
         raise TypeError(f"unknown filter {min(unknown)!r}; the filters are {known}")
-    benchmarks = reads.benchmarks(connection)
-    benchmarks = _narrow(benchmarks, "suite", filters.get("suite"), lambda each: each.suite)
-    benchmarks = _narrow(
-        benchmarks,
-        "benchmark",
-        filters.get("benchmark"),
-        lambda each: each.name,
-        lambda each: each.family,
-    )
-    counters = reads.counters(connection)
-    counters = _narrow(
-        counters,
-        "profiler",
-        filters.get("profiler"),
-        lambda each: each.profiler,
-        lambda each: each.library,
-    )
-    counters = _narrow(counters, "counter", filters.get("counter"), lambda each: each.name)
-    counters = _narrow(counters, "unit", filters.get("unit"), lambda each: each.unit)
-    runs = _runs(reads.runs(connection), filters)
+    named = list(view.benchmarks.values())
+    if (suite := filters.get("suite")) is not None:
+        named = find("suite", suite, named, lambda each: each.suite)
+    if (name := filters.get("benchmark")) is not None:
+        named = find("benchmark", name, named, lambda each: each.name, lambda each: each.family)
+    chosen = set(named)
+    series = view.series({id: each for id, each in view.benchmarks.items() if each in chosen})
+    runs = _runs(view.runs, filters)
     machines = {run.machine for run in runs}
-    series = _in_scope(reads.series(connection, benchmarks, counters), filters.get("scope"))
-    return Selection(
-        runs,
-        list(benchmarks.values()),
-        list(counters.values()),
-        [each for each in series if each.machine in machines],
-        frozenset(name for name, value in filters.items() if value is not None),
-    )
+    series = _of_counters(view, [each for each in series if each.machine in machines], filters)
+    filtered = frozenset(name for name, value in filters.items() if value is not None)
+    return Selection(runs, named, _in_scope(series, filters.get("scope")), filtered)
 
 
-def _narrow(
-    things: Mapping[int, T], kind: str, pattern: str | None, *names: Callable[[T], str]
-) -> dict[int, T]:
-    if pattern is None:
-        return dict(things)
-    found = set(find(kind, pattern, list(things.values()), *names))
-    return {id: thing for id, thing in things.items() if thing in found}
+def named_counters(counters: Sequence[CounterRow], filters: Filters) -> list[CounterRow]:
+    found = list(counters)
+    if (profiler := filters.get("profiler")) is not None:
+        found = find("profiler", profiler, found, lambda c: c.profiler, lambda c: c.library)
+    if (name := filters.get("counter")) is not None:
+        found = find(
+            "counter", name, found, lambda c: c.name, lambda c: {*c.aliases, *spellings(c)}
+        )
+    if (unit := filters.get("unit")) is not None:
+        found = find("unit", unit, found, lambda c: c.unit)
+    return found
+
+
+def _of_counters(view: View, series: list[Series], filters: Filters) -> list[Series]:
+    try:
+        counters = set(named_counters(list({each.counter for each in series}), filters))
+    except NotFoundError:
+        # The name is no mistake if the book has it elsewhere.
+        measured = view.counters(view.series(view.benchmarks))
+        named_counters([*measured, *view.unmeasured(measured)], filters)
+        return []
+    return [each for each in series if each.counter in counters]
 
 
 def _in_scope(series: list[Series], scope: str | Scope | None) -> list[Series]:

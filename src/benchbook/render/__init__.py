@@ -3,14 +3,12 @@
 from pathlib import Path
 
 from benchbook.config import Config
+from benchbook.query.view import View
 from benchbook.render.folder import write_site
 from benchbook.render.model import load_site
 from benchbook.render.pages import site_files
-from benchbook.store.database import Database
 
 
-def build(database: Database, config: Config, out: Path) -> Path:
-    with database.reading() as connection:
-        site = load_site(connection, config)
-    write_site(out, site_files(site, config))
+def build(view: View, config: Config, out: Path) -> Path:
+    write_site(out, site_files(load_site(view, config), config))
     return out / "index.html"

@@ -10,6 +10,7 @@ from benchbook.config import Config
 from benchbook.dates import format_date
 from benchbook.render import charts, urls, wording
 from benchbook.render.model import Site
+from benchbook.render.relations import why_not_computed
 from benchbook.units import counted
 
 
@@ -38,6 +39,7 @@ def environment(site: Site, config: Config) -> Environment:
         "urls": urls,
         "say": wording,
         "charts": charts,
+        "why_not_computed": why_not_computed,
         "colours": colours,
     }
     return jinja

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from statistics import quantiles
 from typing import NamedTuple, TypeVar
 
-from sqlalchemy import Connection
-
 from benchbook.config import Config
+from benchbook.counters.descriptions import benchmark_description, of_kind
+from benchbook.counters.reference import Devices
+from benchbook.definitions import BenchmarkDefinition
 from benchbook.listings import CounterRow, ProfilerRow, RunRow
 from benchbook.matching import natural
+from benchbook.query import rows
+from benchbook.query.series import Series
+from benchbook.query.view import View
 from benchbook.records import Benchmark, Failure
+from benchbook.render.relations import Formulas, Group, groups
 from benchbook.store import reads
-from benchbook.store.reads import Series, Stored
+from benchbook.store.reads import Stored
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -38,6 +43,8 @@ class Point:
     def spread(self) -> tuple[float, float] | None:
         """The middle half of the samples, or the nearest thing that the file states."""
         samples, stated = self.measurement.samples, self.measurement.stated
+        if self.measurement.intervals and self.series.counter.class_ == "delta":
+            return None
         if len(samples) > 1:
             low, _, high = quantiles(samples, method="inclusive")
             return low, high
@@ -85,16 +92,24 @@ class Site:
     runs: Sequence[RunRow]
     """In the order of the series."""
     machines: Mapping[str, Sequence[RunRow]]
+    devices: Mapping[str, Devices]
     profilers: Mapping[tuple[str, str], ProfilerRow]
     counters: Sequence[CounterRow]
+    moved: Mapping[CounterRow, CounterRow]
+    """Counters that had a page as a bare definition, and now have one with their data."""
+    formulas: Formulas
+    groups: Sequence[Group]
     families: Sequence[Family]
+    descriptions: Mapping[Benchmark, str]
     lines: Sequence[Line]
+    lines_of: Mapping[tuple[str, str, str, str], Sequence[Line]]
+    """By their counter's key."""
     results: Mapping[int, Sequence[Point]]
     failures: Mapping[int, Sequence[Failure]]
     sources: Mapping[int, Sequence[tuple[str, str]]]
 
-    def profiler_of(self, counter: CounterRow) -> ProfilerRow:
-        return self.profilers[counter.library, counter.profiler]
+    def profiler_of(self, counter: CounterRow) -> ProfilerRow | None:
+        return self.profilers.get((counter.library, counter.profiler))
 
 
 def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -105,38 +120,46 @@ def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(groups)
 
 
-def load_site(connection: Connection, config: Config) -> Site:
+def load_site(view: View, config: Config) -> Site:
     """Everything is sorted by name or identity, so that the order of ingesting leaves no trace."""
-    runs = sorted(reads.runs(connection), key=lambda run: run.order)
-    benchmarks, counters = reads.benchmarks(connection), reads.counters(connection)
-    in_order = sorted(
-        benchmarks.values(), key=lambda b: (natural(b.suite), natural(b.family), natural(b.name))
+    runs = sorted(view.runs, key=lambda run: run.order)
+    benchmarks = sorted(
+        view.benchmarks.values(),
+        key=lambda b: (natural(b.suite), natural(b.family), natural(b.name)),
     )
-    place = {benchmark: index for index, benchmark in enumerate(in_order)}
-    series = reads.series(connection, benchmarks, counters)
-    series.sort(key=lambda each: (place[each.benchmark], each.rank))
-    stored = grouped(reads.measurements(connection, runs, series), lambda each: each.series_id)
+    place = {benchmark: index for index, benchmark in enumerate(benchmarks)}
+    series = sorted(view.series(view.benchmarks), key=lambda s: (place[s.benchmark], s.rank))
+    stored = grouped(view.measurements(runs, series), lambda each: each.series_id)
     by_id = {run.id: (index, run) for index, run in enumerate(runs)}
     points = [_points(each, stored.get(each.id, ()), by_id, config) for each in series]
     lines = [line for each in points if (line := _line(each))]
     lines_of = grouped(lines, lambda line: _family(line.series.benchmark))
     machines = grouped(runs, lambda run: run.machine)
-    profilers = sorted(reads.profilers(connection), key=lambda p: (natural(p.library), p.name))
+    measured = view.counters(series)
+    unmeasured = view.unmeasured(measured)
+    counters = [*measured, *(row for row, heir in unmeasured.items() if not heir)]
+    counters.sort(key=lambda each: (natural(each.name), each.key))
+    statements = view.reference.statements
+    about = of_kind(statements, BenchmarkDefinition)
     return Site(
         runs=runs,
         machines={name: machines[name] for name in sorted(machines, key=natural)},
-        profilers={(each.library, each.name): each for each in profilers},
-        counters=sorted(
-            counters.values(), key=lambda c: (natural(c.name), c.library, c.profiler, c.dimension)
-        ),
+        devices={name: view.reference.devices_of([name]) for name in machines},
+        profilers={(each.library, each.name): each for each in rows.profilers(view, counters)},
+        counters=counters,
+        moved={row: heir for row, heir in unmeasured.items() if heir},
+        formulas=Formulas(counters, {each.key for each in measured}),
+        groups=list(groups(counters, statements)),
         families=[
             Family(members, lines_of.get(key, ()))
-            for key, members in grouped(in_order, _family).items()
+            for key, members in grouped(benchmarks, _family).items()
         ],
+        descriptions={each: benchmark_description(each, about) for each in benchmarks},
         lines=lines,
+        lines_of=grouped(lines, lambda line: line.series.counter.key),
         results=grouped((point for each in points for point in each), lambda point: point.run.id),
-        failures=reads.failures(connection),
-        sources=reads.sources(connection),
+        failures=reads.failures(view.connection),
+        sources=reads.sources(view.connection),
     )
 
 

@@ -5,11 +5,12 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from benchbook.config import Config
-from benchbook.listings import CounterRow, RunRow
+from benchbook.listings import ProfilerRow, RunRow
 from benchbook.records import Benchmark
-from benchbook.render import charts, urls
+from benchbook.render import charts, classes, urls
 from benchbook.render.environment import environment
-from benchbook.render.model import Family, Line, Site, grouped
+from benchbook.render.model import Family, Line, Point, Site, grouped
+from benchbook.render.relations import group_key
 
 # A point that links to its run costs 150 bytes, and a family can have tens of thousands.
 _MARKS_ON_A_PAGE = 2400
@@ -40,22 +41,19 @@ def site_files(site: Site, config: Config) -> Iterator[tuple[str, bytes]]:
 
 
 def _pages(site: Site) -> Iterator[Page]:
-    lines_of = grouped(site.lines, lambda line: line.series.counter)
-    for runs in site.machines.values():
-        yield from _run_pages(site, runs)
-    yield from map(_family_page, site.families)
-    for counter in site.counters:
-        context = {"counter": counter, "lines": lines_of.get(counter, ())}
-        yield Page(urls.counter(counter), "counter", context)
-    yield from _profiler_pages(site, lines_of)
     lines_on = grouped(site.lines, lambda line: line.series.machine)
     for machine, runs in site.machines.items():
-        lines = _main_lines(lines_on.get(machine, ()))
-        yield Page(
-            urls.machine(machine), "machine", {"machine": machine, "runs": runs, "lines": lines}
-        )
-    yield Page("counters/index.html", "counters", {"lines_of": lines_of})
-    for section in ("profilers", "benchmarks", "runs", "machines"):
+        yield from _run_pages(site, runs)
+        context = {
+            "machine": machine,
+            "runs": runs,
+            "lines": _main_lines(lines_on.get(machine, ())),
+        }
+        yield Page(urls.machine(machine), "machine", context)
+    yield from (_family_page(site, family) for family in site.families)
+    yield from _counter_pages(site)
+    yield from _profiler_pages(site)
+    for section in ("counters", "profilers", "benchmarks", "runs", "machines"):
         yield Page(f"{section}/index.html", section)
     yield Page("index.html", "overview")
 
@@ -69,31 +67,32 @@ def _run_pages(site: Site, runs: Sequence[RunRow]) -> Iterator[Page]:
             "after": after,
             "results": results,
             "suites": grouped(results, lambda point: point.series.benchmark.suite),
-            "profilers": dict.fromkeys(site.profiler_of(p.series.counter) for p in results),
+            "profilers": _profilers(site, results),
         }
         yield Page(urls.run(run), "run", context)
 
 
-def _family_page(family: Family) -> Page:
+def _family_page(site: Site, family: Family) -> Page:
     whole = [line for line in family.lines if not line.series.scope]
     scoped = [line for line in family.lines if line.series.scope]
     axis = charts.run_axis(family.lines)
     marks = max(_MARKS_ON_A_PAGE // max(len(whole), 1), 1)
     by_counter = grouped(sorted(whole, key=lambda line: line.series.rank[:3]), _counter)
     figures = {
-        counter: [
+        lines[0].series.counter: [
             Figure(benchmark, members, charts.chart(members, axis, marks))
             for benchmark, members in grouped(lines, _benchmark).items()
         ]
-        for counter, lines in by_counter.items()
+        for lines in by_counter.values()
     }
     context = {
         "family": family,
+        "descriptions": grouped(family.benchmarks, site.descriptions.__getitem__),
         "machines": sorted({line.series.machine for line in family.lines}),
         "main_lines": grouped(_main_lines(whole), _benchmark),
         "figures": figures,
-        "anchored": {line.series.benchmark: line.series.counter for line in reversed(whole)},
-        "scopes": grouped(scoped, lambda line: (line.series.benchmark, line.series.counter)),
+        "anchored": {_benchmark(line): _counter(line) for line in reversed(whole)},
+        "scopes": grouped(scoped, lambda line: (_benchmark(line), _counter(line))),
         "has_branches": any(line.branches for line in whole),
         "has_versions": any(
             c.breaks for fs in figures.values() for f in fs for c in f.chart.curves
@@ -102,19 +101,46 @@ def _family_page(family: Family) -> Page:
     return Page(urls.family(family.benchmarks[0]), "benchmark", context)
 
 
-def _profiler_pages(site: Site, lines_of: Mapping[CounterRow, Sequence[Line]]) -> Iterator[Page]:
-    counters_of = grouped(site.counters, site.profiler_of)
-    for profiler in site.profilers.values():
-        counters = counters_of.get(profiler, [])
-        lines = [line for counter in counters for line in lines_of.get(counter, ())]
-        used = {point.run.id for line in lines for point in (*line.history, *line.branches)}
+def _counter_pages(site: Site) -> Iterator[Page]:
+    for counter in site.counters:
+        yield Page(urls.counter(counter), "counter", {"counter": counter})
+    for old, counter in site.moved.items():
+        yield Page(urls.counter(old), "moved", {"counter": counter})
+    for group in site.groups:
+        kind, key = group_key(group.kind, group.name)
+        machines = [m for m in site.machines if kind == "device" and key in site.devices[m]]
+        yield Page(urls.group(kind, group.name), "group", {"group": group, "machines": machines})
+    yield Page("counters/undocumented.html", "undocumented")
+
+
+def _profiler_pages(site: Site) -> Iterator[Page]:
+    counters_of = grouped(site.counters, lambda counter: (counter.library, counter.profiler))
+    for key, profiler in site.profilers.items():
+        counters = counters_of.get(key, [])
+        lines = [line for counter in counters for line in site.lines_of.get(counter.key, ())]
+        run_ids = {point.run.id for line in lines for point in (*line.history, *line.branches)}
+        benchmarks = set(map(_benchmark, lines))
+        by_category = grouped(counters, lambda counter: counter.category or "")
         context = {
             "profiler": profiler,
-            "counters": counters,
-            "lines_of": lines_of,
-            "runs": [run for run in site.runs if run.id in used],
+            "diagram": classes.diagram(profiler, site.profilers),
+            "all_members": classes.all_members(profiler, site.profilers),
+            "categories": sorted(by_category.items(), key=lambda item: (not item[0], item[0])),
+            "families": [
+                each for each in site.families if benchmarks.intersection(each.benchmarks)
+            ],
+            "runs": [run for run in site.runs if run.id in run_ids],
         }
         yield Page(urls.profiler(profiler), "profiler", context)
+        if profiler.listing:
+            listing = classes.listing(profiler.listing)
+            yield Page(urls.listing(profiler), "listing", {**context, "listing": listing})
+
+
+def _profilers(site: Site, points: Sequence[Point]) -> list[ProfilerRow]:
+    counters = {point.series.counter.key: point.series.counter for point in points}
+    found = {c.key[:2]: site.profiler_of(c) for c in counters.values()}
+    return list(filter(None, found.values()))
 
 
 def _main_lines(lines: Sequence[Line]) -> list[Line]:
@@ -123,8 +149,8 @@ def _main_lines(lines: Sequence[Line]) -> list[Line]:
     return [group[0] for group in groups.values()]
 
 
-def _counter(line: Line) -> CounterRow:
-    return line.series.counter
+def _counter(line: Line) -> tuple[str, ...]:
+    return line.series.counter.key
 
 
 def _benchmark(line: Line) -> Benchmark:

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from benchbook.listings import CounterRow, ProfilerRow, RunRow
 from benchbook.records import Benchmark
+from benchbook.render.relations import group_key
 
 
 @lru_cache(maxsize=65536)
@@ -24,7 +25,16 @@ def profiler(row: ProfilerRow) -> str:
 
 
 def counter(row: CounterRow) -> str:
-    return f"counters/{_name(row.name, row.library, row.profiler, row.name, row.dimension)}.html"
+    return f"counters/{_name(row.name, *row.key)}.html"
+
+
+def listing(row: ProfilerRow) -> str:
+    return profiler(row).replace(".html", "-source.html")
+
+
+def group(kind: str, name: str) -> str:
+    key = group_key(kind, name)
+    return f"counters/{_name(' '.join(key), *key)}.html"
 
 
 def family(member: Benchmark) -> str:

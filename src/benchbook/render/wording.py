@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from benchbook.dates import format_date
 from benchbook.listings import RunRow
+from benchbook.query.series import Series
 from benchbook.render.model import Point
-from benchbook.store.reads import Series
 from benchbook.units import format_change, format_value
 
 # Neighbouring runs differ by noise, so only a large move earns a colour.
@@ -27,11 +27,11 @@ def change(point: Point) -> Change:
     if before.measurement.version != point.measurement.version:
         return Change("new version")
     text = format_change(before.value, point.value)
-    if point.series.better == "unknown" or abs(point.value - before.value) <= _NOTABLE * abs(
-        before.value
-    ):
+    if point.series.counter.better == "unknown" or abs(
+        point.value - before.value
+    ) <= _NOTABLE * abs(before.value):
         return Change(text)
-    improved = (point.value < before.value) == (point.series.better == "lower")
+    improved = (point.value < before.value) == (point.series.counter.better == "lower")
     return Change(text, "better" if improved else "worse")
 
 

@@ -1,39 +1,28 @@
 """Reading rows back as records."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select, true
 from sqlalchemy.orm import InstrumentedAttribute
 
-from benchbook.listings import CounterRow, ProfilerRow, RunRow
-from benchbook.records import Benchmark, Better, Failure, Scope
+from benchbook.listings import RunRow
+from benchbook.records import Benchmark, Better, Counter, Failure, Profiler, Scope
 from benchbook.store import tables as t
 from benchbook.store.packing import unpack_samples, unpack_scope
 
 
-class Series(NamedTuple):
+class StoredSeries(NamedTuple):
     id: int
-    benchmark: Benchmark
+    benchmark_id: int
     scope: Scope
-    counter: CounterRow
+    counter_id: int
     machine: str
     better: Better
 
-    @property
-    def rank(self) -> tuple[Any, ...]:
-        """Orders a benchmark's series: the whole before its scopes, the main counter first."""
-        counter = self.counter
-        prominence = (not counter.main, counter.unit != "s", counter.name.casefold())
-        identity = (counter.name, counter.profiler, counter.library, counter.dimension)
-        return bool(self.scope), prominence, identity, self.scope, self.machine
-
 
 class Stored(NamedTuple):
-    """A measurement, with its counter's multiplier applied."""
-
     run_id: int
     series_id: int
     value: float
@@ -42,6 +31,7 @@ class Stored(NamedTuple):
     details: Mapping[str, str]
     version: str | None
     failed: bool
+    intervals: bool
 
 
 def _among(column: InstrumentedAttribute[int], ids: Collection[int] | None) -> ColumnElement[bool]:
@@ -93,86 +83,47 @@ def _benchmark(row: Any) -> Benchmark:
     return Benchmark(row.name, row.family, tuple(row.parameters.items()), row.suite)
 
 
-def profilers(connection: Connection) -> list[ProfilerRow]:
-    return [
-        ProfilerRow(row.name, row.library, row.description, tuple(row.bases))
-        for row in connection.execute(select(t.Profiler))
-    ]
-
-
-def counters(connection: Connection) -> dict[int, CounterRow]:
+def counters(connection: Connection) -> dict[int, Counter]:
     query = select(t.Counter, t.Profiler.name.label("profiler"), t.Profiler.library)
-    found = {}
-    for row in connection.execute(query.join(t.Profiler)):
-        columns = {field.name: getattr(row, field.name) for field in fields(CounterRow)}
-        columns["aliases"] = tuple(row.aliases)
-        found[row.id] = CounterRow(**columns)
-    return found
+    return {
+        row.id: Counter(Profiler(row.library, row.profiler), row.name, row.dimension, row.unit)
+        for row in connection.execute(query.join(t.Profiler))
+    }
 
 
-def series(
-    connection: Connection, benchmarks: Mapping[int, Benchmark], counters: Mapping[int, CounterRow]
-) -> list[Series]:
-    """Every series of these benchmarks and counters."""
-    table = t.Series
-    query = (
-        select(table, t.Scope.path, t.Machine.name)
-        .join(t.Scope)
-        .join(t.Machine)
-        .where(_among(table.benchmark_id, benchmarks))
-    )
+def series(connection: Connection, benchmark_ids: Collection[int]) -> list[StoredSeries]:
+    query = select(t.Series, t.Scope.path, t.Machine.name).join(t.Scope).join(t.Machine)
     return [
-        Series(
-            row.id,
-            benchmarks[row.benchmark_id],
-            unpack_scope(row.path),
-            counter,
-            row.name,
-            row.better or counter.better,
+        StoredSeries(
+            row.id, row.benchmark_id, unpack_scope(row.path), row.counter_id, row.name, row.better
         )
-        for row in connection.execute(query)
-        if (counter := counters.get(row.counter_id))
+        for row in connection.execute(query.where(_among(t.Series.benchmark_id, benchmark_ids)))
     ]
 
 
 def measurements(
-    connection: Connection, runs: Collection[RunRow], series: Collection[Series]
+    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
 ) -> Iterator[Stored]:
-    multipliers = {each.id: each.counter.multiplier for each in series}
-    query = select(t.Measurement.__table__).where(_of(runs, series))
-    for row in connection.execute(query):
-        run_id, id, value, data, stated, details, version, failed, intervals = row
-        if (by := multipliers.get(id)) is None:
-            continue
-        samples, stated = unpack_samples(data), stated or {}
-        if intervals:
-            value = sum(samples)
-        if by != 1:
-            value, samples = value * by, tuple(sample * by for sample in samples)
-            stated = {name: x if name == "count" else x * by for name, x in stated.items()}
-        yield Stored(run_id, id, value, samples, stated, details or {}, version, failed)
+    rows: Iterable[Any] = connection.execute(select(t.Measurement).where(_of(run_ids, series_ids)))
+    for run_id, id, value, data, stated, details, *marks in rows:
+        if id in series_ids:
+            yield Stored(
+                run_id, id, value, unpack_samples(data), stated or {}, details or {}, *marks
+            )
 
 
-def measured(
-    connection: Connection, runs: Collection[RunRow], series: Collection[Series]
-) -> tuple[set[int], set[int]]:
-    """The ids of those of the runs and series that have a measurement in common."""
-    wanted = {each.id for each in series}
-    query = select(t.Measurement.run_id, t.Measurement.series_id).where(_of(runs, series))
-    run_ids, series_ids = set(), set()
-    for run_id, series_id in connection.execute(query):
-        if series_id in wanted:
-            run_ids.add(run_id)
-            series_ids.add(series_id)
-    return run_ids, series_ids
+def pairs(
+    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
+) -> Iterator[tuple[int, int]]:
+    """The run and series of each measurement, without its figures."""
+    query = select(t.Measurement.run_id, t.Measurement.series_id).where(_of(run_ids, series_ids))
+    return ((run_id, id) for run_id, id in connection.execute(query) if id in series_ids)
 
 
-def _of(runs: Collection[RunRow], series: Collection[Series]) -> ColumnElement[bool]:
+def _of(run_ids: Collection[int], series_ids: Collection[int]) -> ColumnElement[bool]:
     """SQLite looks up every pair of ids, so past a few series, scanning each run is cheaper."""
-    machines = {each.machine for each in series}
-    run_ids = [run.id for run in runs if run.machine in machines]
-    series_ids = [each.id for each in series] if len(series) <= 200 else None
-    return _among(t.Measurement.run_id, run_ids) & _among(t.Measurement.series_id, series_ids)
+    few = series_ids if len(series_ids) <= 200 else None
+    return _among(t.Measurement.run_id, run_ids) & _among(t.Measurement.series_id, few)
 
 
 def sources(connection: Connection) -> dict[int, list[tuple[str, str]]]:

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 from sqlalchemy import (
     JSON,
-    BigInteger,
     DateTime,
     Dialect,
     Double,
@@ -42,7 +41,6 @@ class Base(DeclarativeBase):
         str: Text,
         float: Double,
         datetime: UtcDateTime,
-        list[str]: JSON,
         dict[str, Any]: JSON(none_as_null=True),
     }
 
@@ -54,8 +52,6 @@ class Profiler(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     library: Mapped[str]
     name: Mapped[str]
-    description: Mapped[str]
-    bases: Mapped[list[str]]
 
 
 class Counter(Base):
@@ -66,20 +62,27 @@ class Counter(Base):
     profiler_id: Mapped[int] = mapped_column(ForeignKey("profilers.id"))
     name: Mapped[str]
     dimension: Mapped[str]
-    """The base unit that the files state. It is identity, where `unit` is definition."""
-    unit: Mapped[str]
-    description: Mapped[str]
-    better: Mapped[str]
-    class_: Mapped[str]
-    interpolation: Mapped[str]
-    multiplier: Mapped[float]
-    category: Mapped[str | None]
-    device: Mapped[str | None]
-    counter_set: Mapped[str | None]
-    aliases: Mapped[list[str]]
-    code: Mapped[int | None] = mapped_column(BigInteger)
-    formula: Mapped[str | None]
-    main: Mapped[bool]
+    """The base unit that the files state."""
+    unit: Mapped[str | None]
+    """For a counter with no dimension, the unit that some of its tool's files reveal."""
+
+
+class Definition(Base):
+    """One statement about a counter, profiler, benchmark, category, device or counter set.
+
+    It is joined to what it defines on reading, by name, so that it can arrive first.
+    """
+
+    __tablename__ = "definitions"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    origin: Mapped[str]
+    holder: Mapped[str]
+    """The file's path or the built-in library, whose next version replaces it. May be empty."""
+    kind: Mapped[str]
+    name: Mapped[str]
+    fields: Mapped[dict[str, Any]]
 
 
 class Benchmark(Base):
@@ -117,8 +120,8 @@ class Series(Base):
     scope_id: Mapped[int] = mapped_column(ForeignKey("scopes.id"))
     counter_id: Mapped[int] = mapped_column(ForeignKey("counters.id"))
     machine_id: Mapped[int] = mapped_column(ForeignKey("machines.id"))
-    better: Mapped[str | None]
-    """Set where the file's direction is not the counter's: one `%` is a hit rate, one a loss."""
+    better: Mapped[str]
+    """What the file says, since it can differ within a counter: one `%` is hits, one losses."""
 
 
 class Run(Base):

@@ -11,9 +11,11 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
+from benchbook.counters.builtins import builtin_definitions
 from benchbook.errors import ReadError
 from benchbook.records import Failure, IdentifiedRun, Labels, Measurement, Source, pool
 from benchbook.store import tables as t
+from benchbook.store.definitions import define
 from benchbook.store.packing import pack_samples, unpack_samples
 from benchbook.store.series import SeriesIds
 
@@ -22,9 +24,10 @@ class Writer:
     """Writes the files of one command. A dry run does all the same, but never commits."""
 
     def __init__(self, connection: Connection, *, dry_run: bool = False) -> None:
-        self._connection = connection
+        self.connection = connection
         self._begin = connection.begin_nested if dry_run else connection.begin
         self._ids = SeriesIds(connection)
+        self._libraries: set[str] = set()
         self._now = datetime.now(UTC)
 
     @contextmanager
@@ -33,7 +36,8 @@ class Writer:
             with self._begin():
                 yield
         except BaseException:
-            self._ids = SeriesIds(self._connection)
+            self._ids = SeriesIds(self.connection)
+            self._libraries.clear()
             raise
 
     def stored_as(self, parts: Sequence[str]) -> dict[str, int]:
@@ -43,15 +47,23 @@ class Writer:
         return {
             row.identity: row.run_id
             for batch in batches
-            for row in self._connection.execute(query.where(t.Part.identity.in_(batch)))
+            for row in self.connection.execute(query.where(t.Part.identity.in_(batch)))
         }
 
     def add(self, source: Source, runs: Sequence[IdentifiedRun]) -> list[int]:
         source_id = self._add_source(source)
+        for library in {m.counter.profiler.library for each in runs for m in each.run.measurements}:
+            self._add_builtin(library)
         return [self._add_run(run, source_id) for run in runs]
 
+    def _add_builtin(self, library: str) -> None:
+        """The book keeps its own copy, so that it explains itself to any reader of SQL."""
+        if library not in self._libraries and (builtin := builtin_definitions(library)):
+            define(self.connection, "builtin", library, builtin)
+        self._libraries.add(library)
+
     def _insert(self, table: type[t.Base], **values: Any) -> Any:
-        key = self._connection.execute(insert(table), values).inserted_primary_key
+        key = self.connection.execute(insert(table), values).inserted_primary_key
         return key and key[0]
 
     def _add_source(self, source: Source) -> int:
@@ -69,7 +81,7 @@ class Writer:
 
     def _add_content(self, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
-        if not self._connection.scalar(select(t.Content.digest).where(t.Content.digest == digest)):
+        if not self.connection.scalar(select(t.Content.digest).where(t.Content.digest == digest)):
             self._insert(t.Content, digest=digest, data=zlib.compress(data))
         return digest
 
@@ -77,11 +89,11 @@ class Writer:
         run, labels = identified.run, identified.run.labels
         machine_id = self._ids.machine(str(labels.machine))
         same = select(t.Run).where(t.Run.identity == identified.identity)
-        earlier = self._connection.execute(same).first() if labels.run else None
+        earlier = self.connection.execute(same).first() if labels.run else None
         if earlier:
             run_id: int = earlier.id
             joined = _joined(earlier, labels)
-            self._connection.execute(update(t.Run).where(t.Run.id == run_id).values(joined))
+            self.connection.execute(update(t.Run).where(t.Run.id == run_id).values(joined))
         else:
             run_id = self._insert(
                 t.Run,
@@ -109,11 +121,11 @@ class Writer:
         """Remove the measurements that a joining file repeats, and give the pooled ones."""
         table, pooled = t.Measurement, {}
         stored = select(table.series_id, table.samples, table.failed).where(table.run_id == run_id)
-        for id, samples, failed in self._connection.execute(stored).all():
+        for id, samples, failed in self.connection.execute(stored).all():
             if id in new:
                 earlier = replace(new[id], samples=unpack_samples(samples), failed=failed)
                 pooled[id] = pool(earlier, new[id])
-                self._connection.execute(delete(table).filter_by(run_id=run_id, series_id=id))
+                self.connection.execute(delete(table).filter_by(run_id=run_id, series_id=id))
         return pooled
 
     def _add_measurements(self, run_id: int, by_series: dict[int, Measurement]) -> None:
@@ -133,16 +145,16 @@ class Writer:
             for series_id, each in sorted(by_series.items())
         ]
         columns = t.Measurement.__table__.columns.keys()
-        marks = ["?" if self._connection.dialect.paramstyle == "qmark" else "%s"] * len(columns)
+        marks = ["?" if self.connection.dialect.paramstyle == "qmark" else "%s"] * len(columns)
         statement = f"INSERT INTO measurements ({', '.join(columns)}) VALUES ({', '.join(marks)})"
         if rows:
-            self._connection.exec_driver_sql(statement, rows)
+            self.connection.exec_driver_sql(statement, rows)
 
     def _add_failures(self, run_id: int, failures: Sequence[Failure]) -> None:
         if not failures:
             return
         noted = set(
-            self._connection.scalars(select(t.Failure.benchmark_id).filter_by(run_id=run_id))
+            self.connection.scalars(select(t.Failure.benchmark_id).filter_by(run_id=run_id))
         )
         ids = self._ids.benchmarks(failure.benchmark for failure in failures)
         for id, failure in dict(zip(ids, failures, strict=True)).items():

@@ -125,7 +125,9 @@ def _measurements(rows: Sequence[Row], suite: str, failed: bool) -> Iterator[Mea
                 stated[end] = pick((x for x in ends if x is not None), default=None)
         else:
             unit = Unit(_DIMENSIONS.get(key, ""))
-            counter = Counter(PROFILER, key, unit.base, unit.base or having[0].units.get(key))
+            counter = Counter(
+                PROFILER, key, unit.base, None if unit.base else having[0].units.get(key)
+            )
         yield from measure(
             benchmark,
             counter,

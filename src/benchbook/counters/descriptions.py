@@ -1,0 +1,90 @@
+"""The definitions of all but counters: profilers, benchmarks, categories, devices and sets."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import Any, TypeVar, get_args
+
+from msgspec.structs import asdict
+
+from benchbook.definitions import (
+    BenchmarkDefinition,
+    Definition,
+    Origin,
+    ProfilerDefinition,
+    Statement,
+)
+from benchbook.listings import ProfilerRow
+from benchbook.records import Benchmark, Profiler
+
+D = TypeVar("D", bound=Definition)
+
+
+def of_kind(statements: Iterable[Statement], kind: type[D]) -> list[D]:
+    """The definitions of one kind, the most overriding last."""
+    ranked = sorted(statements, key=lambda statement: get_args(Origin).index(statement.origin))
+    return [definition for _, definition in ranked if isinstance(definition, kind)]
+
+
+def merged(definitions: Iterable[Definition]) -> dict[str, Any]:
+    return {
+        key: value.strip() if key == "description" else value
+        for definition in definitions
+        for key, value in asdict(definition).items()
+        if value not in (None, "")
+    }
+
+
+def profilers(
+    statements: Sequence[Statement], used: Iterable[Profiler], builtin: bool
+) -> list[ProfilerRow]:
+    """The profilers in use, those that the user defined, and the bases of both."""
+    definitions = of_kind(statements, ProfilerDefinition)
+    known = {Profiler(each.library, each.name) for each in definitions}
+    wanted = {profiler for profiler in used if profiler.name}
+    # Without a library, a definition speaks for any profiler of its name.
+    placed = {profiler.name for profiler in wanted | known if profiler.library}
+    pending = wanted | {
+        Profiler(each.library, each.name)
+        for origin, each in statements
+        if isinstance(each, ProfilerDefinition) and (builtin or origin != "builtin")
+        if each.library or each.name not in placed
+    }
+    rows: dict[Profiler, ProfilerRow] = {}
+    while pending:
+        profiler = pending.pop()
+        rows[profiler] = _profiler_row(profiler, definitions)
+        bases = {Profiler(profiler.library, name) for name in rows[profiler].bases}
+        pending |= (bases & known) - rows.keys()
+    return sorted(rows.values(), key=lambda row: (row.library.casefold(), row.library, row.name))
+
+
+def _profiler_row(profiler: Profiler, definitions: Iterable[ProfilerDefinition]) -> ProfilerRow:
+    fields = merged(
+        each
+        for each in definitions
+        if each.name == profiler.name and each.library in ("", profiler.library)
+    )
+    return ProfilerRow(
+        name=profiler.name,
+        library=profiler.library,
+        description=fields.get("description", ""),
+        bases=fields.get("bases", ()),
+        members=fields.get("members", ()),
+        header=fields.get("header"),
+        listing=fields.get("listing"),
+    )
+
+
+def benchmark_description(benchmark: Benchmark, definitions: Iterable[BenchmarkDefinition]) -> str:
+    """A definition for its own name beats one for its family, which beats a glob."""
+
+    def closeness(each: BenchmarkDefinition) -> tuple[bool, bool, bool]:
+        return each.name == benchmark.name, each.name == benchmark.family, each.suite is not None
+
+    about = (
+        each
+        for each in definitions
+        if each.suite in (None, benchmark.suite)
+        and (any(closeness(each)[:2]) or fnmatchcase(benchmark.name, each.name))
+    )
+    return str(merged(sorted(about, key=closeness)).get("description", ""))

@@ -1,0 +1,205 @@
+"""Formulas over counters, in the grammar of perf's metrics. Nothing is handed to `eval`."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from math import fmod, isfinite
+from typing import NamedTuple
+
+_LONGEST = 20_000
+_DEEPEST = 200
+
+_TOKEN = re.compile(
+    r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))"
+    r'|(?P<quoted>`[^`]+`|"[^"]+")'
+    r"|(?P<name>#?(?:[\w.:@?]|\\.)+)"
+    r"|(?P<sign>[<>=!]=|\S)"
+)
+# Loosest first. As in perf, and unlike Python, `&` and `|` are looser than comparisons.
+_LEVELS: tuple[dict[str, Callable[[float, float], float]], ...] = (
+    dict.fromkeys(("|", "or"), lambda a, b: bool(a or b)),
+    {"^": lambda a, b: bool(a) != bool(b)},
+    dict.fromkeys(("&", "and"), lambda a, b: bool(a and b)),
+    {
+        "<": operator.lt,
+        ">": operator.gt,
+        "<=": operator.le,
+        ">=": operator.ge,
+        "==": operator.eq,
+        "!=": operator.ne,
+    },
+    {"+": operator.add, "-": operator.sub},
+    {"*": operator.mul, "/": operator.truediv, "%": fmod},
+)
+_OPERATORS = {sign: (level, f) for level, fs in enumerate(_LEVELS, 1) for sign, f in fs.items()}
+# Each with its least and greatest number of arguments.
+_FUNCTIONS: dict[str, tuple[Callable[..., float], int, int]] = {
+    "min": (min, 2, _LONGEST),
+    "max": (max, 2, _LONGEST),
+    "abs": (abs, 1, 1),
+    "d_ratio": (operator.truediv, 2, 2),
+}
+_KEYWORDS = ("if", "else", "and", "or")
+
+
+class FormulaError(ValueError):
+    """The text is beyond the grammar."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Call:
+    function: Callable[..., float] | None
+    """None for `a if condition else b`, whose arguments are the condition, a and b."""
+    arguments: tuple["Formula", ...]
+    depth: int
+
+
+Formula = float | str | _Call
+"""A number, the name of an input, or an operation."""
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+    @property
+    def input(self) -> str:
+        """The counter that a name stands for: perf writes `cpu/a,b/` as `cpu@a\\,b@`."""
+        if self.kind == "quoted":
+            return self.text[1:-1]
+        return self.text.replace("\\", "").replace("@", "/")
+
+
+def tokens(text: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(text):
+        kind = str(match.lastgroup)
+        if match[0] in _KEYWORDS:
+            kind = "sign"
+        elif kind == "name" and text[match.end() : match.end() + 8].lstrip().startswith("("):
+            kind = "function"
+        yield Token(kind, match[0], match.start())
+
+
+def inputs(text: str) -> list[Token]:
+    """The names in a formula, even in one that cannot be computed."""
+    return [token for token in tokens(text) if token.kind in ("name", "quoted")]
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Formula:
+    if len(text) > _LONGEST:
+        raise FormulaError(f"it is longer than {_LONGEST:,} characters")
+    parser = _Parser(text)
+    try:
+        formula = parser.expression()
+    except RecursionError:
+        raise FormulaError("it is nested too deeply") from None
+    parser.expect("")
+    return formula
+
+
+def is_computable(text: str) -> bool:
+    try:
+        parse(text)
+    except FormulaError:
+        return False
+    return True
+
+
+def evaluate(formula: Formula, value_of: Callable[[str], float | None]) -> float | None:
+    """None if an input that is needed is missing, or a divisor is zero."""
+    if not isinstance(formula, _Call):
+        return value_of(formula) if isinstance(formula, str) else formula
+    if formula.function is None:
+        condition = evaluate(formula.arguments[0], value_of)
+        return (
+            None
+            if condition is None
+            else evaluate(formula.arguments[1 if condition else 2], value_of)
+        )
+    values = [evaluate(argument, value_of) for argument in formula.arguments]
+    try:
+        result = None if None in values else float(formula.function(*values))
+    except (ArithmeticError, ValueError):
+        return None
+    return result if result is not None and isfinite(result) else None
+
+
+def can_have_value(formula: Formula, has: Callable[[str], bool]) -> bool:
+    """Whether these inputs could be enough. A conditional needs only one of its arms."""
+    if not isinstance(formula, _Call):
+        return not isinstance(formula, str) or has(formula)
+    possible = [can_have_value(argument, has) for argument in formula.arguments]
+    return all(possible) if formula.function else possible[0] and any(possible[1:])
+
+
+def _call(function: Callable[..., float] | None, *arguments: Formula) -> _Call:
+    depth = 1 + max(each.depth if isinstance(each, _Call) else 0 for each in arguments)
+    if depth > _DEEPEST:
+        raise FormulaError(f"it is more than {_DEEPEST} operations deep")
+    return _Call(function, arguments, depth)
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._rest = [Token("end", "", len(text)), *reversed(list(tokens(text)))]
+
+    def expression(self) -> Formula:
+        chosen = self._operations(1)
+        if not self._accept("if"):
+            return chosen
+        condition = self._operations(1)
+        self.expect("else")
+        return _call(None, condition, chosen, self.expression())
+
+    def expect(self, text: str) -> None:
+        if not self._accept(text):
+            raise self._unexpected(self._rest[-1])
+
+    def _accept(self, text: str) -> bool:
+        return self._rest[-1].text == text and bool(self._rest.pop())
+
+    def _operations(self, loosest: int) -> Formula:
+        left = self._operand()
+        while (found := _OPERATORS.get(self._rest[-1].text)) and found[0] >= loosest:
+            self._rest.pop()
+            left = _call(found[1], left, self._operations(found[0] + 1))
+        return left
+
+    def _operand(self) -> Formula:
+        token = self._rest.pop()
+        if token.kind == "number" and isfinite(number := float(token.text)):
+            return number
+        if token.kind in ("name", "quoted"):
+            return token.input
+        if token.kind == "function":
+            return self._function(token.text)
+        if token.text in ("-", "+"):
+            return _call(operator.neg if token.text == "-" else operator.pos, self._operand())
+        if token.text == "(":
+            inner = self.expression()
+            self.expect(")")
+            return inner
+        raise self._unexpected(token)
+
+    def _function(self, name: str) -> Formula:
+        if name not in _FUNCTIONS:
+            raise FormulaError(f"there is no function {name}()")
+        self.expect("(")
+        arguments = [self.expression()]
+        while self._accept(","):
+            arguments.append(self.expression())
+        self.expect(")")
+        function, least, most = _FUNCTIONS[name]
+        if not least <= len(arguments) <= most:
+            raise FormulaError(f"{name}() does not take {len(arguments)} arguments")
+        return _call(function, *arguments)
+
+    @staticmethod
+    def _unexpected(token: Token) -> FormulaError:
+        if token.kind == "end":
+            return FormulaError("it ends too soon")
+        return FormulaError(f"{token.text!r} is unexpected at column {token.start + 1}")

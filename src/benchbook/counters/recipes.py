@@ -1,0 +1,154 @@
+"""Working out which derived counters a set of measured ones allows, and computing them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from benchbook.counters import formulas
+from benchbook.counters.events import parse_event
+from benchbook.definitions import CounterDefinition, Statement
+from benchbook.listings import CounterRow
+
+_LONGEST_CHAIN = 50
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Recipe:
+    """A formula whose names are bound: to a measured counter's position, or to another recipe."""
+
+    counter: CounterRow
+    bindings: Mapping[str, "int | Recipe"]
+    needs: frozenset[int]
+
+    def value(self, measured: Callable[[int], float | None]) -> float | None:
+        known: dict[Recipe, float | None] = {}
+
+        def unscaled(recipe: Recipe) -> float | None:
+            def value_of(name: str) -> float | None:
+                bound = recipe.bindings.get(name)
+                if not isinstance(bound, Recipe):
+                    return None if bound is None else measured(bound)
+                # In a catalogue, a metric's scale is for show: others use its bare fraction.
+                bare = recipe.counter.origin == bound.counter.origin == "catalogue"
+                value = unscaled(bound)
+                return value if bare or value is None else value * bound.counter.scale
+
+            if recipe not in known:
+                known[recipe] = formulas.evaluate(
+                    formulas.parse(str(recipe.counter.formula)), value_of
+                )
+            return known[recipe]
+
+        value = unscaled(self)
+        return None if value is None else value * self.counter.scale
+
+
+def recipes(
+    measured: Sequence[CounterRow], derived: Sequence[CounterRow]
+) -> list[tuple[Recipe, str]]:
+    """What can be derived from one scope's counters, each with a label if it can in several ways.
+
+    `cycles:u` goes with `instructions:u`, and one PMU's events with each other.
+    """
+    events = [parse_event(counter.name) for counter in measured]
+    ways = sorted({("", "")} | {(event.pmu, event.modifiers) for event in events})
+    binders = {way: _Binder(measured, derived, *way) for way in ways}
+    taken = {counter.name for counter in measured}
+    found: list[tuple[Recipe, str]] = []
+    for counter in derived:
+        distinct: dict[frozenset[int], tuple[Recipe, str]] = {}
+        for way, binder in binders.items():
+            if counter.name not in taken and (recipe := binder.bind(counter)) and recipe.needs:
+                distinct.setdefault(recipe.needs, (recipe, ":".join(way).strip(":")))
+        found += [
+            (recipe, label if len(distinct) > 1 else "") for recipe, label in distinct.values()
+        ]
+        taken |= {counter.name} if distinct else set()
+    return found
+
+
+def spellings(counter: CounterRow) -> set[str]:
+    """The names by which a formula can ask for a counter, in lower case."""
+    names = (counter.name, parse_event(counter.name).name, *counter.aliases)
+    return {name.casefold() for name in names}
+
+
+class _Binder:
+    def __init__(
+        self,
+        measured: Sequence[CounterRow],
+        derived: Sequence[CounterRow],
+        pmu: str,
+        modifiers: str,
+    ) -> None:
+        self._measured = measured
+        self._positions: dict[str, list[int]] = {}
+        self._derived: dict[str, list[CounterRow]] = {}
+        self._bound: dict[CounterRow, Recipe | None] = {}
+        events = [parse_event(counter.name) for counter in measured]
+        for position in sorted(
+            range(len(measured)), key=lambda p: events[p][1:] != (pmu, modifiers)
+        ):
+            counter, event = measured[position], events[position]
+            fits = event.pmu in ("", pmu) and (event.modifiers == modifiers or counter.unit == "s")
+            for name in spellings(counter) if fits else [counter.name.casefold()]:
+                self._positions.setdefault(name, []).append(position)
+        for counter in derived:
+            self._derived.setdefault(counter.name.casefold(), []).append(counter)
+
+    def bind(self, counter: CounterRow, depth: int = 0) -> Recipe | None:
+        if counter in self._bound or depth > _LONGEST_CHAIN:
+            return self._bound.get(counter)
+        # Until it is bound it is missing, which ends any cycle.
+        self._bound[counter] = None
+        text = str(counter.formula)
+        names = dict.fromkeys(token.input for token in formulas.inputs(text))
+        found = ((name, next(self._inputs(name, counter, depth), None)) for name in names)
+        bindings = {name: bound for name, bound in found if bound is not None}
+        if formulas.can_have_value(formulas.parse(text), bindings.__contains__):
+            needs = (
+                each.needs if isinstance(each, Recipe) else [each] for each in bindings.values()
+            )
+            self._bound[counter] = Recipe(counter, bindings, frozenset().union(*needs))
+        return self._bound[counter]
+
+    def _inputs(self, name: str, user: CounterRow, depth: int) -> Iterator["int | Recipe"]:
+        """What a name could mean, best first: what was measured, from the formula's own library."""
+
+        def distance(counter: CounterRow) -> tuple[bool, bool, bool]:
+            return (
+                counter.library != user.library,
+                counter.profiler != user.profiler,
+                counter.name != name,
+            )
+
+        positions = self._positions.get(name.casefold(), ())
+        for position in sorted(positions, key=lambda each: distance(self._measured[each])[:2]):
+            if user.origin != "builtin" or self._measured[position].library == user.library:
+                yield position
+        for counter in sorted(self._derived.get(name.casefold(), ()), key=distance):
+            if recipe := self.bind(counter, depth + 1):
+                yield recipe
+
+
+def find_cycle(statements: Iterable[Statement]) -> list[str]:
+    """The names along a cycle among users' formulas, if any device has one."""
+    definitions = [
+        each
+        for origin, each in statements
+        if isinstance(each, CounterDefinition) and each.formula and origin in ("user", "result")
+    ]
+    names = {each.name.casefold(): each.name for each in definitions}
+    for device in dict.fromkeys(each.device for each in definitions):
+        graph = {
+            each.name.casefold(): [
+                token.input.casefold() for token in formulas.inputs(str(each.formula))
+            ]
+            for each in sorted(definitions, key=lambda each: each.device is not None)
+            if each.device in (None, device)
+        }
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            return [names[name] for name in reversed(error.args[1])]
+    return []

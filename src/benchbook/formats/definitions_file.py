@@ -1,0 +1,30 @@
+"""The user's definitions of profilers, counters and benchmarks, as TOML."""
+
+from collections.abc import Iterator
+
+from benchbook.counters.formulas import FormulaError, parse
+from benchbook.counters.toml_file import SECTIONS, parse_definitions
+from benchbook.definitions import CounterDefinition
+from benchbook.reading import File, Format, Item
+from benchbook.records import Problem
+
+_SECTION = "|".join(SECTIONS)
+
+
+def recognises(file: File) -> bool:
+    table = rf"^[ \t]*\[\[?(?:{_SECTION})(?:\.[^\n]*)?\][ \t]*(?:#.*)?$"
+    return file.has(table, r"^[ \t]*[\w.\"' -]+=")
+
+
+def read(file: File) -> Iterator[Item]:
+    for definition in parse_definitions(file.text):
+        yield definition
+        if isinstance(definition, CounterDefinition) and definition.formula:
+            try:
+                parse(definition.formula)
+            except FormulaError as error:
+                cause = f"the formula of {definition.name!r} is shown but not computed: {error}"
+                yield Problem(cause, "put a name with spaces or signs in `backticks`")
+
+
+FORMATS = (Format("definitions", recognises, read, origin="user"),)

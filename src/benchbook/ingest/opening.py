@@ -1,0 +1,53 @@
+"""Choosing the reader for a file, and running it."""
+
+from benchbook import formats
+from benchbook.definitions import Definition
+from benchbook.errors import Error, ReadError
+from benchbook.ingest.finding import Found
+from benchbook.reading import File, Format
+from benchbook.records import Problem, Run
+
+# What a folder's damaged file must end in to be an error. Others are empty logs, images and so on.
+_RESULT_SUFFIXES = (".json", ".json.gz")
+
+
+def choose_format(file: File, found: Found, name: str | None) -> Format | None:
+    """The reader for a file; None if it is not meant for us; an error if it is and has none."""
+    if name:
+        format = formats.format_named(name)
+        if found.named or format.recognises(file):
+            return format
+    elif recognised := formats.recognise(file):
+        return recognised
+    if formats.is_companion(file):
+        return None
+    expected = found.named or found.path.name.endswith(_RESULT_SUFFIXES)
+    if expected and (damage := formats.damage(file)):
+        raise damage
+    if found.named:
+        known = ", ".join(formats.known_formats())
+        raise ReadError("the format is unknown", f"convert it to benchbook's JSON (known: {known})")
+    return None
+
+
+def read(format: Format, file: File) -> tuple[list[Run], list[Definition], list[Problem]]:
+    """A file's runs, definitions and warnings. A file with only warnings is refused."""
+    try:
+        items = list(format.read(file))
+    except Error:
+        raise
+    except RecursionError:
+        raise ReadError("the file is nested too deeply", "check that it is a result") from None
+    except Exception as error:
+        # A fault in one reader, perhaps another package's, must not stop the other files.
+        cause = f"the {format.name} reader failed with {error!r}"
+        raise ReadError(cause, "report it with this file") from error
+    runs = [
+        each for each in items if isinstance(each, Run) and (each.measurements or each.failures)
+    ]
+    definitions = [each for each in items if not isinstance(each, Run | Problem)]
+    warnings = [each for each in items if isinstance(each, Problem)]
+    if not (runs or definitions):
+        first = warnings[0] if warnings else Problem("the file holds no results")
+        raise ReadError(first.cause, first.remedy or "check that the benchmarks ran", first.line)
+    return runs, definitions, warnings

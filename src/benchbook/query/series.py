@@ -1,0 +1,107 @@
+"""Series with their counters defined, and the effects of a definition on their measurements."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import count
+from math import fsum
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from benchbook.counters.recipes import Recipe, recipes
+from benchbook.counters.reference import Devices, Reference
+from benchbook.listings import CounterRow
+from benchbook.matching import natural
+from benchbook.records import Benchmark, Scope
+from benchbook.store.reads import Stored
+
+
+class Series(NamedTuple):
+    id: int
+    """Negative for a derived series, which is not stored."""
+    benchmark: Benchmark
+    scope: Scope
+    counter: CounterRow
+    machine: str
+    recipe: Recipe | None = None
+    inputs: Mapping[int, Any] = MappingProxyType({})
+    """The series that the recipe needs, by the positions that it knows them by."""
+
+    @property
+    def rank(self) -> tuple[Any, ...]:
+        """Orders a benchmark's series: the whole before its scopes, the main counter first."""
+        counter = self.counter
+        prominence = (
+            not counter.main,
+            counter.computed,
+            counter.unit != "s",
+            counter.name.casefold(),
+        )
+        scope = [natural(part) for part in self.scope]
+        return bool(self.scope), prominence, counter.key, scope, self.machine
+
+
+def scaled(stored: Stored, counter: CounterRow) -> Stored:
+    """Apply a definition's class and multiplier."""
+    if stored.intervals and counter.class_ == "delta":
+        stored = stored._replace(value=fsum(stored.samples))
+    if (by := counter.scale) == 1:
+        return stored
+    factors = {"count": 1, "stddev": abs(by)}
+    return stored._replace(
+        value=stored.value * by,
+        samples=tuple(sample * by for sample in stored.samples),
+        stated={name: x * factors.get(name, by) for name, x in stored.stated.items()},
+    )
+
+
+def derived_series(measured: Iterable[Series], reference: Reference) -> Iterator[Series]:
+    """A series for each formula, wherever its inputs share a benchmark, a scope and a machine."""
+    formulas = cache(reference.derived)
+    devices = cache(lambda machine: reference.devices_of([machine]))
+
+    @cache
+    def possible(counters: tuple[CounterRow, ...], on: Devices) -> list[tuple[Recipe, str]]:
+        return recipes(counters, formulas(on))
+
+    places = defaultdict(list)
+    for each in measured:
+        if formulas(devices(each.machine)):
+            places[each.benchmark, each.scope, each.machine].append(each)
+    ids = count(-1, -1)
+    for (benchmark, scope, machine), there in places.items():
+        there.sort(key=lambda each: each.counter.key)
+        for recipe, label in possible(tuple(each.counter for each in there), devices(machine)):
+            inputs = {position: there[position] for position in sorted(recipe.needs)}
+            within = (*scope, label) if label else scope
+            yield Series(next(ids), benchmark, within, recipe.counter, machine, recipe, inputs)
+
+
+def derive(series: Series, stored: Mapping[int, Mapping[int, Stored]]) -> Iterator[Stored]:
+    """The measurements of a derived series, from its inputs' by series and run."""
+    columns = {position: stored.get(each.id, {}) for position, each in series.inputs.items()}
+    for run_id in set().union(*columns.values()):
+        found = {position: runs[run_id] for position, runs in columns.items() if run_id in runs}
+        value = _value(series, {position: each.value for position, each in found.items()})
+        if value is not None:
+            first = next(iter(found.values()))
+            failed = any(each.failed for each in found.values())
+            samples = _samples(series, found)
+            yield Stored(run_id, series.id, value, samples, {}, {}, first.version, failed, False)
+
+
+def _value(series: Series, inputs: Mapping[int, float]) -> float | None:
+    return series.recipe.value(inputs.get) if series.recipe else None
+
+
+def _samples(series: Series, found: Mapping[int, Stored]) -> tuple[float, ...]:
+    """Samples pair up only if they are repeats that one library took together."""
+    libraries = {series.inputs[position].counter.library for position in found}
+    counts = {0 if each.intervals else len(each.samples) for each in found.values()}
+    if len(libraries) > 1 or len(counts) > 1:
+        return ()
+    values = (
+        _value(series, {position: each.samples[index] for position, each in found.items()})
+        for index in range(counts.pop())
+    )
+    return tuple(value for value in values if value is not None)

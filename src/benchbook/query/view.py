@@ -1,0 +1,168 @@
+"""The book as questions see it: measurements joined to definitions, and derived ones added."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from benchbook.config import Config
+from benchbook.counters.builtins import builtin_definitions, builtin_libraries
+from benchbook.counters.reference import Reference
+from benchbook.definitions import Statement
+from benchbook.listings import CounterRow, RunRow
+from benchbook.query.series import Series, derive, derived_series, scaled
+from benchbook.records import Benchmark, Counter
+from benchbook.store import definitions, reads
+from benchbook.store.database import Database
+from benchbook.store.reads import Stored
+
+
+class Viewer:
+    """Opens views, and keeps the joined definitions for as long as they stay the same."""
+
+    def __init__(self, database: Database, config: Config) -> None:
+        self._database = database
+        self._config = config
+        self._kept: tuple[object, Reference] | None = None
+
+    @contextmanager
+    def view(self, all_definitions: bool = False) -> Iterator["View"]:
+        with self._database.reading() as connection:
+            stamp = (definitions.stamp(connection), all_definitions)
+            if not self._kept or self._kept[0] != stamp:
+                statements = definitions.statements(connection)
+                statements = _with_all_builtin(statements) if all_definitions else statements
+                self._kept = stamp, Reference(statements, self._config.devices)
+            yield View(connection, self._kept[1], all_definitions)
+
+
+def _with_all_builtin(statements: Sequence[Statement]) -> list[Statement]:
+    builtin = (each for library in builtin_libraries() for each in builtin_definitions(library))
+    others = (each for each in statements if each.origin != "builtin")
+    return [*(Statement("builtin", each) for each in builtin), *others]
+
+
+class View:
+    def __init__(
+        self, connection: Connection, reference: Reference, all_definitions: bool = False
+    ) -> None:
+        self.connection = connection
+        self.reference = reference
+        self.all_definitions = all_definitions
+
+    @cached_property
+    def runs(self) -> list[RunRow]:
+        return reads.runs(self.connection)
+
+    @cached_property
+    def benchmarks(self) -> dict[int, Benchmark]:
+        return reads.benchmarks(self.connection)
+
+    @cached_property
+    def _counters(self) -> dict[int, Counter]:
+        return reads.counters(self.connection)
+
+    def measured_series(self, benchmarks: Mapping[int, Benchmark]) -> list[Series]:
+        rows = reads.series(self.connection, benchmarks)
+        devices = {
+            name: self.reference.devices_of([name]) for name in {row.machine for row in rows}
+        }
+        return [
+            Series(
+                row.id,
+                benchmarks[row.benchmark_id],
+                row.scope,
+                self.reference.describe(
+                    replace(self._counters[row.counter_id], better=row.better), devices[row.machine]
+                ),
+                row.machine,
+            )
+            for row in rows
+        ]
+
+    def series(self, benchmarks: Mapping[int, Benchmark]) -> list[Series]:
+        """Every series of these benchmarks, measured or derived."""
+        measured = self.measured_series(benchmarks)
+        return [*measured, *derived_series(measured, self.reference)]
+
+    def counters(self, series: Iterable[Series]) -> list[CounterRow]:
+        """One row for each counter of these series, though its definition can differ by machine."""
+        groups = defaultdict(list)
+        for each in series:
+            groups[each.counter.key].append(each)
+        return [self._common_row(group) for group in groups.values()]
+
+    def _common_row(self, series: Sequence[Series]) -> CounterRow:
+        row = series[0].counter
+        if all(each.counter is row for each in series):
+            return row
+        directions = {each.counter.better for each in series} - {"unknown"}
+        counter = replace(
+            row.identity,
+            unit=row.unit,
+            better=directions.pop() if len(directions) == 1 else "unknown",
+        )
+        devices = self.reference.devices_of({each.machine for each in series})
+        return self.reference.describe(counter, devices, not all(each.recipe for each in series))
+
+    def unmeasured(self, counters: Collection[CounterRow]) -> dict[CounterRow, CounterRow | None]:
+        """The counters that only a definition names, each with any that took its place."""
+        keys = {counter.key for counter in counters}
+        by_name = defaultdict(list)
+        for counter in sorted(counters, key=lambda each: each.key):
+            for name in {counter.name, *counter.aliases}:
+                by_name[name].append(counter)
+        devices = self.reference.devices_of({run.machine for run in self.runs})
+        return {
+            row: None if origin == "catalogue" else _successor(row, by_name[row.name])
+            for row, origin in self.reference.defined(devices).items()
+            if row.key not in keys and (origin != "builtin" or self.all_definitions)
+        }
+
+    def measurements(
+        self, runs: Collection[RunRow], series: Collection[Series]
+    ) -> Iterator[Stored]:
+        derived = [each for each in series if each.recipe]
+        wanted = {each.id: each for each in series if not each.recipe}
+        inputs = {each.id: each for one in derived for each in one.inputs.values()}
+        needed = wanted | inputs
+        kept: dict[int, dict[int, Stored]] = defaultdict(dict)
+        for stored in reads.measurements(self.connection, _run_ids(runs, series), needed):
+            stored = scaled(stored, needed[stored.series_id].counter)
+            if stored.series_id in inputs:
+                kept[stored.series_id][stored.run_id] = stored
+            if stored.series_id in wanted:
+                yield stored
+        for each in derived:
+            yield from derive(each, kept)
+
+    def measured(
+        self, runs: Collection[RunRow], series: Collection[Series]
+    ) -> tuple[set[int], set[int]]:
+        """The ids of those of the runs and series that have a measurement in common."""
+        stored = {each.id for each in series if not each.recipe}
+        derived = self.measurements(runs, [each for each in series if each.recipe])
+        run_ids, series_ids = set(), set()
+        for pairs in (reads.pairs(self.connection, _run_ids(runs, series), stored), derived):
+            for run_id, series_id, *_ in pairs:
+                run_ids.add(run_id)
+                series_ids.add(series_id)
+        return run_ids, series_ids
+
+
+def _run_ids(runs: Iterable[RunRow], series: Iterable[Series]) -> list[int]:
+    machines = {each.machine for each in series}
+    return [run.id for run in runs if run.machine in machines]
+
+
+def _successor(defined: CounterRow, candidates: Iterable[CounterRow]) -> CounterRow | None:
+    fitting = (
+        each
+        for each in candidates
+        if defined.library in ("", each.library)
+        and defined.profiler.casefold() in ("", each.profiler.casefold())
+    )
+    return next(fitting, None)

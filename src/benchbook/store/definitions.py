@@ -1,0 +1,64 @@
+"""Storing definitions as they were stated, and reading them back."""
+
+import json
+from collections.abc import Sequence
+
+import msgspec
+from sqlalchemy import Connection, delete, func, insert, select
+
+from benchbook.definitions import Definition, Origin, Statement
+from benchbook.store import tables as t
+
+_IDENTITY = ("library", "profiler", "suite", "device")
+
+
+def statements(connection: Connection) -> list[Statement]:
+    """In the order in which they were stored."""
+    query = select(t.Definition.origin, t.Definition.fields).order_by(t.Definition.id)
+    return msgspec.convert([tuple(row) for row in connection.execute(query)], list[Statement])
+
+
+def stamp(connection: Connection) -> tuple[int, ...]:
+    """Differs whenever the definitions do, since a row is replaced and never updated."""
+    return tuple(connection.execute(select(func.count(), func.max(t.Definition.id))).one())
+
+
+def define(
+    connection: Connection, origin: Origin, holder: str, definitions: Sequence[Definition]
+) -> int:
+    """Store what is new or different, and count it.
+
+    With a `holder`, such as a file's path, the definitions are all that it has: those that it has
+    dropped since last time go.
+    """
+    table = t.Definition
+    query = select(table.id, table.fields).filter_by(origin=origin, holder=holder)
+    stored = {
+        _key(earlier := msgspec.convert(fields, Definition)): (id, earlier)
+        for id, fields in connection.execute(query)
+    }
+    wanted = {_key(each): each for each in definitions}
+    changed = {
+        key: each for key, each in wanted.items() if key not in stored or stored[key][1] != each
+    }
+    dropped = stored.keys() - wanted.keys() if holder else set()
+    for key in dropped | (stored.keys() & changed.keys()):
+        connection.execute(delete(table).where(table.id == stored[key][0]))
+    rows = [
+        {
+            "origin": origin,
+            "holder": holder,
+            "kind": fields["kind"],
+            "name": fields["name"],
+            "fields": fields,
+        }
+        for fields in msgspec.to_builtins(list(changed.values()))
+    ]
+    if rows:
+        connection.execute(insert(table), rows)
+    return len(changed) + len(dropped)
+
+
+def _key(definition: Definition) -> str:
+    places = [getattr(definition, name, None) for name in _IDENTITY]
+    return json.dumps([type(definition).__name__, definition.name, *places])

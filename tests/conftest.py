@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
@@ -96,3 +97,29 @@ def cli():
         return CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
 
     return cli
+
+
+@pytest.fixture
+def configured(write):
+    """Open the book with this config."""
+    with ExitStack() as books:
+
+        def configured(text):
+            write("benchbook.toml", text)
+            return books.enter_context(benchbook.open("benchbook.db"))
+
+        yield configured
+
+
+@pytest.fixture
+def counts(results):
+    """Write one run of bare counts, by counter, for the benchmark `b`."""
+
+    def counts(figures, **labels):
+        entries = [
+            {"counter": name, "unit": "", "samples": each if isinstance(each, list) else [each]}
+            for name, each in figures.items()
+        ]
+        return results({"b": entries}, **labels)
+
+    return counts

@@ -37,7 +37,7 @@ def not_found(kind: str, pattern: str, names: Iterable[str]) -> NotFoundError:
     if near := nearest(pattern, known):
         advice = f"did you mean {' or '.join(map(repr, near))}?"
     elif known:
-        advice = f"there are {', '.join(map(repr, known[:5]))}{', ...' if known[5:] else ''}"
+        advice = f"there are {', '.join(map(repr, known[:8]))}{', ...' if known[8:] else ''}"
     else:
         advice = "there is none to choose from"
     return NotFoundError(f"no {kind} matches {pattern!r}; {advice}")

@@ -126,7 +126,7 @@ def read(file: File) -> Iterator[Run | Problem]:
         )
         yield from (item for item in items if isinstance(item, Problem))
         yield Run(
-            document.text,
+            f"{labels.machine}\n{document.text}",
             tuple(item for item in items if isinstance(item, Measurement)),
             labels,
             tuple(item for item in items if isinstance(item, Failure)),

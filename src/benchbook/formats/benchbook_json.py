@@ -60,12 +60,16 @@ class Run(msgspec.Struct, forbid_unknown_fields=True):
     skipped: dict[Name, str] = {}
 
 
+class Counter(CounterDefinition, frozen=True, tag=False, tag_field=None):
+    """What a counter means. An empty profiler or library stands for any."""
+
+
 class Results(msgspec.Struct, forbid_unknown_fields=True):
     """A benchbook result file."""
 
     benchbook: Literal[1]
     runs: list[Run]
-    counters: list[CounterDefinition] = []
+    counters: list[Counter] = []
     schema: str = msgspec.field(default="", name="$schema")
 
 
@@ -84,7 +88,7 @@ def read(file: File) -> Iterator[Item]:
         if type(version) is int and version > 1:
             raise ReadError(f"this is version {version} of the format", "upgrade benchbook")
         results = shaped(document.value, Results)
-        yield from results.counters
+        yield from (CounterDefinition(**msgspec.structs.asdict(each)) for each in results.counters)
         for run, fields in zip(results.runs, document.value["runs"], strict=True):
             yield from _run(run, json.dumps(fields, sort_keys=True))
 

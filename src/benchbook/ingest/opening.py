@@ -1,5 +1,8 @@
 """Choosing the reader for a file, and running it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from benchbook import formats
 from benchbook.definitions import Definition
 from benchbook.errors import Error, ReadError
@@ -11,6 +14,20 @@ from benchbook.records import Problem, Run
 _RESULT_SUFFIXES = (".json", ".json.gz")
 
 
+@contextmanager
+def _guarded() -> Iterator[None]:
+    """A fault in one reader, perhaps another package's, must not stop the other files."""
+    try:
+        yield
+    except Error:
+        raise
+    except RecursionError:
+        raise ReadError("the file is nested too deeply", "check that it is a result") from None
+    except Exception as error:
+        raise ReadError(f"a reader failed with {error!r}", "report it with this file") from error
+
+
+@_guarded()
 def choose_format(file: File, found: Found, name: str | None) -> Format | None:
     """The reader for a file; None if it is not meant for us; an error if it is and has none."""
     if name:
@@ -25,23 +42,15 @@ def choose_format(file: File, found: Found, name: str | None) -> Format | None:
     if expected and (damage := formats.damage(file)):
         raise damage
     if found.named:
-        known = ", ".join(formats.known_formats())
-        raise ReadError("the format is unknown", f"convert it to benchbook's JSON (known: {known})")
+        remedy = "name it with --as, or convert it to a CSV table or to benchbook's JSON"
+        raise ReadError("the format is unknown", remedy)
     return None
 
 
+@_guarded()
 def read(format: Format, file: File) -> tuple[list[Run], list[Definition], list[Problem]]:
     """A file's runs, definitions and warnings. A file with only warnings is refused."""
-    try:
-        items = list(format.read(file))
-    except Error:
-        raise
-    except RecursionError:
-        raise ReadError("the file is nested too deeply", "check that it is a result") from None
-    except Exception as error:
-        # A fault in one reader, perhaps another package's, must not stop the other files.
-        cause = f"the {format.name} reader failed with {error!r}"
-        raise ReadError(cause, "report it with this file") from error
+    items = list(format.read(file))
     runs = [
         each for each in items if isinstance(each, Run) and (each.measurements or each.failures)
     ]

@@ -23,7 +23,7 @@ _HEADER_ENTRY = re.compile(r'"([\w ]+)" : "(.*?)"(?=,\s*(?:"[\w ]+" : |$))', re.
 _TEST = re.compile(r'\s*,?"(?P<name>[^\n]*?)" : \{(?P<empty>\})?')
 _MESSAGES = re.compile(
     r'(?P<printed>(?>.*?(?="errors" : \[)))"errors" : \[(?P<errors>(?>.*?(?=\], "expected_)))'
-    r'\], "expected_errors" : \[(?>.*?\], "infos" : \[)(?P<infos>.*?)\](?=,"(?:lay|mea)|\}|\s*\Z)',
+    r'\], "expected_errors" : \[(?>.*?\], "infos" : \[)(?P<infos>.*?)\](?=,"(?:lay|mea)|\}|\n|\Z)',
     re.DOTALL,
 )
 _MEMBER = re.compile(r',"(layer_data|measurements)" : ')

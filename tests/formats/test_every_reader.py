@@ -1,0 +1,74 @@
+"""What must hold for all readers, tried on every sample."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from benchbook import ReadError, formats
+from benchbook.reading import File
+from benchbook.records import Run
+
+DATA = Path(__file__).parent / "data"
+SAMPLES = [p for p in sorted(DATA.rglob("*")) if p.is_file() and formats.recognise(File.load(p))]
+
+STAMP = "2025-04-03T10:20:30.1234567Z "
+SAVED = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "colours": lambda text: re.sub(r"(?m)^(.+)$", "\x1b[1;32m\\1\x1b[0m", text).encode(),
+    "ci-log": lambda text: "".join(STAMP + line for line in text.splitlines(True)).encode(),
+    "noise": lambda text: f"$ make bench\nBuilding...\n{text}\nDone in 3 minutes.\n".encode(),
+}
+ODD = [b"", b"null", b"-1", b"0", b"NaN", b"1e999", b"[]", b"{}", b'""', b"9" * 400, b"\n", b"\xff"]
+
+
+def every_sample(test):
+    return pytest.mark.parametrize("path", SAMPLES, ids=lambda path: str(path.relative_to(DATA)))(
+        test
+    )
+
+
+def outcome(file):
+    """What the file holds, or that it is refused. Anything else that is raised is a fault."""
+    try:
+        items = list(format.read(file)) if (format := formats.recognise(file)) else []
+    except ReadError:
+        return "refused"
+    return [(run.measurements, run.failures) for run in items if isinstance(run, Run)]
+
+
+@every_sample
+def test_a_sample_is_claimed_by_the_format_of_its_folder(path):
+    assert formats.recognise(File.load(path)).name == path.relative_to(DATA).parts[0]
+
+
+@every_sample
+def test_the_way_a_file_was_saved_changes_nothing(path):
+    clean = File.load(path)
+    if b"\0" in clean.data:
+        assert outcome(File(clean.data, path)) != "refused"
+        return
+    expected = outcome(clean)
+    for way, save in SAVED.items():
+        assert outcome(File(save(clean.text), path)) == expected, way
+
+
+def mutations(data, rng):
+    tokens = [match.span() for match in re.finditer(rb'"[^"\n]*"|[\w.+-]+|[^\s\w]', data)]
+    for _ in range(12):
+        (start, end), at = rng.choice(tokens), rng.randrange(len(data))
+        yield data[:at]
+        yield data[:start] + rng.choice(ODD) + data[end:]
+        yield data[:at] + rng.randbytes(1) + data[at + 1 :]
+        lines = data.split(b"\n")
+        lines.insert(rng.randrange(len(lines)), lines.pop(rng.randrange(len(lines))))
+        yield b"\n".join(lines[rng.randrange(2) :])
+
+
+@every_sample
+def test_a_damaged_file_gives_finite_results_or_a_refusal(path):
+    for data in mutations(File.load(path).data, random.Random(path.name)):
+        if (runs := outcome(File(data, path))) != "refused":
+            assert all(abs(each.value) < float("inf") for found, _ in runs for each in found)

@@ -1,0 +1,117 @@
+import json
+import sqlite3
+import subprocess
+import sys
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import NullPool, create_engine
+
+import benchbook
+from benchbook.store import upgrade
+from benchbook.store.tables import Base
+
+
+def sql(statement, path="benchbook.db"):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def test_the_tables_equal_the_migrations(book):
+    with create_engine("sqlite:///benchbook.db", poolclass=NullPool).connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+    # Alembic does not compare primary keys, or options such as WITHOUT ROWID.
+    Base.metadata.create_all(create_engine("sqlite:///declared.db", poolclass=NullPool))
+    schema = "SELECT name, sql FROM sqlite_master WHERE sql NOT LIKE '%alembic%'"
+    migrated, declared = (
+        {
+            name: sorted(line.strip(", ") for line in text.splitlines())
+            for name, text in sql(schema, path)
+        }
+        for path in ("benchbook.db", "declared.db")
+    )
+    assert migrated == declared
+
+
+def test_the_head_is_the_newest_migration():
+    assert ScriptDirectory.from_config(upgrade.alembic_config()).get_heads() == [upgrade.HEAD]
+
+
+def test_a_closed_book_is_one_file_in_wal_mode(results):
+    with benchbook.open("deep/b%20?.db") as book:
+        book.ingest(results({"a": 1}))
+    assert [path.name for path in Path("deep").iterdir()] == ["b%20?.db"]
+    assert sql("PRAGMA journal_mode", "deep/b%20?.db") == [("wal",)]
+    assert sql("PRAGMA foreign_key_check", "deep/b%20?.db") == []
+
+
+def test_a_url_names_a_book(book, results):
+    book.ingest(results({"a": 1}))
+    with benchbook.open("sqlite:///benchbook.db") as same:
+        assert len(same.runs()) == 1
+
+
+def test_a_source_is_kept_with_its_options_and_companions(ingest, data):
+    ingest("asv/v2-results", suite="ops")
+    contents = dict(sql("SELECT digest, data FROM contents"))
+    [(digest, companions, options)] = sql("SELECT digest, companions, options FROM sources")
+    [result] = (data / "asv/v2-results/board1").glob("3be*")
+    assert zlib.decompress(contents[digest]) == result.read_bytes()
+    index = contents[json.loads(companions)["../benchmarks.json"]]
+    assert zlib.decompress(index) == (data / "asv/v2-results/benchmarks.json").read_bytes()
+    assert json.loads(options) == {"suite": "ops"}
+
+
+def test_readonly_never_creates_or_writes(results):
+    with pytest.raises(benchbook.DatabaseError, match="no book"):
+        benchbook.open(readonly=True)
+    assert not Path("benchbook.db").exists()
+    benchbook.open().close()
+    with benchbook.open(readonly=True) as book, pytest.raises(benchbook.Error, match="read-only"):
+        book.ingest(results({"a": 1}))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda: Path("b.db").write_text("notes " * 99), "not a database"),
+        (lambda: sql("CREATE TABLE orders (id)", "b.db"), "another program"),
+        (
+            lambda: (
+                benchbook.open("b.db").close()
+                or sql("UPDATE alembic_version SET version_num = '9999'", "b.db")
+            ),
+            "newer benchbook",
+        ),
+    ],
+)
+def test_what_is_not_our_book_is_refused_and_left_alone(spoil, message):
+    spoil()
+    before = Path("b.db").read_bytes()
+    with pytest.raises(benchbook.DatabaseError, match=message):
+        benchbook.open("b.db")
+    assert Path("b.db").read_bytes() == before
+
+
+def test_an_open_book_sees_what_another_writes(book, results, write):
+    book.ingest(results({"a": 1}))
+    assert not book.counters()[0].documented
+    with benchbook.open() as other:
+        other.ingest(results({"a": 2}), write("c.toml", '[counters.time]\ndescription = "Time."'))
+    assert book.history("a").values == [1, 2]
+    assert book.counters()[0].documented
+
+
+def test_processes_that_create_and_fill_one_book_store_each_run_once(results):
+    for number in range(12):
+        results({f"b{number % 5}": number})
+    command = [sys.executable, "-m", "benchbook", "ingest", "results"]
+    processes = [subprocess.Popen(command) for _ in range(4)]
+    assert [process.wait() for process in processes] == [0] * 4
+    with benchbook.open() as book:
+        assert sorted(row.value for row in book.measurements()) == list(range(12))

@@ -1,0 +1,30 @@
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_every_package_is_listed_for_the_wheel():
+    setuptools = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    found = {
+        ".".join(filter(None, [package, *path.parent.relative_to(ROOT / folder).parts]))
+        for package, folder in setuptools["package-dir"].items()
+        for path in (ROOT / folder).rglob("__init__.py")
+    }
+    assert set(setuptools["packages"]) == found
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "benchbook", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    assert imported_by("--help") & {"click", "sqlalchemy", "alembic", "jinja2"} == {"click"}
+
+
+def test_a_current_book_opens_without_alembic(book):
+    assert imported_by("runs") & {"sqlalchemy", "alembic", "jinja2"} == {"sqlalchemy"}

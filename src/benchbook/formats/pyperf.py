@@ -1,0 +1,137 @@
+"""pyperf's JSON, which pyperformance writes too."""
+
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from benchbook.definitions import BenchmarkDefinition
+from benchbook.reading import (
+    File,
+    Format,
+    Item,
+    as_text,
+    documents,
+    numbered,
+    shaped,
+    slashed_benchmark,
+    stated_date,
+)
+from benchbook.records import Counter, Labels, Measurement, Problem, Profiler, Run, measure
+from benchbook.units import Unit, parse_unit
+
+_RUNNER = Profiler("pyperf", "Runner")
+_COUNTER_NAMES = {"s": "time", "B": "memory"}
+_RUN_FACTS = (
+    "aslr",
+    "cpu_affinity",
+    "cpu_config",
+    "cpu_count",
+    "cpu_model_name",
+    "perf_version",
+    "performance_version",
+    "platform",
+    "python_compiler",
+    "python_implementation",
+    "python_version",
+)
+
+
+class _Process(Struct):
+    """pyperf calls it a run. One that only calibrates has no values."""
+
+    metadata: dict[str, Any] = {}
+    values: list[float] = []
+    samples: list[float] = []
+    """The values, up to version 5 of the format."""
+
+
+class _Benchmark(Struct):
+    runs: list[_Process]
+    metadata: dict[str, Any] = {}
+    common_metadata: dict[str, Any] = {}
+
+
+class _Suite(Struct):
+    benchmarks: list[_Benchmark]
+    metadata: dict[str, Any] = {}
+
+
+class _Facts(Struct):
+    """A process's metadata, with what its benchmark and its file say for it."""
+
+    name: str = ""
+    unit: str = "second"
+    description: str = ""
+    tags: list[str] = []
+    date: str | None = None
+    hostname: str | None = None
+    commit_id: str | None = None
+    commit_date: str | None = None
+    commit_branch: str | None = None
+    mem_max_rss: float | None = None
+    command_max_rss: float | None = None
+
+
+def recognises(file: File) -> bool:
+    lists = (rf'"(?:{key})"\s*:\s*\[' for key in ("benchmarks", "runs", "values|samples|warmups"))
+    return file.has(*lists, r'"version"\s*:', r'"(?:common_)?metadata"\s*:')
+
+
+def read(file: File) -> Iterator[Item]:
+    for document in documents(file.text):
+        suite = shaped(document.value, _Suite)
+        benchmarks = [(each, _metadata(suite, each)) for each in suite.benchmarks]
+        facts = [shaped(metadata, list[_Facts], "the metadata") for _, metadata in benchmarks]
+        suffixes = numbered((each[0].name, each[0].unit) for each in facts)
+        measurements = []
+        for (benchmark, _), known, suffix in zip(benchmarks, facts, suffixes, strict=True):
+            measurements += yield from _measurements(benchmark, known, suffix)
+        if measurements:
+            labels = yield from _labels([x for each in facts for x in each], benchmarks[0][1][0])
+            yield Run(document.text, tuple(measurements), labels)
+
+
+def _metadata(suite: _Suite, benchmark: _Benchmark) -> list[dict[str, Any]]:
+    """For each process. A key that they all share has moved up, as far as the file."""
+    shared = suite.metadata | benchmark.common_metadata | benchmark.metadata
+    return [shared | process.metadata for process in benchmark.runs] or [shared]
+
+
+def _measurements(
+    benchmark: _Benchmark, facts: Sequence[_Facts], suffix: str
+) -> Generator[Problem | BenchmarkDefinition, None, list[Measurement]]:
+    first = facts[0]
+    named = slashed_benchmark(first.name + suffix)
+    unit = parse_unit("" if first.unit == "integer" else first.unit)
+    counter = Counter(_RUNNER, _COUNTER_NAMES.get(unit.base, "value"), unit.base, better="lower")
+    values = [process.values or process.samples for process in benchmark.runs]
+    details = as_text({"tags": ", ".join(first.tags)})
+    found = measure(named, counter, unit, samples=(x for xs in values for x in xs), details=details)
+    if not found:
+        yield Problem(f"{first.name!r} has no values and was left out", "let it run to the end")
+        return []
+    if first.name and first.description:
+        yield BenchmarkDefinition(name=named.name, description=first.description)
+    measuring = [each for each, xs in zip(facts, values, strict=True) if xs]
+    for key in ("mem_max_rss", "command_max_rss"):
+        peaks = (getattr(each, key) for each in measuring)
+        found += measure(
+            named, Counter(_RUNNER, key, "B", better="lower"), Unit("B"), samples=peaks
+        )
+    return found
+
+
+def _labels(facts: Sequence[_Facts], metadata: dict[str, Any]) -> Generator[Problem, None, Labels]:
+    first = facts[0]
+    return Labels(
+        machine=first.hostname or None,
+        date=(yield from stated_date(min((x.date for x in facts if x.date), default=None))),
+        commit=first.commit_id or None,
+        commit_date=(yield from stated_date(first.commit_date)),
+        branch=first.commit_branch or None,
+        meta=as_text({key: metadata.get(key) for key in _RUN_FACTS}),
+    )
+
+
+FORMATS = (Format("pyperf", recognises, read),)

@@ -1,0 +1,198 @@
+"""hyperfine's `--export-json` and `--export-csv`."""
+
+import collections
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from benchbook.errors import ReadError
+from benchbook.reading import (
+    File,
+    Format,
+    Table,
+    decimal_mark,
+    documents,
+    header_pattern,
+    numbered,
+    parse_number,
+    shaped,
+    table_at,
+)
+from benchbook.reading.numbers import DecimalMark
+from benchbook.records import (
+    Benchmark,
+    Counter,
+    Failure,
+    Measurement,
+    Problem,
+    Profiler,
+    Run,
+    measure,
+)
+from benchbook.units import Unit
+
+_HYPERFINE = Profiler("hyperfine", "hyperfine")
+_STATISTICS = ("mean", "stddev", "median", "min", "max")
+_FIGURES = (*_STATISTICS, "user", "system")
+_HEADER = header_pattern("command", "mean", "stddev", "median", "user", "system")
+_PARAMETER = "parameter_"
+_MOST_TEMPLATES = 64
+
+
+class _Result(Struct):
+    command: str
+    mean: float | None = None
+    stddev: float | None = None
+    median: float | None = None
+    min: float | None = None
+    max: float | None = None
+    user: float | None = None
+    system: float | None = None
+    times: list[float] | None = None
+    memory_usage_byte: list[float] | None = None
+    exit_codes: list[int | None] = []
+    """None where a signal ended the command."""
+    parameters: dict[str, str] = {}
+
+
+class _Export(Struct):
+    results: list[_Result]
+
+
+def recognises(file: File) -> bool:
+    is_json = file.has(r'"results"\s*:\s*\[', r'"command"\s*:', r'"mean"\s*:', r'"user"\s*:')
+    return is_json or bool(_HEADER.search(file.text))
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    if headers := list(_HEADER.finditer(file.text)):
+        return _read_csv(file, [header.start() for header in headers])
+    return _read_json(file)
+
+
+def _read_json(file: File) -> Iterator[Run | Problem]:
+    exports = [(each.text, shaped(each.value, _Export).results) for each in documents(file.text)]
+    for (text, results), (_, following) in pairwise([*exports, ("", [])]):
+        # The export is written anew after each command, and a pipe keeps every copy.
+        if following[:-1] != results:
+            yield from _run(text, results)
+
+
+def _read_csv(file: File, starts: Sequence[int]) -> Iterator[Run | Problem]:
+    line = 1 + file.text.count("\n", 0, starts[0])
+    for start, end in pairwise([*starts, len(file.text)]):
+        text = file.text[start:end]
+        if header := _HEADER.match(text):
+            items = list(_rows(table_at(text, header, line), file.hints.decimal))
+            yield from (item for item in items if isinstance(item, Problem))
+            yield from _run(text, [item for item in items if isinstance(item, _Result)])
+        line += text.count("\n")
+
+
+def _rows(table: Table, decimal: DecimalMark | None) -> Iterator[_Result | Problem]:
+    keys = [title.lower() for title in table.columns]
+    width = len([key for key in keys if key])
+    rows = {}
+    for line, cells in table.rows:
+        if any(cells[len(keys) :]):
+            raise ReadError("this row has more cells than the header", "check its quotes", line)
+        if len(cells) < width or not any(cells[1:]):
+            yield Problem("this row is incomplete and was left out", line=line)
+        else:
+            rows[line] = dict(zip(keys, cells, strict=False))
+    texts = (row.get(key, "") for row in rows.values() for key in _FIGURES)
+    decimal = decimal or decimal_mark(texts, None if table.delimiter == ";" else "point")
+    for line, row in rows.items():
+        figures = {key: parse_number(row[key], decimal) for key in _FIGURES if row.get(key)}
+        if bad := next((key for key, figure in figures.items() if figure is None), None):
+            raise ReadError(f"{row[bad]!r} under {bad} is not a number", "correct that cell", line)
+        parameters = {
+            title[len(_PARAMETER) :]: row.get(key, "")
+            for key, title in zip(keys, table.columns, strict=True)
+            if key.startswith(_PARAMETER)
+        }
+        yield shaped({"command": row["command"], "parameters": parameters, **figures}, _Result)
+
+
+def _run(content: str, results: Sequence[_Result]) -> Iterator[Run | Problem]:
+    measurements, failures, peak = [], [], 0.0
+    for result, benchmark in zip(results, _benchmarks(results), strict=True):
+        # On Unix the figure is the peak of all of hyperfine's children so far. On Windows it is 0.
+        memory = [x for x in result.memory_usage_byte or () if x not in (0, peak)]
+        if peak and peak in (result.memory_usage_byte or ()):
+            cause = "a command's peak memory repeats an earlier command's, and was left out"
+            yield Problem(cause, "to measure memory, run hyperfine once for each command")
+        peak = max([peak, *memory])
+        if bad := [code for code in result.exit_codes if code != 0]:
+            ending = "a signal" if bad[0] is None else f"exit status {bad[0]}"
+            message = f"{len(bad)} of {len(result.exit_codes)} runs failed, first with {ending}"
+            failures.append(Failure(benchmark, message))
+        found = _measurements(result, benchmark, memory, failed=bool(bad))
+        measurements += found
+        if not found:
+            yield Problem(f"{result.command!r} has no times and was left out")
+    yield Run(content, tuple(measurements), failures=tuple(failures))
+
+
+def _measurements(
+    result: _Result, benchmark: Benchmark, memory: list[float], failed: bool
+) -> list[Measurement]:
+    counters = (
+        ("time", "s", result.times, {name: getattr(result, name) for name in _STATISTICS}),
+        ("user", "s", None, {"mean": result.user}),
+        ("system", "s", None, {"mean": result.system}),
+        ("memory_usage_byte", "B", memory, None),
+    )
+    return [
+        measurement
+        for name, base, samples, stated in counters
+        for measurement in measure(
+            benchmark,
+            Counter(_HYPERFINE, name, base, better="lower"),
+            Unit(base),
+            samples=samples or (),
+            stated=stated,
+            failed=failed,
+        )
+    ]
+
+
+def _benchmarks(results: Sequence[_Result]) -> list[Benchmark]:
+    """The family is the command as it was typed: the template that explains most commands."""
+    choices = [_templates(result.command, result.parameters) for result in results]
+    votes = collections.Counter(template for each in choices for template in each)
+    families = [max(each, key=votes.__getitem__) for each in choices]
+    names = [_name(result, family) for result, family in zip(results, families, strict=True)]
+    return [
+        Benchmark(name + suffix, family, tuple(result.parameters.items()))
+        for result, family, name, suffix in zip(
+            results, families, names, numbered(names), strict=True
+        )
+    ]
+
+
+def _templates(command: str, parameters: Mapping[str, str]) -> list[str]:
+    """What may have been typed, likeliest first: in `python3 fib.py 3`, either 3 could be {n}."""
+    found = [command]
+    for key, value in parameters.items():
+        guesses = (guess for text in found for guess in _with_field(text, value, f"{{{key}}}"))
+        found = list(dict.fromkeys(guesses))[:_MOST_TEMPLATES]
+    return found
+
+
+def _with_field(text: str, value: str, field: str) -> Iterator[str]:
+    parts = text.split(value, 8) if value else [text]
+    yield field.join(parts)
+    for cut in range(1, len(parts)):
+        yield value.join(parts[:cut]) + field + value.join(parts[cut:])
+    yield text
+
+
+def _name(result: _Result, family: str) -> str:
+    """A parameter that only `--prepare` or `--setup` uses is not in the command."""
+    unused = [f"{k} = {v}" for k, v in result.parameters.items() if v and f"{{{k}}}" not in family]
+    return f"{result.command} ({', '.join(unused)})" if unused else result.command
+
+
+FORMATS = (Format("hyperfine", recognises, read),)

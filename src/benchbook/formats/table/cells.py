@@ -1,0 +1,102 @@
+"""Units, figures and dates as people type them and spreadsheets show them."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Literal
+
+from benchbook.dates import from_milliseconds, parse_date
+from benchbook.errors import ReadError
+from benchbook.units import PREFIXES, Unit, parse_unit
+
+DateOrder = Literal["dmy", "mdy"]
+
+MISSING = re.compile(
+    r"[-\u2013\u2014?]*|#?n[/.]?a\.?|nan|[-+]?inf|null|none|tbd|#[a-z/0]+[!?]|<?not \w+>?", re.I
+)
+FAILED = re.compile(r"fail(?:ed|ure)?|error|crash(?:ed)?|timeout|timed out|oom|dnf", re.I)
+SKIPPED = re.compile(r"skip(?:ped)?", re.I)
+
+_USUAL = "ms ps B kB MB GB TB KiB MiB GiB TiB Hz kHz MHz GHz flops Mflops Gflops Tflops"
+_WORDS = "op ops iter items tokens frames req cycles instructions"
+_SPELLINGS = {text.casefold(): text for text in f"{_USUAL} {_WORDS}".split()} | {"fps": "frames/s"}
+_BITS_PER_SECOND = re.compile(r"[kKMG]b/s")
+_FIGURE = re.compile(
+    r"(?P<number>[-+\u2212]?[.,]?\d(?:[\d.,'\u2019]|\s(?=\d))*+(?:[eE][-+]?\d++)?)"
+    r"(?P<space>\s*+)(?P<unit>%|[^\W\d_]++(?:/[^\W\d_]++)?)?"
+)
+
+_YEAR_LAST = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?![\d/.-])")
+_YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?!\d)")
+_CLOCK = re.compile(r",? +(?:at )?(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)(?:\s?([ap])\.?m\b\.?)?", re.I)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+
+
+@lru_cache(maxsize=1024)
+def typed_unit(text: str) -> Unit:
+    """People do not mind letter case, so `MS` and `mb` are milliseconds and megabytes."""
+    if _BITS_PER_SECOND.fullmatch(text):
+        return parse_unit(text)
+    parts = (part.strip() for part in text.split("/"))
+    return parse_unit("/".join(_SPELLINGS.get(part.casefold(), part) for part in parts))
+
+
+def is_known(unit: Unit) -> bool:
+    return unit.base in ("s", "B", "%", "Hz", "flops") or unit.base.endswith("/s")
+
+
+def split_figure(cell: str) -> tuple[str, str] | None:
+    """The number and the unit in `1.5`, `1,5 ms` or `20k`. `8bit` and `3x3` are no figures."""
+    if not (found := _FIGURE.fullmatch(cell)):
+        return None
+    unit = found["unit"] or ""
+    sure = found["space"] or unit in (*PREFIXES, "x") or is_known(typed_unit(unit))
+    return (found["number"], unit) if sure else None
+
+
+def read_dates(lines: Mapping[str, int | None], order: DateOrder | None) -> dict[str, datetime]:
+    """Read a file's dates, each given with its line. One day above 12 settles them all."""
+    order = order or _date_order(lines)
+    dates = {}
+    for text, line in lines.items():
+        try:
+            dates[text] = _date(text, order)
+        except ValueError:
+            reading = {"dmy": ", day first", "mdy": ", month first"}[order]
+            cause = f"{text!r} is not a date{reading if _YEAR_LAST.match(text) else ''}"
+            raise ReadError(cause, "write it as 2025-04-03 or 2025-04-03 12:00", line) from None
+    return dates
+
+
+def _date_order(lines: Mapping[str, int | None]) -> DateOrder:
+    pairs = {text: (int(m[1]), int(m[2])) for text in lines if (m := _YEAR_LAST.match(text))}
+    for first, second in pairs.values():
+        if max(first, second) > 12:
+            return "dmy" if first > 12 else "mdy"
+    if text := next((text for text, (first, second) in pairs.items() if first != second), None):
+        cause = f"the date {text!r} could be day first or month first"
+        raise ReadError(cause, "give --date-order dmy or --date-order mdy", lines[text])
+    return "dmy"
+
+
+def _date(text: str, order: DateOrder) -> datetime:
+    if re.fullmatch(r"[3-6]\d{4}(?:[.,]\d+)?", text):
+        days = float(text.replace(",", "."))
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400))
+    if re.fullmatch(r"1\d{9}(?:\.\d+|\d{3})?", text):
+        return from_milliseconds(float(text) if float(text) > 1e11 else float(text) * 1000)
+    if found := _YEAR_LAST.match(text):
+        day, month = (found[1], found[2]) if order == "dmy" else (found[2], found[1])
+        year = found[3] if len(found[3]) == 4 else f"20{found[3]}"
+        text = f"{year}-{month}-{day}{text[found.end() :]}"
+    text = re.sub(r"(?i)(?<=\d)[-/]([a-z]{3,9})[-/](?=\d)", r" \1 ", text)
+    text = _YEAR_FIRST.sub(lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text, count=1)
+    return parse_date(_CLOCK.sub(_on_24_hours, text, count=1))
+
+
+def _on_24_hours(clock: re.Match[str]) -> str:
+    hour = int(clock[1])
+    if clock[3]:
+        hour = hour % 12 + (12 if clock[3].lower() == "p" else 0)
+    return f" {hour:02}{clock[2]}"

@@ -1,0 +1,108 @@
+"""What a column's title says about it."""
+
+import re
+from dataclasses import dataclass
+
+from benchbook.formats.table.cells import is_known, typed_unit
+
+SURE_NAMES = ("benchmark", "benchmark name", "benchmarks", "bench", "bench name")
+
+# Of two columns that could take a role, the one whose title comes first here does.
+ROLES = {
+    "benchmark": "|".join(SURE_NAMES)
+    + "|test|test name|test case|testcase|name|case|workload|scenario|model|network|kernel",
+    "counter": "counter|counter name|metric|metric name|measure|event",
+    "unit": "unit|units",
+    "suite": "suite|test suite|benchmark suite",
+    "scope": "scope|layer|layer name",
+    "status": "status|outcome",
+    "date": "date|datetime|date time|timestamp|run date|day|when",
+    "commit_date": "commit date|commit time",
+    "commit": "commit|commit id|commit hash|commit sha|git commit|git sha|git hash|sha|hash"
+    "|revision|rev",
+    "branch": "branch|git branch",
+    "machine": "machine|machine name|host|hostname|host name|board|device",
+}
+
+# Any number of columns can be of these kinds.
+_KINDS = {
+    "meta": r"version|release|tag|build|build (?:id|number)|run (?:id|name)",
+    "detail": r"notes?|comments?|remarks?|description|message",
+    "ordinal": r"|#|no|id|index|(?:run|rep|repeat|repetition|trial|sample|iteration)(?: no| #)?",
+    "parameter": r"[a-z]|(?:input |batch |block |tile )?size|batch|(?:num )?threads|cores|jobs"
+    r"|workers|width|height|depth|length|rows|cols|columns|param(?:eter)?s?(?:[ :].+)?",
+}
+_VALUE = re.compile(r"value|result|measurement|(?:run|rep|repeat|trial|sample) ?#?\d+")
+_STATISTICS = {
+    **dict.fromkeys(("mean", "avg", "average"), "mean"),
+    **dict.fromkeys(("stddev", "stdev", "std", "sd"), "stddev"),
+    **dict.fromkeys(("min", "minimum"), "min"),
+    **dict.fromkeys(("max", "maximum"), "max"),
+    "median": "median",
+}
+_BRACKETED = re.compile(r"(?P<name>.*)[(\[](?P<unit>[^()\[\]]+)[)\]]")
+# As a title's last word, these are seldom units: `matrix_b`, `latency_min`.
+_NO_SUFFIXES = ("b", "h", "min")
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    index: int
+    title: str
+    role: str
+    """A key of `ROLES` or of `_KINDS`, or `figure`. Empty where only the cells can tell."""
+    name: str = ""
+    """A figure's counter, if the title names one, or the key of a parameter, detail or fact."""
+    unit: str = ""
+    statistic: str = ""
+
+
+def plain(title: str) -> str:
+    """Without the letter case and punctuation in which one title's spellings differ."""
+    return " ".join(re.split(r"[\s_.-]+", title.lower())).strip(" :")
+
+
+def titled(index: int, title: str) -> Column:
+    words = plain(title)
+    for role, titles in ROLES.items():
+        if words in titles.split("|"):
+            return Column(index, title, role, title.lower())
+    for kind, pattern in _KINDS.items():
+        if re.fullmatch(pattern, words):
+            return Column(index, title, kind, re.sub(r"^param(?:eter)?[ :_]+", "", title.lower()))
+    name, unit = split_unit(title)
+    name, statistic = _split_statistic(name.lower())
+    name = "" if _VALUE.fullmatch(plain(name)) else name
+    return Column(index, title, "figure" if unit or not name else "", name, unit, statistic)
+
+
+def split_unit(title: str) -> tuple[str, str]:
+    """`time (ms)`, `time [ms]`, `time_ms`, `time in ms`, `time/ms`, `read_mb_per_s`, `ns/op`."""
+    if found := _BRACKETED.fullmatch(title):
+        name, unit = found["name"].strip(" _"), found["unit"].strip()
+        # `(min)` is minutes, unless it proves to have a `(max)` beside it.
+        is_statistic = unit.lower() in _STATISTICS and unit.lower() != "min"
+        return (f"{name} {unit}", "") if is_statistic else (name, unit)
+    text = re.sub(r"(?i)[ _]per[ _]|(?<=[kmg]b)_(?=s$)| / ", "/", title)
+    name, _, last = text.replace("_", " ").rpartition(" ")
+    before, _, after = last.partition("/")
+    if before.lower() in ("time", "latency", "duration", "runtime") and _is_suffix(after):
+        return text[: -len(after) - 1], after
+    if _is_suffix(last):
+        return re.sub(r"(?i)(?:[ _]in|,)$", "", text[: len(name)]), last
+    return title, ""
+
+
+def _is_suffix(word: str) -> bool:
+    return word.lower() not in _NO_SUFFIXES and is_known(typed_unit(word))
+
+
+def _split_statistic(name: str) -> tuple[str, str]:
+    words = re.sub(r"(?:std|standard)[ _.]*dev(?:iation)?", "stddev", name)
+    spaced = words.replace("_", " ")
+    first, last = spaced.partition(" ")[0], spaced.rpartition(" ")[2]
+    if last in _STATISTICS:
+        return words[: -len(last)].strip(" _"), _STATISTICS[last]
+    if first in _STATISTICS:
+        return words[len(first) :].strip(" _"), _STATISTICS[first]
+    return name, ""

@@ -1,0 +1,206 @@
+import pytest
+
+
+@pytest.fixture
+def table(book, write):
+    """Ingest a table's lines, and give the report."""
+
+    def table(*lines, **options):
+        return book.ingest(write("table.csv", "\n".join(lines) + "\n"), **options)
+
+    return table
+
+
+def figures(book):
+    return {(m.benchmark, m.counter, m.unit): m.value for m in book.measurements()}
+
+
+def test_a_wide_table_splits_into_runs(book, ingest, one):
+    first, second = ingest("table/wide.csv").runs
+    assert (first.machine, first.commit, second.date.day) == ("pi5", "a1b2c3d", 14)
+    assert book.history("gemm/64", counter="time").values == [0.00125, 0.0015]
+    assert one("größe", "peak memory", run=first.id).value == 2 * 2**20
+    assert one("größe", "cycles", run=second.id).value == 3.59e9
+
+
+def test_a_long_table_has_samples_scopes_and_units(ingest, one):
+    assert len(ingest("table/long.tsv").runs) == 1
+    row = one(counter="time")
+    assert (row.scope, row.samples) == (("conv1",), pytest.approx((410.5e-6, 420e-6, 430e-6)))
+    assert (one(counter="bandwidth").value, one(counter="macs").unit) == (1.5e9, "")
+
+
+def test_a_table_grown_sorted_and_saved_anew_adds_only_its_new_runs(table):
+    table("date,benchmark,time (ms)", "2025-04-13,a,1.50", "2025-04-13,b,2")
+    rows = "14.04.2025;a;1,25;7", "13.04.2025;b;2;", "13.04.2025;a;1,5;"
+    [run] = table("Date;Benchmark;Time (ms);Cycles", *rows).runs
+    assert run.date.day == 14
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "counter", "unit", "value"),
+    [
+        ("time (ms)", "2", "time", "s", 0.002),
+        ("TIME [MS]", "2", "time", "s", 0.002),
+        ("Time (Ms)", "2", "time", "s", 0.002),
+        ("time_ms", "2", "time", "s", 0.002),
+        ("load time in µs", "2", "load time", "s", 2e-6),
+        ("time/ms", "2", "time", "s", 0.002),
+        ("time (min)", "2", "time", "s", 120),
+        ("time", "2 ms", "time", "s", 0.002),
+        ("time (s)", "2ms", "time", "s", 0.002),
+        ("ns_per_op", "2", "time", "s", 2e-9),
+        ("read_mb_per_s", "2", "read", "B/s", 2e6),
+        ("link (Mb/s)", "2", "link", "Mb/s", 2),
+        ("max_rss_kb", "2", "max_rss", "B", 2000),
+        ("fps", "2", "throughput", "frames/s", 2),
+        ("miss rate", "2%", "miss rate", "%", 2),
+        ("cycles", "2.5M", "cycles", "", 2.5e6),
+        ("cycles", '"1,234,567"', "cycles", "", 1234567),
+        ("matrix_b", "2", "matrix_b", "", 2),
+    ],
+)
+def test_units_in_titles_and_cells(book, table, title, cell, counter, unit, value):
+    table(f"benchmark,{title}", f"a,{cell}")
+    assert figures(book) == {("a", counter, unit): pytest.approx(value)}
+
+
+def test_title_rows_empty_rows_and_repeated_headers(book, table):
+    header = ";Test;Time (ms)"
+    table("Benchmark results, April", "Machine:;pi5;", ";;", header, ";a;1,5", "", header, ";b;2")
+    assert figures(book) == {("a", "time", "s"): 0.0015, ("b", "time", "s"): 0.002}
+
+
+def test_units_on_a_row_of_their_own(book, table):
+    table("name,time,memory", ",(ms),kB", "a,2,3")
+    assert figures(book) == {("a", "time", "s"): 0.002, ("a", "memory", "B"): 3000}
+
+
+def test_other_columns_are_parameters_details_or_facts(book, table, one):
+    rows = "1.10,gemm,neon,64,1,1,warm", "1.10,gemm,neon,64,2,3,", "1.10,gemm,sve,64,1,5,"
+    [run] = table("version,benchmark,backend,size,trial,time (s),notes", *rows).runs
+    row = one("gemm/backend=neon/size=64")
+    assert (row.samples, row.details, run.meta) == ((1, 3), {"notes": "warm"}, {"version": "1.10"})
+    assert {each.family for each in book.benchmarks()} == {"gemm"}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "mean (s),stddev,min,max",
+        "time_avg_s,time_std_s,time_min_s,time_max_s",
+        "Mean time (s),Std Dev,time (min),time (max)",
+    ],
+)
+def test_statistics_describe_their_counter(table, one, header):
+    table(f"benchmark,{header}", "a,2,0.5,1,4")
+    row = one("a", "time")
+    assert (row.value, row.stated) == (2, {"mean": 2, "stddev": 0.5, "min": 1, "max": 4})
+
+
+def test_missing_and_failed_cells_are_never_zero(book, table):
+    rows = "a,n/a,5,ok", "b,timeout,,", "c,0,7,FAILED", "d,,,skipped"
+    [run] = table("benchmark,time (s),cycles,status", *rows).runs
+    assert figures(book) == {("a", "cycles", ""): 5, ("c", "cycles", ""): 7}
+    assert (run.failed, run.skipped) == ({"b": "timeout", "c": "FAILED"}, {"d": "skipped"})
+
+
+@pytest.mark.parametrize(
+    ("spelling", "moment"),
+    [
+        ("23/04/2025", "2025-04-23 00:00"),
+        ("4/23/25 2:05 PM", "2025-04-23 14:05"),
+        ("23.4.2025 9:05", "2025-04-23 09:05"),
+        ("2025/4/3", "2025-04-03 00:00"),
+        ("04/04/2025", "2025-04-04 00:00"),
+        ("3-Apr-25", "2025-04-03 00:00"),
+        ("April 3, 2025 12:05 am", "2025-04-03 00:05"),
+        ("2025-04-03T14:05:00+02:00", "2025-04-03 12:05"),
+        ("45750.5", "2025-04-03 12:00"),
+        ("1743681600", "2025-04-03 12:00"),
+    ],
+)
+def test_date_spellings(table, spelling, moment):
+    [run] = table("date\tbenchmark\ttime (s)", f"{spelling}\ta\t1").runs
+    assert f"{run.date:%Y-%m-%d %H:%M}" == moment
+
+
+def test_a_time_column_can_be_the_time_of_day(table):
+    [run] = table("date,time,benchmark,cycles", "2025-04-03,9:30,a,1").runs
+    assert (run.date.hour, run.date.minute) == (9, 30)
+
+
+def test_an_ambiguous_date_is_settled_by_another_or_by_the_option(table):
+    lines = "date,benchmark,time (s)", "03/04/2025,a,1"
+    [error] = table(*lines).errors
+    assert (error.line, "03/04/2025" in error.cause, "--date-order" in error.remedy) == (2, 1, 1)
+    assert table(*lines, date_order="mdy").runs[0].date.month == 3
+    assert [run.date.month for run in table(*lines, "13/04/2025,a,1").runs] == [4, 4]
+
+
+@pytest.mark.parametrize(("decimal", "value"), [("point", 1234), ("comma", 1.234)])
+def test_an_ambiguous_number_is_settled_by_the_option(table, one, decimal, value):
+    lines = "benchmark,time (s)", 'a,"1,234"'
+    [error] = table(*lines).errors
+    assert "1,234" in error.cause
+    assert "--decimal" in error.remedy
+    table(*lines, decimal=decimal)
+    assert one().value == value
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("b,2025-01-01,1.2.3", "'1.2.3' under 'time (s)' is not a number"),
+        ("b,2025-01-01,1,5", "more cells than the header"),
+        ("b,soon,1", "'soon' is not a date"),
+    ],
+)
+def test_a_bad_row_refuses_the_file(book, table, row, cause):
+    [error] = table("benchmark,date,time (s)", "a,2025-01-01,1", row).errors
+    assert (error.line, cause in error.cause, book.runs()) == (3, True, [])
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (("benchmark,tile,time (s)", "a,8,1", "a,16,2"), "rows that differ in 'tile' were pooled"),
+        (("benchmark,time", "a,1 ms", "b,2"), "only some figures of 'time' have a unit"),
+        (("benchmark,time (s)", "a,1", ",2"), "names no benchmark"),
+        (("benchmark,time (s)", "a,1", "Measured on Friday"), "has no figure"),
+        (("benchmark,time (s)", "a,1", "Total,1"), "left out as a summary"),
+        (("benchmark,time (s),", "a,1,2"), "column 3 has no title"),
+    ],
+)
+def test_doubts_are_warnings(table, lines, cause):
+    [problem] = table(*lines, date="2025-01-01").problems
+    assert (problem.severity, cause in problem.cause) == ("warning", True)
+
+
+def test_a_table_of_one_benchmark_needs_no_names(table, one):
+    table("commit,latency (ms)", "a1b2c3d,4", benchmark="boot")
+    assert one("boot", "latency").value == 0.004
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,age\nAda,36\n",
+        "name,size (MB)\nphoto.jpg,3.2\n",
+        "name,value\nretries,3\n",
+        "date,item,amount\n2025-01-01,tea,3.5\n",
+        "model,speed (km/h),range (km)\nRoadster,200,400\n",
+        "date,duration (s)\n2025-01-01,30\n",
+        "commit,author,lines\na1b2c3d,ada,12\n",
+        "| Benchmark | Time (ms) |\n|---|---|\n| a | 1 |\n",
+        "To run a\nbenchmark, type make\nand wait, 5 minutes\nor more, if it is slow.\n",
+    ],
+)
+def test_unrelated_tables_are_not_claimed(book, write, text):
+    report = book.ingest(write("folder/a.csv", text).parent)
+    assert (len(report.unrelated), report.problems) == (1, [])
+
+
+def test_the_format_can_be_named(table, one):
+    table("name,score", "a,3", format="table")
+    assert one("a", "score").value == 3

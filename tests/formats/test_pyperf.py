@@ -15,6 +15,11 @@ def test_the_values_of_all_processes_are_samples(data, ingest, one):
     assert f"{run.date:%Y-%m-%d %H:%M:%S.%f}" == calibration["metadata"]["date"]
 
 
+def test_a_description_documents_its_benchmark(book, ingest):
+    ingest(SUITE)
+    assert [each.description for each in book.benchmarks()] == ["Sorts a sorted list.", ""]
+
+
 def test_each_measuring_process_gives_its_peak_memory(ingest, one):
     ingest(SUITE)
     assert len(one("sort/100", "mem_max_rss").samples) == 2

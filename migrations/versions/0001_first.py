@@ -151,6 +151,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Text(), nullable=True),
         sa.Column("failed", sa.Boolean(), nullable=False),
         sa.Column("intervals", sa.Boolean(), nullable=False),
+        sa.Column("scaled_by", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name="fk_measurements_run_id", ondelete="CASCADE"
         ),

@@ -135,6 +135,9 @@ class MeasurementRow:
     derived: bool
     family: str
     parameters: Mapping[str, str]
+    dimension: str
+    scale: float
+    """What the definition multiplied the file's figures by."""
 
 
 class Listing(list[Row]):

@@ -60,6 +60,8 @@ class Measurement(Struct, frozen=True):
     failed: bool = False
     intervals: bool = False
     """The samples are readings of successive intervals. A delta counter's value is their total."""
+    scaled_by: float | None = None
+    """A definition's scale that the figures already include, as exported ones do."""
 
 
 class Failure(Struct, frozen=True):

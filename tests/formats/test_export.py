@@ -94,3 +94,13 @@ def test_a_cut_line_is_a_warning_and_a_bad_one_an_error(book, write):
     assert (warning.severity, warning.line) == ("warning", 2)
     [error] = book.ingest(write("b.jsonl", line() + line(value="fast"))).problems
     assert (error.severity, error.line) == ("error", 2)
+
+
+@pytest.mark.parametrize("defined", [True, False])
+def test_a_multiplier_is_applied_once(cli, book, counts, write, defined):
+    definition = write("c.toml", '[counters.beats]\nmultiplier = 8\nunit = "kB"')
+    book.ingest(definition, counts({"beats": 2, "'=odd": 1}))
+    with benchbook.open("other.db") as other:
+        other.ingest(write("all.csv", cli("export").stdout), [definition] if defined else [])
+        found = {m.counter: (m.value, m.unit) for m in other.measurements()}
+    assert found == {"beats": (16000, "B"), "'=odd": (1, "")}

@@ -19,6 +19,7 @@ Columns = Mapping[str, Callable[[Any], object]]
 """The few columns that people read, by title. A title that ends in `>` aligns to the right."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -54,7 +55,7 @@ def _plain(value: object) -> object:
 def _spreadsheet_cell(value: object) -> object:
     if isinstance(value, str):
         # A spreadsheet would run it as a formula.
-        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return f"'{value}" if _FORMULA.match(value) else value
     if isinstance(value, tuple | dict):
         return _json(value) if value else ""
     return value.isoformat() if isinstance(value, datetime) else value

@@ -69,6 +69,7 @@ class _Row(Struct):
     library: str = ""
     unit: str = ""
     dimension: str | None = None
+    scale: float = 1
     samples: tuple[float, ...] = ()
     stated: dict[str, float] = {}
     details: dict[str, str] = {}
@@ -77,7 +78,7 @@ class _Row(Struct):
     derived: bool = False
 
     def __post_init__(self) -> None:
-        if not all(map(isfinite, (self.value, *self.samples, *self.stated.values()))):
+        if not all(map(isfinite, (self.value, self.scale, *self.samples, *self.stated.values()))):
             raise ValueError("a figure is not finite")
 
 
@@ -159,7 +160,7 @@ def _csv_rows(text: str, header: re.Match[str]) -> Iterator[tuple[int, list[str]
 
 def _field(key: str, text: str, decimal: DecimalMark) -> object:
     """A cell that cannot be decoded stays text, which the row's shape then refuses by name."""
-    if key == "value":
+    if key in ("value", "scale"):
         return text if (number := parse_number(text, decimal)) is None else number
     if key not in _JSON_CELLS:
         return _GUARD.sub("", text)
@@ -213,6 +214,7 @@ def _measurement(row: _Row) -> Measurement:
         row.version,
         row.failed,
         intervals=_is_total(row.value, row.samples),
+        scaled_by=None if row.scale == 1 else row.scale,
     )
 
 

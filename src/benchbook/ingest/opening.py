@@ -19,7 +19,7 @@ def _guarded() -> Iterator[None]:
     """A fault in one reader, perhaps another package's, must not stop the other files."""
     try:
         yield
-    except Error:
+    except (Error, UnicodeEncodeError):
         raise
     except RecursionError:
         raise ReadError("the file is nested too deeply", "check that it is a result") from None

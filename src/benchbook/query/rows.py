@@ -117,6 +117,8 @@ def _row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
         version=stored.version,
         failed=stored.failed,
         derived=series.recipe is not None,
+        dimension=series.counter.dimension,
+        scale=stored.scaled_by or 1,
         family=series.benchmark.family,
         parameters=dict(series.benchmark.parameters),
     )

@@ -45,10 +45,12 @@ def scaled(stored: Stored, counter: CounterRow) -> Stored:
     """Apply a definition's class and multiplier."""
     if stored.intervals and counter.class_ == "delta":
         stored = stored._replace(value=fsum(stored.samples))
-    if (by := counter.scale) == 1:
+    if counter.scale == 1:
         return stored
+    by = counter.scale / (stored.scaled_by or 1)
     factors = {"count": 1, "stddev": abs(by)}
     return stored._replace(
+        scaled_by=counter.scale,
         value=stored.value * by,
         samples=tuple(sample * by for sample in stored.samples),
         stated={name: x * factors.get(name, by) for name, x in stored.stated.items()},
@@ -87,7 +89,7 @@ def derive(series: Series, stored: Mapping[int, Mapping[int, Stored]]) -> Iterat
             first = next(iter(found.values()))
             failed = any(each.failed for each in found.values())
             samples = _samples(series, found)
-            yield Stored(run_id, series.id, value, samples, {}, {}, first.version, failed, False)
+            yield Stored(run_id, series.id, value, samples, {}, {}, first.version, failed)
 
 
 def _value(series: Series, inputs: Mapping[int, float]) -> float | None:

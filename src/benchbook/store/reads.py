@@ -31,7 +31,8 @@ class Stored(NamedTuple):
     details: Mapping[str, str]
     version: str | None
     failed: bool
-    intervals: bool
+    intervals: bool = False
+    scaled_by: float | None = None
 
 
 def _among(column: InstrumentedAttribute[int], ids: Collection[int] | None) -> ColumnElement[bool]:

@@ -156,6 +156,7 @@ class Measurement(Base):
     version: Mapped[str | None]
     failed: Mapped[bool]
     intervals: Mapped[bool]
+    scaled_by: Mapped[float | None]
 
 
 class Failure(Base):

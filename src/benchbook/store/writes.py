@@ -141,6 +141,7 @@ class Writer:
                 each.version,
                 each.failed,
                 each.intervals,
+                each.scaled_by,
             )
             for series_id, each in sorted(by_series.items())
         ]

@@ -1,0 +1,114 @@
+"""What the JSON and the tables both hold: trees of timed events, which become measurements."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from benchbook.reading import numbered
+from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Scope, measure
+from benchbook.units import Unit
+
+LIBRARY = "Arm NN"
+UNNAMED = Benchmark("", "")
+WALL_CLOCK = "Wall clock time"
+INFERENCE, OPTIMIZER, LOADING = "EnqueueWorkload", "Optimizer", "LoadedNetwork"
+KERNEL = re.compile(r"(?P<instrument>\w+)/(?P<index>\d{1,9}): ?(?P<name>.*)", re.DOTALL)
+
+_GPU_TIMER = "OpenClTimer"
+_TIMERS = {"NeonKernelTimer": "NeonTimer", "OpenClKernelTimer": _GPU_TIMER}
+_WORK_SIZE = re.compile(r" ([GL]WS)(\[[\d,]*\])")
+
+
+@dataclass(slots=True)
+class Event:
+    """One event of every inference. Times are in seconds."""
+
+    times: list[float] = field(default_factory=list)
+    stated: Mapping[str, float] = field(default_factory=dict)
+    readings: Sequence[tuple[str, Sequence[float]]] = ()
+    """What instruments other than the wall clock took, by label."""
+    details: Mapping[str, str] = field(default_factory=dict)
+    children: dict[str, "Event"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """One print of one network's profiler."""
+
+    roots: Mapping[str, Event]
+    text: str
+
+    @property
+    def network(self) -> float | None:
+        """Its very first time, which every later print of the same network repeats."""
+        return next((root.times[0] for root in self.roots.values() if root.times), None)
+
+
+def read_profile(profile: Profile, scope: Scope) -> Iterator[Measurement | Problem]:
+    """The inference is the whole. Set-up is no part of it, so each phase has its own counters."""
+    for name, root in profile.roots.items():
+        if name in (OPTIMIZER, LOADING):
+            yield from _read_event(root, scope, f" ({name})")
+        else:
+            yield from _read_event(root, scope if name == INFERENCE else (*scope, name), "")
+
+
+def _read_event(event: Event, scope: Scope, phase: str) -> Iterator[Measurement | Problem]:
+    yield from measure(
+        UNNAMED,
+        _counter("WallClockTimer", WALL_CLOCK + phase),
+        Unit("s"),
+        samples=event.times,
+        stated=event.stated,
+        scope=scope,
+        details=event.details,
+    )
+    kernels = []
+    for label, times in event.readings:
+        if kernel := KERNEL.fullmatch(label):
+            timer = _TIMERS.get(kernel["instrument"], kernel["instrument"])
+            kernels.append((timer, kernel["name"], times))
+        else:
+            yield from _timed(_counter("Instrument", label + phase), times, scope, event.details)
+    yield from _read_kernels(kernels, scope, f"Kernel time{phase}", event.details)
+    for name, child in event.children.items():
+        yield from _read_event(child, (*scope, name), phase)
+
+
+def _read_kernels(
+    kernels: Sequence[tuple[str, str, Sequence[float]]],
+    scope: Scope,
+    counter: str,
+    details: Mapping[str, str],
+) -> Iterator[Measurement | Problem]:
+    # A GPU workload's wall time covers only queueing, so its cost is the sum of its kernels.
+    if on_gpu := [times for timer, _, times in kernels if timer == _GPU_TIMER]:
+        totals = [sum(each) for each in zip_longest(*on_gpu, fillvalue=0.0)]
+        yield from _timed(_counter(_GPU_TIMER, counter), totals, scope, details)
+        if not any(totals):
+            remedy = "switch on GPU profiling in the runtime's options"
+            yield Problem("GPU kernel times read 0, and were left out", remedy)
+    names = [_kernel_name(label) for _, label, _ in kernels]
+    for (timer, label, times), name, suffix in zip(kernels, names, numbered(names), strict=True):
+        sizes = dict(_WORK_SIZE.findall(label))
+        yield from _timed(_counter(timer, counter), times, (*scope, name + suffix), sizes)
+
+
+def _kernel_name(label: str) -> str:
+    name = _WORK_SIZE.sub("", label)
+    # Old releases print stray memory for some names, which differs from run to run.
+    garbled = "\N{REPLACEMENT CHARACTER}" in name or not name.isprintable()
+    return "unnamed kernel" if garbled or not name else name
+
+
+def _timed(
+    counter: Counter, times: Sequence[float], scope: Scope, details: Mapping[str, str]
+) -> list[Measurement]:
+    """An instrument's 0 stands for an inference in which it had nothing to time."""
+    samples = filter(None, times)
+    return measure(UNNAMED, counter, Unit("s"), samples=samples, scope=scope, details=details)
+
+
+def _counter(profiler: str, name: str) -> Counter:
+    return Counter(Profiler(LIBRARY, profiler), name, "s")

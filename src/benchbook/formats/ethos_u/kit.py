@@ -1,0 +1,144 @@
+"""The `Profile for Inference:` blocks of the ML embedded evaluation kit, from release 21.03 on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from benchbook.formats.ethos_u.events import PMU, event_counter, event_name
+from benchbook.formats.ethos_u.reports import (
+    APPLICATION,
+    ARENA,
+    COUNT,
+    TOTAL,
+    Reading,
+    Report,
+    incomplete,
+    overflowed,
+)
+from benchbook.reading import NUMBER, File, numbered
+from benchbook.records import Counter, Problem
+from benchbook.units import parse_unit
+
+_ACTIVE = Counter(PMU, "NPU_ACTIVE", "cycles")
+# The kit works this out as TOTAL - ACTIVE, so it is not the NPU_IDLE event.
+_IDLE = Counter(PMU, "NPU IDLE", "cycles")
+_CPU_ACTIVE = Counter(APPLICATION, "CPU ACTIVE", "cycles")
+_DURATION = Counter(APPLICATION, "DURATION", "s")
+_SPELLINGS = {
+    "NPU TOTAL": TOTAL,
+    "NPU ACTIVE": _ACTIVE,
+    "ACTIVE NPU": _ACTIVE,
+    "NPU IDLE": _IDLE,
+    "IDLE NPU": _IDLE,
+    "CPU TOTAL": Counter(APPLICATION, "CPU TOTAL", "cycles"),
+    "CPU ACTIVE": _CPU_ACTIVE,
+    "ACTIVE CPU": _CPU_ACTIVE,
+    "DURATION": _DURATION,
+    "TIME IN": _DURATION,
+    "TIME": _DURATION,
+}
+
+_NAME = rf"\b(?P<name>(?i:{'|'.join(_SPELLINGS)})|NPU [A-Z0-9]++_[A-Z0-9_]++)"
+_UNIT = r"(?P<unit>cycles|beats|ms|milliseconds|microseconds)\b"
+_SHAPES = [
+    re.compile(shape)
+    for shape in (
+        rf"{_NAME}:\s++(?P<mean>{COUNT}) {_UNIT}",
+        rf"{_NAME} {_UNIT}(?: \(approx\))?:\s++(?P<mean>{COUNT})(?!\s*+/)",
+        rf"{_NAME} {_UNIT}(?: \(approx\))?:\s++\d++ ?/ (?P<mean>{NUMBER})"
+        rf" / (?P<min>\d++) / (?P<max>{COUNT})",
+    )
+]
+_NPU_FIGURE = re.compile(
+    r"NPU (?:ACTIVE|IDLE|TOTAL|total|\w{1,40}_BEAT_\w++)(?: cycles| beats)?:"
+    r"|(?:Active|Idle) NPU cycles:"
+)
+_HEADING = re.compile(r"Profile for (?P<region>[^:]{1,200}):\s*$")
+_SAMPLES = re.compile(r"(?:Number of samples|\bSamples): (\d++)")
+_OVERFLOW = re.compile(rf"[Oo]verflow detected for {_NAME}")
+_ARENA = re.compile(rf"tensor arena\) size used: ({COUNT})")
+_FILLER = re.compile(r"\W*+(?:INFO\W*+)?$|.*Total / Avg")
+
+
+@dataclass(slots=True)
+class _Block:
+    region: str = "Inference"
+    samples: float | None = None
+    readings: dict[Counter, Reading] = field(default_factory=dict)
+    spoiled: set[Counter] = field(default_factory=set)
+
+
+def recognises(file: File) -> bool:
+    host_build = r"Profile for .{1,200}:\s*$", r"INFO - Duration(?: microseconds)?: \d"
+    return file.has(rf"(?:{_NPU_FIGURE.pattern})[ \t]++\d") or file.has(*host_build)
+
+
+def reports(lines: Sequence[str]) -> Iterator[Report | Problem]:
+    blocks: list[_Block] = []
+    yield from _scan(lines, blocks)
+    arenas = {
+        float(found[1]): number
+        for number, line in enumerate(lines, 1)
+        if (found := _ARENA.search(line))
+    }
+    # Nothing in a block says which model it is of, but each model reports its arena.
+    several = len(arenas) > 1
+    if several:
+        cause = f"the log is of {len(arenas)} models, so each profile became a scope of its own"
+        yield Problem(cause, "to compare repeats, give each model a log of its own")
+    for position, (size, number) in enumerate(arenas.items(), 1):
+        scope = (f"model {position}",) if several else ()
+        yield Report(readings={(scope, ARENA): Reading(size, number)})
+    for block, suffix in zip(blocks, numbered(block.region for block in blocks), strict=True):
+        name = block.region + suffix if several else block.region
+        scope = () if name == "Inference" and not several else (name,)
+        sound = (each for each in block.readings.items() if each[0] not in block.spoiled)
+        yield Report(readings={(scope, counter): reading for counter, reading in sound})
+
+
+def _scan(lines: Sequence[str], blocks: list[_Block]) -> Iterator[Problem]:
+    """Add the log's blocks to the list. An overflow is announced before the block it spoils."""
+    spoiled: set[Counter] = set()
+    inside = False
+    for number, line in enumerate(lines, 1):
+        if heading := _HEADING.search(line):
+            blocks.append(_Block(heading["region"].strip(), spoiled=spoiled))
+            spoiled, inside = set(), True
+        elif overflow := _OVERFLOW.search(line):
+            counter = _counter(overflow["name"])
+            spoiled |= {counter, _IDLE} if counter in (_ACTIVE, TOTAL) else {counter}
+            yield overflowed(counter.name, number)
+        elif inside and (samples := _SAMPLES.search(line)):
+            blocks[-1].samples = float(samples[1])
+        elif (inside or _NPU_FIGURE.search(line)) and (found := _figure(line)):
+            counter = _counter(found["name"])
+            # People leave out the heading when they paste a block.
+            if not blocks or counter in blocks[-1].readings:
+                blocks.append(_Block(spoiled=spoiled))
+                spoiled = set()
+            blocks[-1].readings[counter] = _reading(found, number, blocks[-1].samples)
+            inside = True
+        elif _NPU_FIGURE.search(line):
+            yield incomplete(number)
+        elif not _FILLER.match(line):
+            inside = False
+
+
+def _figure(line: str) -> re.Match[str] | None:
+    return next(filter(None, (shape.search(line) for shape in _SHAPES)), None)
+
+
+def _counter(name: str) -> Counter:
+    return _SPELLINGS.get(name.upper()) or event_counter(event_name(name.removeprefix("NPU ")))
+
+
+def _reading(found: re.Match[str], line: int, samples: float | None) -> Reading:
+    """The kit has already divided by the number of inferences."""
+    unit = parse_unit(found["unit"])
+    figures = {
+        name: unit.to_base(float(text))
+        for name, text in found.groupdict().items()
+        if name in ("mean", "min", "max")
+    }
+    stated = figures | ({"count": samples} if samples else {}) if "min" in figures else {}
+    return Reading(figures["mean"], line, stated)

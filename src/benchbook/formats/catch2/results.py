@@ -1,0 +1,40 @@
+"""What Catch2's reporters share: a benchmark's place, and its figures."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+
+from msgspec import Struct
+
+from benchbook.reading import slashed_benchmark
+from benchbook.reading.namesakes import across_suites, in_order
+from benchbook.records import Counter, Failure, Labels, Measurement, Profiler, Run, measure
+from benchbook.units import Unit
+
+TIME = Counter(Profiler("Catch2", "Benchmark"), "time", "s", better="lower")
+
+Place = tuple[str, ...]
+"""A test case and its sections."""
+
+
+class Result(Struct, frozen=True):
+    place: Place
+    name: str
+    stated: Mapping[str, float | None] = {}
+    """In seconds."""
+    error: str | None = None
+
+
+def run(results: Sequence[Result], failed: Collection[Place], version: str | None) -> Run:
+    """The place is the suite. `failed` has the places where an assertion failed."""
+    benchmarks = in_order([slashed_benchmark(r.name, "/".join(r.place)) for r in results])
+    named = across_suites(benchmarks)
+    measurements: list[Measurement] = []
+    failures = []
+    for result, benchmark in zip(results, map(named.__getitem__, benchmarks), strict=True):
+        unsound = result.place in failed
+        measurements += measure(benchmark, TIME, Unit("s"), stated=result.stated, failed=unsound)
+        if unsound or result.error is not None:
+            failures.append(Failure(benchmark, result.error or "its test case failed"))
+    content = json.dumps([(each.place, each.name, each.stated, each.error) for each in results])
+    labels = Labels(meta={"catch2_version": version} if version else {})
+    return Run(content, tuple(measurements), labels, tuple(failures))

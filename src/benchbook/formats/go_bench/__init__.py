@@ -1,0 +1,99 @@
+"""Go's benchmark format, as text or inside the events of `go test -json`."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from benchbook.formats.go_bench.log import NAME, Execution, Log
+from benchbook.formats.go_bench.results import fold
+from benchbook.reading import NUMBER, File, Format, as_text, json_lines, shaped, stated_date
+from benchbook.reading.namesakes import across_suites
+from benchbook.records import Labels, Problem, Run
+
+Lines = list[tuple[int, str]]
+
+_RESULT = rf"^[ \t]*{NAME}[ \t]+\d+[ \t]+{NUMBER}[ \t]+(?![num]?s +\d+(?:\.\d+)? +[num]?s )[^\s\d]"
+_EVENTS = r'"Action": ?"output"', r'"Output": ?"(?:--- FAIL: )?Benchmark'
+_COMMIT = re.compile(r"[0-9a-f]{7,40}")
+_USUAL_UNITS = {"ns/op", "B/op", "allocs/op", "MB/s"}
+
+
+class _Event(Struct, rename="pascal"):
+    time: str | None = None
+    package: str = ""
+    output: str = ""
+
+
+def recognises(file: File) -> bool:
+    return (
+        file.has(_RESULT) or file.has(r"^goos: ", rf"^(?:--- FAIL: )?{NAME}") or file.has(*_EVENTS)
+    )
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    if file.has(*_EVENTS):
+        lines, date = yield from _unwrapped(file.text)
+    else:
+        lines, date = (yield from _whole_lines(file.text)), None
+    log = Log(lines)
+    yield from log.problems
+    for execution in log.executions:
+        yield _run(execution, log, date)
+
+
+def _unwrapped(text: str) -> Generator[Problem, None, tuple[Lines, datetime | None]]:
+    """Packages run at once, and one line can take several events."""
+    lines: dict[str, Lines] = defaultdict(list)
+    pieces: dict[str, list[str]] = defaultdict(list)
+    began, number = None, 0
+    for item in json_lines(text):
+        if isinstance(item, Problem):
+            yield item
+            continue
+        number, event = item[0], shaped(item[1], _Event, f"line {item[0]}")
+        began = began or event.time
+        pieces[event.package].append(event.output)
+        if event.output.endswith("\n"):
+            joined = "".join(pieces.pop(event.package))
+            lines[event.package] += [(number, line) for line in joined.splitlines()]
+    for package, rest in pieces.items():
+        lines[package].append((number, "".join(rest)))
+    return [line for each in lines.values() for line in each], (yield from stated_date(began))
+
+
+def _whole_lines(text: str) -> Generator[Problem, None, Lines]:
+    """A log that ends within a unit, `ns/o`, would invent a counter."""
+    lines = list(enumerate(text.split("\n"), 1))
+    number, last = lines[-1]
+    ending = last.rpartition(" ")[2]
+    units = _USUAL_UNITS | {word for _, line in lines[-2:-1] for word in line.split()[3::2]}
+    if ending and ending not in units and any(unit.startswith(ending) for unit in units):
+        yield Problem("this line is cut short, and was left out", line=number)
+        return lines[:-1]
+    return lines
+
+
+def _run(execution: Execution, log: Log, date: datetime | None) -> Run:
+    named = across_suites(each.benchmark for each in execution.results)
+    results = [replace(each, benchmark=named[each.benchmark]) for each in execution.results]
+    # A benchmark's own output can pass for a setting, and may hold an address or a login.
+    meta = as_text({key: text for key, text in execution.settings.items() if "@" not in text})
+    commit = meta.pop("commit") if _COMMIT.fullmatch(meta.get("commit", "")) else None
+    content = [
+        *((each.benchmark.suite, each.benchmark.name, each.metrics) for each in execution.results),
+        *((each.benchmark.suite, each.benchmark.name) for each in execution.failures),
+    ]
+    return Run(
+        json.dumps([commit, date and date.isoformat(), meta, content]),
+        tuple(fold(results, log.directions)),
+        Labels(date=date, commit=commit, meta=meta),
+        tuple(execution.failures),
+    )
+
+
+FORMATS = (Format("go-bench", recognises, read),)

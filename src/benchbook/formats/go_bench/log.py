@@ -1,0 +1,113 @@
+"""The text that `go test -bench` prints, in which a benchmark's own output can be anywhere."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from benchbook.formats.go_bench.results import Metrics, Result, benchmark_named, metrics_in
+from benchbook.records import Benchmark, Better, Failure, Problem
+
+NAME = r"Benchmark(?![a-z])\S*+"
+
+_NAMED = re.compile(rf"\s*({NAME})(.*)")
+_STOPPED = re.compile(rf"--- (FAIL|SKIP): ({NAME})")
+_SETTING = re.compile(r"([a-z][^\sA-Z:]*+):(?:\s+(.*))?")
+_ITERATIONS = re.compile(r"(?<!\d)\d++\t")
+_DIRECTION = re.compile(r"Unit\s++(\S++).*\sbetter=(higher|lower)\b")
+# The go command and the runtime write lines that look like settings.
+_MESSAGES = ("go", "panic", "error", "warning", "signal")
+
+
+@dataclass
+class Execution:
+    """The results taken under one configuration."""
+
+    settings: dict[str, str] = field(default_factory=dict)
+    results: list[Result] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+
+class Log:
+    """Follows the lines of a log, and collects what they hold."""
+
+    def __init__(self, lines: Iterable[tuple[int, str]]) -> None:
+        self.executions = [Execution()]
+        self.directions: dict[str, Better] = {}
+        self.problems: list[Problem] = []
+        self._package = ""
+        self._settings: dict[str, str] = {}
+        self._measured_under: dict[Benchmark, dict[str, str]] = {}
+        self._waiting: tuple[int, str] | None = None
+        """The line and the name of a benchmark whose figures are still to come."""
+        for (number, line), (_, following) in pairwise([*lines, (0, "")]):
+            self._read(number, line, following)
+        self._stop_waiting()
+
+    def _read(self, number: int, line: str, following: str) -> None:
+        if stopped := _STOPPED.search(line):
+            message = following.strip() if following.startswith("    ") else ""
+            self._fail(stopped[2], "" if "--- " in message else message, stopped[1] == "SKIP")
+        elif named := _NAMED.match(line):
+            self._begin(number, named[1], named[2])
+        elif line.startswith(("ok ", "FAIL", "PASS")):
+            self._stop_waiting()
+        elif self._waiting:
+            self._resume(self._waiting[1], line)
+        elif direction := _DIRECTION.match(line):
+            self.directions[direction[1]] = "higher" if direction[2] == "higher" else "lower"
+        elif (setting := _SETTING.fullmatch(line.rstrip())) and setting[1] not in _MESSAGES:
+            self._set(setting[1], setting[2] or "")
+
+    def _begin(self, number: int, name: str, rest: str) -> None:
+        if metrics := _figures(rest):
+            self._stop_waiting()
+            self._add(name, metrics)
+        # With -v a name stands alone before its result. Without, a tab follows it.
+        elif "\t" in rest or rest.lstrip()[:1].isdigit():
+            self._stop_waiting()
+            self._waiting = number, name
+            self._resume(name, rest)
+
+    def _resume(self, name: str, text: str) -> None:
+        start = _ITERATIONS.search(text)
+        if metrics := _figures(text[start.start() :] if start else text):
+            self._waiting = None
+            self._add(name, metrics)
+        elif text.lstrip().startswith("panic: "):
+            self._fail(name, text.strip(), skipped=False)
+
+    def _stop_waiting(self) -> None:
+        if self._waiting:
+            line, name = self._waiting
+            self.problems.append(
+                Problem(f"{name!r} has no whole result, and was left out", "", line)
+            )
+        self._waiting = None
+
+    def _set(self, key: str, value: str) -> None:
+        if key == "pkg":
+            self._package = value
+        elif self._settings.get(key) != value:
+            self._settings = self._settings | {key: value}
+
+    def _add(self, name: str, metrics: Metrics) -> None:
+        benchmark = benchmark_named(name, self._package)
+        # Measured again under other settings (`note: after`), it is not one more sample.
+        if self._measured_under.setdefault(benchmark, self._settings) != self._settings:
+            self.executions.append(Execution())
+            self._measured_under = {benchmark: self._settings}
+        execution = self.executions[-1]
+        if not execution.results:
+            execution.settings = self._settings
+        execution.results.append(Result(benchmark, metrics))
+
+    def _fail(self, name: str, message: str, skipped: bool) -> None:
+        self._waiting = None
+        failure = Failure(benchmark_named(name, self._package), message, skipped)
+        self.executions[-1].failures.append(failure)
+
+
+def _figures(text: str) -> Metrics:
+    words = text.split()
+    return metrics_in(words[1:]) if words and words[0].isdigit() else ()

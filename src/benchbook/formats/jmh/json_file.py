@@ -1,0 +1,132 @@
+"""`-rf json`, which has the score of every iteration."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, chain
+from math import isclose
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from benchbook.formats.jmh import scores
+from benchbook.reading import File, arrays, as_text, shaped
+from benchbook.reading.namesakes import in_order
+from benchbook.records import Benchmark, Counter, Labels, Measurement, Run, measure
+from benchbook.units import Unit
+
+Figure = float | str | None
+"""What is not finite is a string: "NaN", "+INF"."""
+Bin = tuple[float, Annotated[int, Meta(ge=0, le=2**53)]]
+
+# Sample mode can time millions of calls. An odd number of quantiles keeps their median.
+_MOST_SAMPLES = 100_001
+_PERCENTILES = {"0.0": "min", "50.0": "median", "100.0": "max"}
+
+
+class _Metric(Struct, rename="camel"):
+    score: Figure
+    score_unit: str
+    score_error: Figure = None
+    score_percentiles: dict[str, Figure] = {}
+    raw_data: list[list[Figure]] = []
+    raw_data_histogram: list[list[list[Bin]]] = []
+
+
+class _Entry(Struct, rename="camel"):
+    benchmark: str
+    primary_metric: _Metric
+    mode: str = "thrpt"
+    threads: int = 1
+    params: dict[str, str] | None = None
+    secondary_metrics: dict[str, _Metric] = {}
+    jmh_version: str = ""
+    jdk_version: str = ""
+    vm_name: str = ""
+    vm_version: str = ""
+    jvm_args: list[str] = []
+
+
+def recognises(file: File) -> bool:
+    return file.has(r'"primaryMetric"\s*:')
+
+
+def read(file: File) -> Iterator[Run]:
+    for document in arrays(file.text):
+        entries = shaped(document.value, list[_Entry])
+        benchmarks = in_order([_benchmark(entry) for entry in entries])
+        measurements = chain.from_iterable(map(_measurements, benchmarks, entries))
+        yield Run(document.text, tuple(measurements), Labels(meta=_meta(entries[0])))
+
+
+def _benchmark(entry: _Entry) -> Benchmark:
+    return scores.benchmark_named(entry.benchmark, entry.params or {}, entry.mode, entry.threads)
+
+
+def _meta(entry: _Entry) -> dict[str, str]:
+    return as_text(
+        {
+            "jmhVersion": entry.jmh_version,
+            "jdkVersion": entry.jdk_version,
+            "vmName": entry.vm_name,
+            "vmVersion": entry.vm_version,
+            # System properties can hold secrets.
+            "jvmArgs": " ".join(each for each in entry.jvm_args if each.startswith("-X")),
+        }
+    )
+
+
+def _measurements(benchmark: Benchmark, entry: _Entry) -> Iterator[Measurement]:
+    metric = entry.primary_metric
+    yield from _averaged(benchmark, *scores.primary(metric.score_unit), metric)
+    for label, metric in entry.secondary_metrics.items():
+        counter, unit = scores.secondary(label, metric.score_unit, entry.benchmark)
+        yield from _secondary(benchmark, counter, unit, metric)
+
+
+def _secondary(
+    benchmark: Benchmark, counter: Counter, unit: Unit, metric: _Metric
+) -> list[Measurement]:
+    """Its score can be the iterations' mean, their total (`gc.count`) or a figure apart."""
+    score, samples = _number(metric.score), _iterations(metric)
+    alone = measure(benchmark, counter, unit, figure=score)
+    if score is None or scores.PERCENTILE.search(counter.name):
+        return alone
+    if not samples or isclose(score * len(samples), sum(samples), rel_tol=1e-6):
+        return _averaged(benchmark, counter, unit, metric)
+    if isclose(score, sum(samples), rel_tol=1e-6):
+        readings = tuple(map(unit.to_base, samples))
+        return [replace(each, samples=readings, intervals=True) for each in alone]
+    return alone
+
+
+def _averaged(
+    benchmark: Benchmark, counter: Counter, unit: Unit, metric: _Metric
+) -> list[Measurement]:
+    bins = [each for fork in metric.raw_data_histogram for bins in fork for each in bins]
+    stated = {
+        "mean": _number(metric.score),
+        "margin": _number(metric.score_error),
+        "count": sum(count for _, count in bins) or None,
+        **{name: _number(metric.score_percentiles.get(key)) for key, name in _PERCENTILES.items()},
+    }
+    samples = _weighted(bins) or _iterations(metric)
+    return measure(benchmark, counter, unit, samples=samples, stated=stated)
+
+
+def _iterations(metric: _Metric) -> list[float]:
+    return [each for fork in metric.raw_data for each in fork if isinstance(each, float)]
+
+
+def _weighted(bins: list[Bin]) -> list[float]:
+    """Each value as often as it was counted, or evenly spaced quantiles of too many."""
+    if sum(count for _, count in bins) <= _MOST_SAMPLES:
+        return [value for value, count in bins for _ in range(count)]
+    bins = sorted(bins)
+    ends = list(accumulate(count for _, count in bins))
+    ranks = (step * (ends[-1] - 1) // (_MOST_SAMPLES - 1) for step in range(_MOST_SAMPLES))
+    return [bins[bisect_right(ends, rank)][0] for rank in ranks]
+
+
+def _number(figure: Figure) -> float | None:
+    return figure if isinstance(figure, float) else None

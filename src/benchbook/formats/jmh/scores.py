@@ -1,0 +1,47 @@
+"""The names that JMH's layouts share: of benchmarks, and of the counters of their scores."""
+
+import re
+from collections.abc import Mapping
+
+from benchbook.records import Benchmark, Better, Counter, Profiler
+from benchbook.units import Unit, parse_unit, usual_direction
+
+PROFILER = Profiler("JMH", "Runner")
+PERCENTILE = re.compile(r"(?:^|:)p[01]\.\d+$")
+
+_LOGIN = re.compile(r"(?<=://)[^/@\s]++(?=@)|(?<=password=)[^&;\s]+", re.IGNORECASE)
+_SECRET_KEY = re.compile(r"(?:password|secret)$", re.IGNORECASE)
+
+
+def benchmark_named(method: str, params: Mapping[str, str], mode: str, threads: int) -> Benchmark:
+    """`Codec.encode(size=64) [avgt, 4 threads]`. JMH's defaults, `thrpt` and 1, go unsaid."""
+    parameters = [
+        (key, "***" if _SECRET_KEY.search(key) else _LOGIN.sub("***", value))
+        for key, value in sorted(params.items())
+    ]
+    name = f"{method}({', '.join(map('='.join, parameters))})" if parameters else method
+    notes = []
+    if mode != "thrpt":
+        notes.append(mode)
+        parameters.append(("jmh.mode", mode))
+    if threads != 1:
+        notes.append(f"{threads} threads")
+        parameters.append(("jmh.threads", str(threads)))
+    return Benchmark(f"{name} [{', '.join(notes)}]" if notes else name, method, tuple(parameters))
+
+
+def primary(spelling: str) -> tuple[Counter, Unit]:
+    unit = parse_unit(spelling)
+    better: Better = "higher" if spelling.startswith("ops/") else "lower"
+    return Counter(PROFILER, "score", unit.base, better=better), unit
+
+
+def secondary(label: str, spelling: str, method: str) -> tuple[Counter, Unit]:
+    # Before 1.37 a middle dot leads a profiler's label, and joins a method to its percentile.
+    name = label.removeprefix("\N{MIDDLE DOT}").replace("\N{MIDDLE DOT}", ":").replace("::", ":")
+    name = name.removeprefix(f"{method.rpartition('.')[2]}:")
+    # The GC profiler's megabyte is 1024 * 1024 bytes.
+    unit = parse_unit("MiB/s" if name.startswith("gc.") and spelling == "MB/sec" else spelling)
+    # A rate of allocation rises when the code gets faster, too.
+    better = "unknown" if unit.base == "B/s" else usual_direction(unit.base)
+    return Counter(PROFILER, name, unit.base, better=better), unit

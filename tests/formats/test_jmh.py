@@ -1,0 +1,57 @@
+import pytest
+
+THROUGHPUT = "demo.Codec.encode(size=64) [4 threads]"
+
+
+def entry(metric, **fields):
+    metric = {"score": 1, "scoreUnit": "s/op"} | metric
+    return [{"benchmark": "Db.query", "mode": "sample", "primaryMetric": metric} | fields]
+
+
+def test_each_mode_is_a_benchmark_with_the_samples_of_all_forks(book, ingest):
+    [run] = ingest("jmh/modes.json").runs
+    assert {m.benchmark: (m.unit, m.samples) for m in book.measurements(counter="score")} == {
+        THROUGHPUT: ("ops/s", (11e3, 12e3, 16e3)),
+        "demo.Codec.encode(size=64) [avgt]": ("s", (1, 3)),
+        "demo.Codec.encode(size=64) [sample]": ("s", (1, 1, 1, 5)),
+        "demo.Codec.encode(size=64) [ss]": ("s", (7,)),
+    }
+    directions = {each.dimension: each.better for each in book.counters() if each.name == "score"}
+    assert (directions["ops/s"], directions["s"]) == ("higher", "lower")
+    assert run.meta == {"jmhVersion": "1.36", "jvmArgs": "-Xmx1g"}
+
+
+def test_secondary_metrics(book, ingest, one):
+    ingest("jmh/modes.json")
+    assert one(counter="gc.alloc.rate").value == 2 * 2**20
+    assert (one(counter="gc.count").value, one(counter="gc.count").samples) == (9, (2, 3, 4))
+    assert (one(counter="p0.99").value, one(counter="p0.99").samples) == (5, ())
+    assert "stack" not in {m.counter for m in book.measurements()}
+
+
+def test_csv_with_decimal_commas_continues_the_json(book, ingest, one):
+    ingest("jmh/modes.json", date="2025-01-01")
+    ingest("jmh/scores.csv", date="2025-01-02")
+    assert list(book.history(THROUGHPUT, counter="score").values) == [12e3, 12.5e3]
+    assert list(book.history(THROUGHPUT, counter="gc.alloc.rate.norm").values) == [80, 80]
+    assert one("demo.Codec.reset [avgt]").value == pytest.approx(1.234e-6)
+
+
+def test_a_row_cut_short_is_left_out(book, data, ingest, write):
+    text = (data / "jmh/scores.csv").read_text()
+    report = ingest(write("cut.csv", text[: text.rindex("234")]), date="2025-01-01")
+    assert [each.line for each in report.problems] == [4]
+    assert len(book.measurements()) == 2
+
+
+def test_a_huge_histogram_is_thinned_to_its_quantiles(ingest, write, one):
+    bins = [[9, 10**9], [1, 10**9], [2, 2 * 10**9]]
+    ingest(write("jmh.json", entry({"rawDataHistogram": [[bins]]})))
+    row = one()
+    assert (row.value, len(row.samples), row.stated["count"]) == (2, 100_001, 4e9)
+
+
+def test_logins_stay_out_of_names(ingest, write, one):
+    params = {"uri": "postgres://ann:hunter2@db/x?password=hunter2", "dbPassword": "hunter2"}
+    ingest(write("jmh.json", entry({}, params=params, mode="thrpt")))
+    assert one().benchmark == "Db.query(dbPassword=***, uri=postgres://***@db/x?password=***)"

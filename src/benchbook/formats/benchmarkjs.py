@@ -1,0 +1,50 @@
+"""The line that Benchmark.js prints for each case, which several other harnesses copy."""
+
+import re
+from collections.abc import Iterator
+
+from benchbook.reading import File, Format, parse_number, slashed_benchmark
+from benchbook.reading.namesakes import in_order
+from benchbook.records import Counter, Failure, Measurement, Problem, Profiler, Run, measure
+from benchbook.units import Unit
+
+OPS = Counter(Profiler("Benchmark.js", "Benchmark"), "ops", "ops/s", better="higher")
+
+_RATE = r" x (?P<rate>\d[\d,.]*+) ops/sec"
+# The sign is any few characters, since consoles garble `±`.
+_RESULT = re.compile(
+    rf"{_RATE} +[^\s\d]{{1,4}} ?(?P<margin>\d+(?:\.\d+)?)% \((?P<count>\d+) runs? sampled\)"
+)
+# An error with no message leaves the space after the colon, which tells it from a heading.
+_ERROR = re.compile(r"(?P<name>[^:]+): ++(?P<message>(?:\w*Error\b.*)?)")
+_CUT = re.compile(r" x \d[\d,.]*+(?: ops/sec| ?[ops/ec]*$)")
+
+
+def recognises(file: File) -> bool:
+    return file.has(_RESULT.pattern)
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    results, failures = [], []
+    for number, line in enumerate(file.text.split("\n"), 1):
+        if (found := _RESULT.search(line)) and parse_number(found["rate"]) is not None:
+            results.append(found)
+        elif _CUT.search(line) and not line.startswith(("Fastest is", "Slowest is")):
+            yield Problem(
+                "this looks like a result, but is incomplete and was left out", "", number
+            )
+        elif error := _ERROR.fullmatch(line):
+            failures.append(Failure(slashed_benchmark(error["name"].strip()), error["message"]))
+    content = "\n".join(found.string for found in results)
+    yield Run(content, tuple(_measurements(results)), failures=tuple(failures))
+
+
+def _measurements(results: list[re.Match[str]]) -> Iterator[Measurement]:
+    names = (found.string[: found.start()].strip() for found in results)
+    for benchmark, found in zip(in_order([*map(slashed_benchmark, names)]), results, strict=True):
+        rate = float(found["rate"].replace(",", ""))
+        stated = {"margin": rate * float(found["margin"]) / 100, "count": float(found["count"])}
+        yield from measure(benchmark, OPS, Unit(OPS.dimension), stated=stated, figure=rate)
+
+
+FORMATS = (Format("benchmarkjs", recognises, read),)

@@ -1,0 +1,116 @@
+"""What the programs that write traces mean by their events."""
+
+import re
+
+from benchbook.formats.chrome_trace.events import Event, Trace
+from benchbook.formats.chrome_trace.spans import Span
+from benchbook.reading import as_text
+from benchbook.records import Profiler, Scope
+
+_YEAR_2001 = 1e15
+"""In microseconds. A clock that reads more counts from the epoch, and not from boot."""
+
+
+class Producer:
+    """Any program. The subclasses know more."""
+
+    profiler = Profiler("Chrome trace events", "Trace")
+
+    def wrote(self, trace: Trace) -> bool:
+        return True
+
+    def scope(self, event: Event) -> Scope | None:
+        """Empty for a span that is one repeat of the whole, and None for one that is no work."""
+        name = event.name or "unnamed"
+        return (event.cat, name) if event.cat and event.cat != name else (name,)
+
+    def repeat(self, span: Span) -> str | None:
+        """A label for the repeat that this span marks, if it marks one."""
+        return None
+
+    def calls(self, event: Event) -> float:
+        return 1
+
+    def details(self, event: Event) -> dict[str, str]:
+        return {}
+
+    def date(self, trace: Trace, file_name: str) -> str | float | None:
+        """As text, or in milliseconds."""
+        first = next((event.ts for event in trace.events if event.ph in ("X", "B")), 0)
+        start = first + trace.header.base_time_nanoseconds / 1000
+        return start / 1000 if _YEAR_2001 < start < 4 * _YEAR_2001 else None
+
+    def meta(self, trace: Trace) -> dict[str, str]:
+        return {}
+
+
+class OnnxRuntime(Producer):
+    profiler = Profiler("ONNX Runtime", "Profiler")
+    _DETAILS = ("op_name", "provider", "input_type_shape", "output_type_shape", "parameter_size")
+
+    def wrote(self, trace: Trace) -> bool:
+        marks = ("session_initialization", "model_run")
+        return any(event.cat == "Session" and event.name in marks for event in trace.events)
+
+    def scope(self, event: Event) -> Scope | None:
+        if event.cat != "Node":
+            return () if event.name == "model_run" else super().scope(event)
+        if event.name.endswith(("_fence_before", "_fence_after")):
+            return None
+        return (event.name.removesuffix("_kernel_time") or "unnamed",)
+
+    def repeat(self, span: Span) -> str | None:
+        return f"{span.event.tid} {span.start}" if span.event.name == "model_run" else None
+
+    def details(self, event: Event) -> dict[str, str]:
+        return as_text({key: event.arguments.get(key) for key in self._DETAILS})
+
+    def date(self, trace: Trace, file_name: str) -> str | float | None:
+        found = re.search(r"_(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d)", file_name)
+        return found[1] if found else None
+
+
+class PyTorch(Producer):
+    profiler = Profiler("PyTorch", "profile")
+    _STEP = re.compile(r"ProfilerStep#\d+")
+
+    def wrote(self, trace: Trace) -> bool:
+        return any(
+            event.cat == "cpu_op" or event.name.startswith(("aten::", "PyTorch Profiler"))
+            for event in trace.events
+        )
+
+    def scope(self, event: Event) -> Scope | None:
+        if not self._STEP.fullmatch(event.name):
+            return super().scope(event)
+        return (event.cat, "ProfilerStep") if event.cat == "gpu_user_annotation" else ()
+
+    def repeat(self, span: Span) -> str | None:
+        return span.event.name if self._STEP.fullmatch(span.event.name) else None
+
+    def meta(self, trace: Trace) -> dict[str, str]:
+        return as_text({"gpu": ", ".join(sorted({each.name for each in trace.header.devices}))})
+
+
+class Clang(Producer):
+    profiler = Profiler("LLVM", "TimeTraceProfiler")
+
+    def wrote(self, trace: Trace) -> bool:
+        return any(map(self._is_total, trace.events))
+
+    def calls(self, event: Event) -> float:
+        return (event.number("count") or 1) if self._is_total(event) else 1
+
+    def date(self, trace: Trace, file_name: str) -> str | float | None:
+        start = trace.header.beginning_of_time
+        return start / 1000 if start else None
+
+    @staticmethod
+    def _is_total(event: Event) -> bool:
+        return event.name.startswith("Total ") and "avg ms" in event.arguments
+
+
+def producer_of(trace: Trace) -> Producer:
+    return next(
+        each for each in (OnnxRuntime(), PyTorch(), Clang(), Producer()) if each.wrote(trace)
+    )

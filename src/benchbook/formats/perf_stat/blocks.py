@@ -1,0 +1,102 @@
+"""What the three forms have in common: rows, in a block for each time that perf was run."""
+
+import re
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import inf
+
+from benchbook.reading import stated_date
+from benchbook.records import Problem
+
+CPU = r"CPU\d++"
+CPU_GROUP = r"(?:S\d++(?:-(?:D|C|L|ID|CLS)-?\d++)*+|N\d++)"
+"""A socket, die, cache, cluster, core or NUMA node. The number of its CPUs follows it."""
+
+_STARTED = re.compile(r"\W*# started on (?P<date>[\w :]+)")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    """One count, still as it was printed."""
+
+    event: str
+    count: str
+    unit: str = ""
+    time: float | None = None
+    """The end of the interval that it covers, with `-I`."""
+    place: str = ""
+    thread: str = ""
+    cgroup: str = ""
+    running: float | None = None
+    """The percentage of the time that the event was on a hardware counter."""
+    error: float | None = None
+    """The standard error of the mean as a percentage, with `-r`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """A line of the text form's footer, in seconds."""
+
+    name: str
+    seconds: float
+    error: float | None = None
+    samples: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    command: str
+    repeats: int
+
+
+@dataclass(frozen=True, slots=True)
+class Started:
+    date: str
+
+
+Entry = Row | Timing | Title | Started | Problem
+
+
+@dataclass(slots=True)
+class Block:
+    date: datetime | None = None
+    title: Title | None = None
+    rows: list[Row] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)
+
+    def is_ended_by(self, entry: Row | Title) -> bool:
+        last = self.rows[-1] if self.rows else None
+        if isinstance(entry, Title):
+            # With `--summary`, the title comes after the intervals.
+            return self.title is not None
+        return last is not None and entry.time is not None and entry.time < (last.time or inf)
+
+
+def started(line: str) -> Started | None:
+    found = _STARTED.match(line)
+    return Started(found["date"].strip()) if found else None
+
+
+def decimal(text: str) -> float:
+    """A number that is never grouped, with either decimal mark."""
+    return float(text.replace(",", "."))
+
+
+def blocks(entries: Iterable[Entry]) -> Generator[Problem, None, list[Block]]:
+    found = [Block()]
+    for entry in entries:
+        if isinstance(entry, Row | Title) and found[-1].is_ended_by(entry):
+            found.append(Block())
+        match entry:
+            case Started(date):
+                found.append(Block((yield from stated_date(date))))
+            case Title():
+                found[-1].title = entry
+            case Row():
+                found[-1].rows.append(entry)
+            case Timing():
+                found[-1].timings.append(entry)
+            case Problem():
+                yield entry
+    return [block for block in found if block.rows or block.timings]

@@ -1,0 +1,104 @@
+"""The default form: a title, a row for each event, and a footer of times."""
+
+import re
+from collections.abc import Iterator
+
+from benchbook.formats.perf_stat.blocks import (
+    CPU,
+    CPU_GROUP,
+    Entry,
+    Row,
+    Timing,
+    Title,
+    decimal,
+    started,
+)
+from benchbook.formats.perf_stat.events import MISSING, UNIT
+from benchbook.reading import File
+from benchbook.records import Problem
+
+_TITLE = re.compile(r"Performance counter stats for (?P<kind>[\w() ]*)'(?P<subject>.*)")
+_TITLE_END = re.compile(r"'(?: \((?P<repeats>\d{1,9}) runs\))?:$")
+_INTERVAL_HEADER = r"^[ \t]*#[ \t]+time .*counts[ \t]+(?:unit[ \t]+)?events"
+_DECIMAL = r"\d++[.,]\d++"
+# French groups digits with a narrow space, which pasting can turn into a plain one.
+_COUNT = r"\d++(?:[.,'\u2019\u00a0\u202f]\d++| \d{3}\b)*+"
+_ROW = re.compile(
+    rf"(?:(?P<time>\d++\.\d{{9}})\s++)?"
+    rf"(?:(?:(?P<cpu>{CPU})|(?P<group>{CPU_GROUP})\s++\d++|(?P<thread>\S.{{0,31}}?-\d++))\s++)?"
+    rf"(?P<count>{_COUNT}|{MISSING})\s++(?:(?P<unit>{UNIT})\s++)?+"
+    rf"(?P<event>[A-Za-z]\S*+)(?: \((?P<late_unit>{UNIT})\))?"
+    r"(?:\s++(?P<cgroup>[^\s#(\[]\S*+))?(?P<remarks>\s*+[#(\[].*)?"
+)
+_ERROR = re.compile(rf"\( *\+- *({_DECIMAL})% *\)")
+_RUNNING = re.compile(rf"[(\[] *({_DECIMAL})%[)\]]$")
+_TIMING = re.compile(
+    rf"(?P<seconds>{_DECIMAL})(?:\s+\+-\s+(?P<error>{_DECIMAL}))?"
+    r"\s+seconds (?P<name>time elapsed|user|sys)\b"
+)
+_ONE_RUN = re.compile(rf"({_DECIMAL}) \([-+]{_DECIMAL}\)")
+_ONLY_METRICS = re.compile(
+    rf"(?:\d++\.\d{{9}}\s++)?(?:(?:{CPU}|{CPU_GROUP}\s++\d++)\s++)?(?:#|Topdown)"
+)
+
+
+def recognises(file: File) -> bool:
+    return file.has(rf"^[ \t]*+{_TITLE.pattern}") or file.has(_INTERVAL_HEADER)
+
+
+def entries(text: str) -> Iterator[Entry]:
+    lines = text.split("\n")
+    title_line, each_run = None, list[float]()
+    for number, printed in enumerate(lines, 1):
+        line = printed.strip()
+        if start := started(line):
+            yield start
+        elif title := _TITLE.match(line):
+            title_line, each_run = number, []
+            yield _title(title)
+        elif timing := _TIMING.match(line):
+            error = decimal(timing["error"]) if timing["error"] else None
+            yield Timing(timing["name"], decimal(timing["seconds"]), error, tuple(each_run))
+            title_line, each_run = None, []
+        elif title_line and (one_run := _ONE_RUN.match(line)):
+            each_run.append(decimal(one_run[1]))
+        elif (row := _ROW.fullmatch(line)) and (title_line or row["time"]):
+            # perf pads its rows, so one that ends the file at a name may have lost part of it.
+            if number == len(lines) and printed.endswith(line) and not row["remarks"]:
+                yield Problem("the last row may be cut short, and was left out", line=number)
+            else:
+                yield _row(row)
+        elif _is_lost(line, in_block=bool(title_line)):
+            remedy = "perf stat -o writes a file that nothing disturbs"
+            yield Problem("this looks like a count, but could not be read", remedy, number)
+    if title_line:
+        yield Problem("these counts have no footer, so some may be missing", line=title_line)
+
+
+def _title(found: re.Match[str]) -> Title:
+    """Only a command names a benchmark: a process id, a CPU list and `system wide` do not."""
+    end = _TITLE_END.search(found["subject"])
+    subject = found["subject"][: end.start() if end else None]
+    command = "" if found["kind"] or subject == "system wide" else subject
+    return Title(command, int(end["repeats"] or 1) if end else 1)
+
+
+def _row(found: re.Match[str]) -> Row:
+    remarks = found["remarks"] or ""
+    error, running = _ERROR.search(remarks), _RUNNING.search(remarks)
+    return Row(
+        event=found["event"],
+        count=found["count"],
+        unit=found["unit"] or found["late_unit"] or "",
+        time=float(found["time"]) if found["time"] else None,
+        place=found["cpu"] or found["group"] or "",
+        thread=found["thread"] or "",
+        cgroup=found["cgroup"] or "",
+        running=decimal(running[1]) if running else None,
+        error=decimal(error[1]) if error else None,
+    )
+
+
+def _is_lost(line: str, *, in_block: bool) -> bool:
+    sign = r"[\d<]|(?:CPU|S|N)\d" if in_block else r"\d+\.\d{9}\s+[\d<CSN]"
+    return bool(re.match(sign, line)) and not _ONLY_METRICS.match(line)

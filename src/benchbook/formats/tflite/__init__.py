@@ -1,0 +1,86 @@
+"""The log of TensorFlow Lite's `benchmark_model`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from benchbook.formats.tflite.operators import operators
+from benchbook.formats.tflite.parameters import PARAMETER, benchmark_of
+from benchbook.formats.tflite.summary import SUMMARY, summary
+from benchbook.reading import File, Format
+from benchbook.records import Benchmark, Failure, Measurement, Problem, Run
+
+# Android's logcat in its two usual layouts, and then the tool's own severity.
+_PREFIX = re.compile(
+    r"(?:(?:[-\d:. ]*+[VDIWEF] tflite *+|[-\d:. ]*+[VDIWEF]/tflite *+\( *\d+\)): ?)?(?:INFO: ?)?"
+)
+_FAILED = "Benchmarking failed"
+
+
+@dataclass
+class _Execution:
+    first_line: int
+    lines: list[str] = field(default_factory=list)
+    is_over: bool = False
+
+
+@dataclass
+class _Results:
+    lines: list[str] = field(default_factory=list)
+    benchmarks: set[Benchmark] = field(default_factory=set)
+    measurements: list[Measurement] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+
+def recognises(file: File) -> bool:
+    return file.has(SUMMARY.pattern) or file.has(r"STARTING! *$", r"Graph: \[")
+
+
+def read(file: File) -> Iterator[Run | Problem]:
+    """One run, and another whenever a model is measured again in the same way."""
+    runs = [_Results()]
+    for execution in _executions(file.text):
+        lines, benchmark = execution.lines, benchmark_of(execution.lines)
+        if not execution.is_over:
+            cause = f"the log ends before the timings of {benchmark.name or 'a model'}"
+            yield Problem(cause, "let benchmark_model finish", execution.first_line)
+            continue
+        if benchmark in runs[-1].benchmarks:
+            runs.append(_Results())
+        run = runs[-1]
+        run.benchmarks.add(benchmark)
+        run.lines += filter(_is_result, lines)
+        if measurements := summary(benchmark, lines):
+            run.measurements += measurements
+            run.measurements += yield from operators(benchmark, lines, execution.first_line)
+        else:
+            run.failures.append(Failure(benchmark, _first_error(lines)))
+    for run in runs:
+        yield Run("\n".join(run.lines), tuple(run.measurements), failures=tuple(run.failures))
+
+
+def _executions(text: str) -> list[_Execution]:
+    found: list[_Execution] = []
+    for number, printed in enumerate(text.split("\n"), 1):
+        line = _PREFIX.sub("", printed.strip(), count=1).strip()
+        is_last = bool(SUMMARY.search(line)) or _FAILED in line
+        # An excerpt, or a sweep over options, has no banner before its parameters.
+        is_early = is_last or line.startswith("count=") or PARAMETER.fullmatch(line)
+        if line.endswith("STARTING!") or (is_early and (not found or found[-1].is_over)):
+            found.append(_Execution(number))
+        if found:
+            found[-1].lines.append(line)
+            found[-1].is_over |= is_last
+    return found
+
+
+def _is_result(line: str) -> bool:
+    return line.startswith(("Graph:", "count=")) or bool(SUMMARY.search(line)) or _FAILED in line
+
+
+def _first_error(lines: Sequence[str]) -> str:
+    errors = (line for line in lines if line.startswith(("ERROR: ", "Failed ")))
+    return next(errors, _FAILED).removeprefix("ERROR: ")
+
+
+FORMATS = (Format("tflite", recognises, read),)

@@ -1,0 +1,48 @@
+"""The echoed parameters, which name the model and say how it was run."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PureWindowsPath
+
+from benchbook.records import Benchmark
+
+PARAMETER = re.compile(r"(?P<label>[#A-Z][^:\[\]]*+): \[(?P<value>.*)\]")
+
+_SWITCHES = ("coreml", "fp16", "gpu", "hexagon", "nnapi", "xnnpack")
+
+
+def benchmark_of(lines: Iterable[str]) -> Benchmark:
+    """The model with the settings that are not the default: `mobilenet/threads:4/gpu:1`."""
+    matches = filter(None, map(PARAMETER.fullmatch, lines))
+    echoed = {found["label"].strip().lower(): found["value"] for found in matches}
+    model = echoed.get("benchmark name") or _stem(echoed.get("graph", ""))
+    if not model:
+        return Benchmark("", "")
+    parameters = tuple(sorted(_settings(echoed)))
+    name = "/".join([model, *(f"{key}:{value}" for key, value in parameters)])
+    return Benchmark(name, model, parameters)
+
+
+def _settings(echoed: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    threads = echoed.get("num threads") or echoed.get("#threads used for cpu inference")
+    if threads not in (None, "", "-1", "1"):
+        yield "threads", str(threads)
+    if delegate := _stem(echoed.get("external delegate path", "")):
+        yield "delegate", delegate
+        if options := echoed.get("external delegate options"):
+            yield "options", options
+    for label, key in (("signature to run", "signature"), ("input shapes", "shapes")):
+        if value := echoed.get(label):
+            yield key, value
+    for label, value in echoed.items():
+        verb, _, thing = label.partition(" ")
+        if verb in ("use", "allow") and value == "1" and thing in _SWITCHES:
+            yield thing, value
+    # XNNPACK is now on unless it is refused. Old builds echo every flag, set or not.
+    if echoed.get("use xnnpack") == "0" and echoed.get("log parameter values verbosely") == "0":
+        yield "xnnpack", "0"
+
+
+def _stem(path: str) -> str:
+    # This kind of path takes both kinds of slash.
+    return PureWindowsPath(path).stem

@@ -1,0 +1,61 @@
+"""The figures for the whole model."""
+
+import re
+from collections.abc import Sequence
+
+from benchbook.reading import NUMBER
+from benchbook.records import Benchmark, Counter, Measurement, Profiler, measure
+from benchbook.units import parse_unit
+
+BENCHMARK_MODEL = Profiler("TensorFlow Lite", "BenchmarkModel")
+SUMMARY = re.compile(r"nference timings in us: .{0,200}(?:Inference(?: \(avg\))?|no stats): \d")
+
+_TIMING = re.compile(rf"(Init|First inference|Warmup|Inference|no stats)(?: \(avg\))?: ({NUMBER})")
+_STATISTIC = re.compile(rf"\b(count|min|max|avg|std|p5|median|p95)=({NUMBER})")
+_STATED_AS = {"avg": "mean", "std": "stddev"}
+_FOOTPRINT = r"(?:Peak memory footprint|Memory footprint delta from the start of the tool) \(MB\):"
+# The tool's MB is decimal for the file and binary for memory.
+_SIZES = (
+    ("Model size", "MB", rf"The input model file size \(MB\): ({NUMBER})"),
+    ("Init memory", "MiB", rf"{_FOOTPRINT} init=({NUMBER}) "),
+    ("Overall memory", "MiB", rf"{_FOOTPRINT} init=\S+ overall=({NUMBER})"),
+    ("Peak memory", "MiB", rf"Overall peak memory footprint \(MB\) via [a-z ]+: ({NUMBER})"),
+)
+
+
+def summary(benchmark: Benchmark, lines: Sequence[str]) -> list[Measurement]:
+    """Nothing if the execution has no line of timings."""
+    line = next(filter(SUMMARY.search, lines), None)
+    if line is None:
+        return []
+    timings = {name.replace("no stats", "Inference"): float(x) for name, x in _TIMING.findall(line)}
+    stated = _statistics(lines)
+    # With no warm-up, the tool prints placeholders for it.
+    if stated.get("Warmup", {}).get("count") == 0:
+        del stated["Warmup"]
+        timings = {name: timings[name] for name in ("Init", "Inference") if name in timings}
+    measurements = []
+    for name in dict.fromkeys([*timings, *stated]):
+        average = {"mean": timings.get(name)} if name in ("Warmup", "Inference") else {}
+        measurements += measure(
+            benchmark,
+            Counter(BENCHMARK_MODEL, name, "s"),
+            parse_unit("us"),
+            stated=average | stated.get(name, {}),
+            figure=timings.get(name),
+        )
+    text = "\n".join(lines)
+    for name, unit, pattern in _SIZES:
+        if found := re.search(pattern, text):
+            counter = Counter(BENCHMARK_MODEL, name, "B")
+            measurements += measure(benchmark, counter, parse_unit(unit), figure=float(found[1]))
+    return measurements
+
+
+def _statistics(lines: Sequence[str]) -> dict[str, dict[str, float]]:
+    """The last `count=` line is the measurement, and the one before it the warm-up."""
+    counts = [line for line in lines if line.startswith("count=")]
+    return {
+        name: {_STATED_AS.get(key, key): float(x) for key, x in _STATISTIC.findall(line)}
+        for name, line in zip(("Inference", "Warmup"), reversed(counts), strict=False)
+    }

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from benchbook.counters.events import parse_event
 from benchbook.reading import parse_number
 from benchbook.units import Unit, parse_unit
 
 MISSING = r"<not (?:counted|supported)>"
 UNIT = r"(?:[mun]sec|[mun]s|Joules|m?Watts|[KMG]i?B|[Bb]ytes)"
 
-_MODIFIERS = re.compile(r"[ukhIGHpPSDWebR]+")
-_RAW = re.compile(r"r([0-9a-f]+)")
+_RAW = re.compile(r"r(?:0x)?([0-9a-f]{2,16}|\d)")
 _CACHE = re.compile(r"^(?:l1|llc)(?=-)|(?<=^[di])tlb(?=-)")
 _FRACTION = re.compile(r"([.,])(?!\d{3}$)\d+$")
 _SYNONYMS = {
@@ -26,23 +26,13 @@ _SYNONYMS = {
 
 def event_name(printed: str) -> str:
     """The usual spelling, with its PMU and modifiers: `cycles:u`, `cpu_core/cycles/u`."""
-    pmu, _, rest = printed.partition("/")
-    inside, slash, outside = rest.rpartition("/")
-    if not slash:
-        event, modifiers = _split(printed)
-        return f"{event}:{modifiers}" if modifiers else event
-    event, modifiers = _split(inside)
-    return f"{pmu}/{event}/{modifiers}{outside.removeprefix(':')}"
-
-
-def _split(text: str) -> tuple[str, str]:
-    event, colon, modifiers = text.rpartition(":")
-    if not (colon and _MODIFIERS.fullmatch(modifiers)):
-        event, modifiers = text, ""
-    event = event.lower()
-    if raw := _RAW.fullmatch(event):
-        return f"r{raw[1].lstrip('0'):0>2}", modifiers
-    return _SYNONYMS.get(event) or _CACHE.sub(lambda part: part[0].upper(), event), modifiers
+    event = parse_event(printed)
+    name = _SYNONYMS.get(event.name) or _CACHE.sub(lambda part: part[0].upper(), event.name)
+    if raw := _RAW.fullmatch(name):
+        name = f"r{int(raw[1], 16):02x}"
+    if event.pmu:
+        return f"{event.pmu}/{name}/{event.modifiers}"
+    return f"{name}:{event.modifiers}" if event.modifiers else name
 
 
 def parse_count(text: str) -> float | None:
@@ -53,7 +43,7 @@ def parse_count(text: str) -> float | None:
 
 
 def event_unit(event: str, printed: str, counts: Iterable[float]) -> Unit:
-    if not printed and event.partition(":")[0] in ("task-clock", "cpu-clock"):
+    if not printed and parse_event(event).name in ("task-clock", "cpu-clock"):
         # Old versions print bare milliseconds, and some new ones bare nanoseconds.
         return parse_unit("ns" if all(count.is_integer() for count in counts) else "ms")
     return parse_unit(printed)

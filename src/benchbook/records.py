@@ -92,7 +92,7 @@ class Hints(Struct, frozen=True, kw_only=True):
     events: tuple[str, ...] = ()
     """The event in each Ethos-U slot, from slot 0."""
     device: str | None = None
-    """The device that a catalogue describes."""
+    """The device that a catalogue describes, or that an Ethos-U log's event numbers belong to."""
     classes: tuple[str, ...] = ()
     """Globs for the classes to take from Doxygen's XML."""
     date_order: Literal["dmy", "mdy"] | None = None

@@ -57,7 +57,8 @@ def parse_unit(text: str) -> Unit:
     if not slash:
         return _parse_simple(text)
     above, below = _parse_simple(thing.strip()), _parse_simple(per.strip())
-    if below.base != "s":
+    # `MS/s` counts samples, not milliseconds.
+    if below.base != "s" or above.base == "s":
         return Unit(text)
     return Unit(f"{above.base or '1'}/s", above.times * below.over, above.over * below.times)
 

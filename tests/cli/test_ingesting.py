@@ -62,7 +62,7 @@ def test_a_terminal_gets_a_progress_bar(results):
     shown = b""
     with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}):
         os.close(theirs)
-        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
             while chunk := terminal.read(4096):
                 shown += chunk
     assert b"Ingesting" in shown

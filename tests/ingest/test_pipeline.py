@@ -87,3 +87,11 @@ def test_units_that_differ_in_scale_are_one_series_and_in_dimension_two(book, re
         book.ingest(results({"a": {"value": value, "unit": unit}}))
     assert book.history("a").values == [0.0015, 0.002]
     assert book.history("a", unit="B").values == [7168]
+
+
+def test_a_log_of_two_tools_says_which_was_not_read(book, write, data):
+    logs = (data / "acl-pretty/v17.09-sum.txt", data / "google-benchmark/v1.9.5-mixed.txt")
+    path = write("both.log", b"\n".join(log.read_bytes() for log in logs))
+    [warning] = book.ingest(path, date="2025-01-01").problems
+    assert warning.remedy == "ingest it again with --as google-benchmark"
+    assert book.ingest(path, date="2025-01-01", format="google-benchmark").runs

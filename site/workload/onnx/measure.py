@@ -1,4 +1,4 @@
-"""Profiles a small CNN with ONNX Runtime, into ../../results-onnx.
+"""Profiles a small CNN with ONNX Runtime, into ../../results/onnx.
 
 Needs `pip install numpy onnx onnxruntime`. The weights are random, since only time matters.
 """
@@ -13,7 +13,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-RESULTS = Path(__file__).resolve().parents[2] / "results-onnx" / "onnxruntime-cpu"
+RESULTS = Path(__file__).resolve().parents[2] / "results" / "onnx" / "onnxruntime-cpu"
 IMAGE = (1, 3, 96, 96)
 TAPS = (3, 3, 3, 5, 5, 5)
 """The width of the second convolution's window, in each run."""

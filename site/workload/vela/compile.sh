@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compiles one model with several releases of Vela, oldest first, into ../../results-vela.
+# Compiles one model with several releases of Vela, oldest first, into ../../results/vela.
 # Needs Python 3.11 and a C compiler.
 set -euo pipefail
 
@@ -10,7 +10,7 @@ releases=(3.9.0 3.12.0 4.2.0 4.5.0 5.0.0 5.2.0)
 
 compile() {
   local release=$1 accelerator=$2 system=$3 memory=$4
-  local folder=$here/../../results-vela/$accelerator/$release
+  local folder=$here/../../results/vela/$accelerator/$release
   folder+=/$(date -u +%Y%m%dT%H%M%SZ)_vela-$release
   rm -rf output
   "$release/bin/vela" classifier.tflite --accelerator-config "$accelerator" \

@@ -53,7 +53,7 @@ ingest_options = together(
     click.option("--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Metadata."),
     click.option("--repo", metavar="DIR", help="Take commit, its date and branch from git."),
     click.option("--events", metavar="A,B,...", help="The event in each Ethos-U slot, from 0."),
-    click.option("--device", metavar="NAME", help="The device that a catalogue describes."),
+    click.option("--device", metavar="NAME", help="The device of a catalogue or an Ethos-U log."),
     click.option("--classes", metavar="GLOB,...", help="The classes to take from Doxygen's XML."),
     click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 03/04/2025."),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,234."),

@@ -9,8 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchbook.definitions import CounterDefinition
-from benchbook.reading import File, Format, Item, as_text, documents, shaped, stated_date
-from benchbook.reading.namesakes import in_order
+from benchbook.reading import File, Format, Item, as_text, documents, in_order, shaped, stated_date
 from benchbook.records import (
     Benchmark,
     Better,

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from benchbook.reading import File, Format, parse_number, slashed_benchmark
-from benchbook.reading.namesakes import in_order
+from benchbook.reading import File, Format, in_order, parse_number, slashed_benchmark
 from benchbook.records import Counter, Failure, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import Unit
 

@@ -21,8 +21,8 @@ from benchbook.records import (
 from benchbook.units import Unit
 
 _FIXTURE = Profiler("pytest-benchmark", "BenchmarkFixture")
-_TIME = Counter(_FIXTURE, "time", "s", better="lower")
-_OPS = Counter(_FIXTURE, "ops", "iter/s", better="higher")
+TIME = Counter(_FIXTURE, "time", "s", better="lower")
+OPS = Counter(_FIXTURE, "ops", "iter/s", better="higher")
 
 _PLACEHOLDERS = ("", "unversioned", "unknown", "(unknown)", "(detached head)")
 _MACHINE_FACTS = ("machine", "system", "release", "python_implementation", "python_version")
@@ -92,11 +92,11 @@ def _measurements(test: _Test, suffix: str) -> Generator[Problem, None, list[Mea
     extra = test.extra_info or {}
     figures = {key: x for key, x in extra.items() if type(x) in (int, float) and abs(x) < 1e300}
     details = _brief({"group": test.group} | {k: v for k, v in extra.items() if k not in figures})
-    found = measure(benchmark, _TIME, Unit("s"), samples=samples, stated=stated, details=details)
+    found = measure(benchmark, TIME, Unit("s"), samples=samples, stated=stated, details=details)
     if not found:
         yield Problem(f"{test.fullname!r} has no times and was left out")
     if test.stats.mean:
-        found += measure(benchmark, _OPS, Unit("iter/s"), figure=ops or 1 / test.stats.mean)
+        found += measure(benchmark, OPS, Unit("iter/s"), figure=ops or 1 / test.stats.mean)
     for name, figure in figures.items():
         found += measure(benchmark, Counter(_FIXTURE, name or "value"), Unit(""), figure=figure)
     return found

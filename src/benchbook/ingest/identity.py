@@ -36,8 +36,10 @@ def _identity(run: Run, source: Source) -> str:
         del labels["suite"]
     meta = {key: value for key, value in given.meta.items() if stated.meta.get(key) != value}
     placed = given.commit or given.date or stated.commit or stated.date
+    # These change which counters a log is read as, so giving them must not be passed over.
+    hints = [*source.hints.events, *filter(None, [source.hints.device])]
     content = " ".join(run.content.split())
-    return _digest(content, labels, meta, source.hints.events, None if placed else source.path)
+    return _digest(content, labels, meta, hints, None if placed else source.path)
 
 
 def _digest(*things: object) -> str:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchbook.errors import ReadError
 from benchbook.ingest.options import first_wins
 from benchbook.ingest.surroundings import Surroundings
-from benchbook.reading import slashed_benchmark
+from benchbook.reading import across_suites, slashed_benchmark
 from benchbook.records import Benchmark, Labels, Problem, Run
 
 _DATES_AND_RUN_NUMBERS = re.compile(
@@ -53,11 +53,13 @@ def name_benchmarks(
     if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
         yield Problem("a benchmark's name has bytes that are not UTF-8", "save the file as UTF-8")
 
+    apart = across_suites(benchmarks) if given.suite is not None else {}
+
     def renamed(old: Benchmark) -> Benchmark:
         suite = given.suite if given.suite is not None else old.suite or defaults.suite or ""
         if new_name and (not old.name or len(names) == 1):
             return slashed_benchmark(new_name, suite)
-        return replace(old, suite=suite)
+        return replace(apart.get(old, old), suite=suite)
 
     new = {old: renamed(old) for old in benchmarks}
     if all(old == benchmark for old, benchmark in new.items()):

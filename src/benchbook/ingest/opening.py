@@ -60,3 +60,27 @@ def read(format: Format, file: File) -> tuple[list[Run], list[Definition], list[
         first = warnings[0] if warnings else Problem("the file holds no results")
         raise ReadError(first.cause, first.remedy or "check that the benchmarks ran", first.line)
     return runs, definitions, warnings
+
+
+@_guarded()
+def other_tools(format: Format, file: File) -> list[Problem]:
+    """A log can hold the output of several tools, and one reader takes only its own."""
+    if file.has(r'\A\s*(?:\[\s*)?\{\s*"'):
+        return []
+    return [
+        Problem(f"it also holds {other.name} results", f"ingest it again with --as {other.name}")
+        for other in formats.known_formats().values()
+        if other is not format and other.recognises(file) and _adds_to(other, format, file)
+    ]
+
+
+def _adds_to(other: Format, chosen: Format, file: File) -> bool:
+    """Whether the other reader finds a library's results that the chosen one does not."""
+    try:
+        theirs, ours = (
+            {m.counter.profiler for run in read(each, file)[0] for m in run.measurements}
+            for each in (other, chosen)
+        )
+    except ReadError:
+        return False
+    return any(profiler.library for profiler in theirs - ours)

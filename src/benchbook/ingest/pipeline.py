@@ -14,7 +14,7 @@ from benchbook.ingest.defining import define
 from benchbook.ingest.finding import STDIN, Found, find_files
 from benchbook.ingest.identity import joined_identity, part_identities
 from benchbook.ingest.labelling import name_benchmarks, settle_labels
-from benchbook.ingest.opening import choose_format, read
+from benchbook.ingest.opening import choose_format, other_tools, read
 from benchbook.ingest.options import Options, over
 from benchbook.ingest.surroundings import Surroundings
 from benchbook.listings import IngestReport, Listing, RunRow
@@ -93,6 +93,7 @@ class _Batch:
             for part, run in by_part.items():
                 if part not in stored:
                     new.append((yield from self._identified(run, part, source, found)))
+            warnings += other_tools(format, file) if new and not options.format else []
             # An old result file must not take back what a newer one has defined.
             definitions = definitions if new or not runs else []
             defined, effects = define(

@@ -3,7 +3,7 @@
 from benchbook.reading.documents import Document, arrays, documents, json_lines, shaped
 from benchbook.reading.file import File, Format, Item
 from benchbook.reading.markup import xml_root
-from benchbook.reading.names import numbered, slashed_benchmark
+from benchbook.reading.names import across_suites, in_order, numbered, slashed_benchmark
 from benchbook.reading.numbers import NUMBER, decimal_mark, parse_number
 from benchbook.reading.tables import Table, header_pattern, table_at
 from benchbook.reading.values import as_text, stated_date
@@ -15,11 +15,13 @@ __all__ = [
     "Format",
     "Item",
     "Table",
+    "across_suites",
     "arrays",
     "as_text",
     "decimal_mark",
     "documents",
     "header_pattern",
+    "in_order",
     "json_lines",
     "numbered",
     "parse_number",

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import takewhile
+
+from msgspec.structs import replace
 
 from benchbook.records import Benchmark
 
@@ -34,3 +36,24 @@ def numbered(keys: Iterable[Hashable]) -> Iterator[str]:
     for key in keys:
         seen[key] += 1
         yield f" #{seen[key]}" if seen[key] > 1 else ""
+
+
+def in_order(benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
+    """Number the second and later namesakes, where only their order tells them apart."""
+    suffixes = numbered((each.suite, each.name) for each in benchmarks)
+    return [
+        replace(each, name=each.name + suffix)
+        for each, suffix in zip(benchmarks, suffixes, strict=True)
+    ]
+
+
+def across_suites(benchmarks: Iterable[Benchmark]) -> dict[Benchmark, Benchmark]:
+    """Add the suite to each name that several have, so that `--suite` cannot merge them."""
+    distinct = set(benchmarks)
+    suites = Counter(name for name, _ in {(each.name, each.suite) for each in distinct})
+    return {
+        each: replace(each, name=f"{each.name} ({each.suite})")
+        if each.suite and suites[each.name] > 1
+        else each
+        for each in distinct
+    }

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from benchbook.reading import slashed_benchmark
-from benchbook.reading.namesakes import in_order
+from benchbook.reading import in_order, slashed_benchmark
 from benchbook.records import Better, Counter, Failure, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import PREFIXES, Unit, parse_unit
 
@@ -35,8 +34,6 @@ def counter_in(spelling: str) -> tuple[Counter, Unit]:
     unit = parse_unit(spelling)
     if spelling.endswith("b/s") and (prefix := spelling.removesuffix("b/s")) in PREFIXES:
         unit = Unit("bit/s", PREFIXES[prefix])
-    elif unit.base == "s/s":
-        unit = Unit(spelling)  # `MS/s` counts samples, not milliseconds.
     better: Better = "higher" if unit.base.endswith("/s") else "lower"
     name = _COUNTER_NAMES.get(unit.base, unit.base or "value")
     return Counter(PROFILER, name, unit.base, better=better), unit

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
-from benchbook.reading import slashed_benchmark
-from benchbook.reading.namesakes import across_suites, in_order
+from benchbook.reading import in_order, slashed_benchmark
 from benchbook.records import Counter, Failure, Labels, Measurement, Profiler, Run, measure
 from benchbook.units import Unit
 
@@ -27,10 +26,9 @@ class Result(Struct, frozen=True):
 def run(results: Sequence[Result], failed: Collection[Place], version: str | None) -> Run:
     """The place is the suite. `failed` has the places where an assertion failed."""
     benchmarks = in_order([slashed_benchmark(r.name, "/".join(r.place)) for r in results])
-    named = across_suites(benchmarks)
     measurements: list[Measurement] = []
     failures = []
-    for result, benchmark in zip(results, map(named.__getitem__, benchmarks), strict=True):
+    for result, benchmark in zip(results, benchmarks, strict=True):
         unsound = result.place in failed
         measurements += measure(benchmark, TIME, Unit("s"), stated=result.stated, failed=unsound)
         if unsound or result.error is not None:

@@ -16,8 +16,7 @@ from benchbook.formats.gab_custom import Bench
 from benchbook.formats.go_bench import results as go
 from benchbook.formats.google_benchmark import rows as google
 from benchbook.formats.jmh import scores as jmh
-from benchbook.reading import NUMBER, shaped, slashed_benchmark
-from benchbook.reading.namesakes import across_suites, in_order
+from benchbook.reading import NUMBER, across_suites, in_order, shaped, slashed_benchmark
 from benchbook.records import Benchmark, Counter, Measurement, measure
 from benchbook.units import Unit, parse_unit
 
@@ -82,10 +81,10 @@ def _julia(benches: Benches) -> Iterator[Measurement]:
 def _pytest(benches: Benches) -> Iterator[Measurement]:
     """The value is the inverse of the mean time, and `range` that time's deviation."""
     for benchmark, bench in _named(benches, lambda name: Benchmark(name, name.partition("[")[0])):
-        yield from _single(benchmark, pytest_benchmark._OPS, bench)
+        yield from _single(benchmark, pytest_benchmark.OPS, bench)
         if bench.figure:
             stated = {"mean": 1 / bench.figure, "stddev": _range(bench, "stddev:")}
-            yield from measure(benchmark, pytest_benchmark._TIME, Unit("s"), stated=stated)
+            yield from measure(benchmark, pytest_benchmark.TIME, Unit("s"), stated=stated)
 
 
 def _jmh(benches: Benches) -> Iterator[Measurement]:

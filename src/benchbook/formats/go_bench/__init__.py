@@ -7,12 +7,18 @@ from collections.abc import Generator, Iterator
 from datetime import datetime
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from benchbook.formats.go_bench.log import NAME, Execution, Log
 from benchbook.formats.go_bench.results import fold
-from benchbook.reading import NUMBER, File, Format, as_text, json_lines, shaped, stated_date
-from benchbook.reading.namesakes import across_suites
+from benchbook.reading import (
+    NUMBER,
+    File,
+    Format,
+    as_text,
+    json_lines,
+    shaped,
+    stated_date,
+)
 from benchbook.records import Labels, Problem, Run
 
 Lines = list[tuple[int, str]]
@@ -79,8 +85,6 @@ def _whole_lines(text: str) -> Generator[Problem, None, Lines]:
 
 
 def _run(execution: Execution, log: Log, date: datetime | None) -> Run:
-    named = across_suites(each.benchmark for each in execution.results)
-    results = [replace(each, benchmark=named[each.benchmark]) for each in execution.results]
     # A benchmark's own output can pass for a setting, and may hold an address or a login.
     meta = as_text({key: text for key, text in execution.settings.items() if "@" not in text})
     commit = meta.pop("commit") if _COMMIT.fullmatch(meta.get("commit", "")) else None
@@ -90,7 +94,7 @@ def _run(execution: Execution, log: Log, date: datetime | None) -> Run:
     ]
     return Run(
         json.dumps([commit, date and date.isoformat(), meta, content]),
-        tuple(fold(results, log.directions)),
+        tuple(fold(execution.results, log.directions)),
         Labels(date=date, commit=commit, meta=meta),
         tuple(execution.failures),
     )

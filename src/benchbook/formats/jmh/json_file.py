@@ -10,8 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from benchbook.formats.jmh import scores
-from benchbook.reading import File, arrays, as_text, shaped
-from benchbook.reading.namesakes import in_order
+from benchbook.reading import File, arrays, as_text, in_order, shaped
 from benchbook.records import Benchmark, Counter, Labels, Measurement, Run, measure
 from benchbook.units import Unit
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures every revision of the kernels, built two ways, into ../results.
+# Measures every revision of the kernels, built two ways, into ../../results/kernels.
 # Needs git, g++, clang++ and Google Benchmark (Debian: libbenchmark-dev).
 set -euo pipefail
 
@@ -15,7 +15,7 @@ measure() {
   done
   for _ in 1 2 3; do
     for machine in "${!builds[@]}"; do
-      folder=$here/../results/$machine/$(date -u +%Y%m%dT%H%M%SZ)_$(git rev-parse --short HEAD)
+      folder=$here/../../results/kernels/$machine/$(date -u +%Y%m%dT%H%M%SZ)_$(git rev-parse --short HEAD)
       mkdir -p "$folder"
       compiler=$(${builds[$machine]} --version | head -n 1)
       "./bench-$machine" --benchmark_repetitions=5 --benchmark_min_time=0.2 \

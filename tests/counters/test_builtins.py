@@ -1,0 +1,16 @@
+from benchbook.counters.formulas import is_computable
+
+
+def test_built_in_definitions_show_with_data_or_on_request(book, ingest):
+    ingest("acl-json/v17.09-sum.json")
+    assert [each.name for each in book.counters()] == ["Wall clock time"]
+    assert [each.name for each in book.profilers()] == ["Instrument", "WallClockTimer"]
+    assert "CPU cycles" in {each.name for each in book.counters(all_definitions=True)}
+
+
+def test_every_built_in_definition_is_described_and_computable(book):
+    counters = book.counters(all_definitions=True)
+    everything = (*counters, *book.profilers(all_definitions=True))
+    assert [each.name for each in everything if not each.description] == []
+    formulas = [each.formula for counter in counters for each in (counter, *counter.variants)]
+    assert [formula for formula in filter(None, formulas) if not is_computable(formula)] == []

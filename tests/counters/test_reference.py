@@ -1,0 +1,77 @@
+"""Attaching a catalogue's definitions to what was measured."""
+
+import pytest
+
+CONFIG = '[machines."pi*"]\ndevices = ["test-core"]\n[machines.other]\ndevices = ["Other Core"]'
+
+
+@pytest.fixture
+def catalogue(write):
+    """Write a telemetry specification with one event and one metric."""
+
+    def catalogue(product, code, formula):
+        text = {"title": "Title", "description": f"As {product} counts it."}
+        events = {
+            "L1D_CACHE_REFILL": {"code": code, **text},
+            "INST_RETIRED": {"code": "0x8", **text},
+        }
+        metric = {"formula": formula, "units": "MPKI", "events": list(events), **text}
+        specification = {"events": events, "metrics": {"refills": metric}}
+        return write(
+            f"{product}.json", {"product_configuration": {"product_name": product}} | specification
+        )
+
+    return catalogue
+
+
+@pytest.fixture
+def book(configured, catalogue):
+    book = configured(CONFIG)
+    first = catalogue("Test Core", "0x0003", "L1D_CACHE_REFILL / INST_RETIRED * 1000")
+    assert not book.ingest(
+        first, catalogue("Other Core", "0x0042", "L1D_CACHE_REFILL * 2")
+    ).problems
+    return book
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "l1d_cache_refill",
+        "armv8_pmuv3_0/l1d_cache_refill/",
+        "L1D_CACHE_REFILL:u",
+        "r03",
+        "pmu/event=0x03/",
+    ],
+)
+def test_every_spelling_takes_the_definition_on_machines_with_the_device(book, counts, name):
+    book.ingest(counts({name: 1}, machine="pi5"), counts({name: 1}, machine="laptop"))
+    [attached], [bare] = book.counters(machine="pi5"), book.counters(machine="laptop")
+    assert (attached.code, attached.device) == (3, "Test Core")
+    assert "As Test Core counts it" in attached.description
+    assert (bare.code, bare.documented) == (None, False)
+
+
+def test_a_raw_code_means_what_the_machines_own_device_says(book, counts):
+    book.ingest(counts({"r03": 1, "r42": 1}, machine="other"))
+    assert {c.name: c.documented for c in book.counters(machine="other")} == {
+        "r03": False,
+        "r42": True,
+    }
+
+
+def test_each_machine_derives_by_its_own_devices_formula(book, counts):
+    for machine in ("pi5", "other", "laptop"):
+        book.ingest(counts({"r03": 6, "r42": 7, "inst_retired": 2000}, machine=machine))
+    assert {m.machine: m.value for m in book.measurements(counter="refills")} == {
+        "pi5": 3,
+        "other": 14,
+    }
+
+
+def test_one_counter_lists_its_code_on_each_device(book):
+    [counter] = book.counters(counter="L1D_CACHE_REFILL")
+    assert {each.device: each.code for each in counter.variants} == {
+        "Test Core": 3,
+        "Other Core": 0x42,
+    }

@@ -1,0 +1,183 @@
+"""Doxygen's XML output, which describes a user's own profiler classes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from html import unescape
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from benchbook.definitions import ProfilerDefinition
+from benchbook.errors import ReadError
+from benchbook.formats.doxygen.comments import comment, plain
+from benchbook.formats.doxygen.members import members, tidy
+from benchbook.reading import File, Format, xml_root
+from benchbook.records import Problem
+
+_CLASS_KINDS = ("class", "struct", "union", "interface")
+_CLASS = re.compile(
+    rf'<compounddef [^<>]*?\bkind="(?:{"|".join(_CLASS_KINDS)})"[^<>]*>\s*<compoundname>([^<]+)<'
+)
+_INDEXED = re.compile(r'<compound refid="([^"]+)" kind="(\w+)">\s*<name>([^<]+)<')
+# An id names a file in the output folder, and nothing outside it.
+_ID = re.compile(r"(?:\w+/){0,2}[\w-][\w.-]{0,200}")
+
+
+class _Indexed(NamedTuple):
+    id: str
+    kind: str
+    name: str
+
+
+def recognises(file: File) -> bool:
+    return file.has(r"<doxygen\s") and any(
+        _is_chosen(unescape(found[1]), file.hints.classes) for found in _CLASS.finditer(file.text)
+    )
+
+
+def accompanies(file: File) -> bool:
+    if file.name.endswith((".xsd", ".xslt")):
+        return file.name == "xml.xsd" or file.has(r"(?i:doxygen|doxyfile)")
+    return file.has(r"<doxy(?:gen|genindex|file)\s[^<>]*\bversion=") and not recognises(file)
+
+
+def read(file: File) -> Iterator[ProfilerDefinition | Problem]:
+    for compound in xml_root(file.text, "doxygen").findall("compounddef"):
+        name = compound.findtext("compoundname", "").strip()
+        if name and compound.get("kind") in _CLASS_KINDS and _is_chosen(name, file.hints.classes):
+            yield from _profiler(name, compound, _Output(file, compound))
+
+
+class _Output:
+    """The other files that Doxygen wrote with a class's."""
+
+    def __init__(self, file: File, compound: Element) -> None:
+        self._file = file
+        # With CREATE_SUBDIRS, an id is a path from the top of the output.
+        self._top = "../" * min(compound.get("id", "").count("/"), 2)
+        index = file.companion(f"{self._top}index.xml")
+        self._index = _index(index.data) if index else ()
+        self._shared = _shared_names(self._index, file.hints.classes)
+
+    def profiler_name(self, qualified: str) -> str:
+        """Results name a profiler without its namespace, so it goes unless it tells two apart."""
+        short = _unqualified(qualified)
+        return tidy(qualified if short in self._shared else short)
+
+    def ids_of_files(self, name: str) -> list[str]:
+        return [each.id for each in self._index if (each.kind, each.name) == ("file", name)]
+
+    def compound(self, id: str) -> Element | None:
+        try:
+            other = self._file.companion(f"{self._top}{id}.xml") if _ID.fullmatch(id) else None
+            return _compound(other.data) if other else None
+        except ReadError as error:
+            cause = f"it refers to {id}.xml, which cannot be read ({error.cause})"
+            raise ReadError(cause, "run Doxygen again") from None
+
+
+def _profiler(
+    name: str, compound: Element, output: _Output
+) -> Iterator[ProfilerDefinition | Problem]:
+    path = _path(compound)
+    yield from _gather_grouped(compound, output)
+    if (listing := _listing(compound, output)) is None:
+        remedy = "keep Doxygen's XML files together, and XML_PROGRAMLISTING = YES"
+        yield Problem(f"found no source listing for {name!r}", remedy)
+    yield ProfilerDefinition(
+        name=output.profiler_name(name),
+        description=comment(compound) or None,
+        bases=tuple(filter(None, (_base(b, output) for b in compound.findall("basecompoundref")))),
+        members=members(compound, path),
+        header=_header(path, compound.findtext("includes", "")),
+        listing=listing,
+    )
+
+
+def _base(base: Element, output: _Output) -> str:
+    """A base that Doxygen knows is named as its own profiler is, without template arguments."""
+    name = plain(base).strip()
+    return output.profiler_name(name.partition("<")[0]) if base.get("refid") else tidy(name)
+
+
+def _gather_grouped(compound: Element, output: _Output) -> Iterator[Problem]:
+    """From Doxygen 1.9.7, a member in a group is written only in the group's file."""
+    for section in compound.findall("sectiondef"):
+        for reference in section.findall("member"):
+            id = reference.get("refid", "")
+            group = output.compound(id.rpartition("_1")[0])
+            found = (
+                [] if group is None else [m for m in group.iter("memberdef") if m.get("id") == id]
+            )
+            section.extend(found[:1])
+            if not found:
+                cause = f"the member {reference.findtext('name')!r} is in a group that is missing"
+                yield Problem(cause, "keep Doxygen's XML files together")
+
+
+def _listing(compound: Element, output: _Output) -> str | None:
+    path = _path(compound)
+    included = [each.get("refid", "") for each in compound.findall("includes")]
+    for id in dict.fromkeys(included + output.ids_of_files(PureWindowsPath(path).name)):
+        source = output.compound(id)
+        if source is not None and _path(source) == path:
+            return _numbered_text(source)
+    return None
+
+
+@lru_cache(maxsize=4)
+def _numbered_text(source: Element) -> str | None:
+    """Doxygen drops the lines of its own comments. Blank ones keep the others' numbers right."""
+    lines: list[str] = []
+    for codeline in source.findall("programlisting/codeline"):
+        if re.fullmatch("[0-9]{1,6}", number := codeline.get("lineno", "")):
+            lines += [""] * (int(number) - 1 - len(lines))
+        lines.append(plain(codeline).rstrip())
+    return "\n".join(lines) + "\n" if lines else None
+
+
+def _path(compound: Element) -> str:
+    location = compound.find("location")
+    return "" if location is None else location.get("file", "")
+
+
+def _header(path: str, included: str) -> str | None:
+    """The path within the project. One that would show the user's folders gives way."""
+    for candidate in map(PureWindowsPath, (path, included, PureWindowsPath(path).name)):
+        if candidate.name and not candidate.anchor and ".." not in candidate.parts:
+            return candidate.as_posix()
+    return None
+
+
+def _is_chosen(name: str, globs: tuple[str, ...]) -> bool:
+    names = (name, _unqualified(name))
+    return not globs or any(fnmatchcase(each, glob) for glob in globs for each in names)
+
+
+def _unqualified(name: str) -> str:
+    outer, bracket, arguments = name.partition("<")
+    return outer.rpartition("::")[2] + bracket + arguments or name
+
+
+# The classes of a folder ask for the same few files, which can be large.
+@lru_cache(maxsize=4)
+def _compound(data: bytes) -> Element | None:
+    return xml_root(File(data).text, "doxygen").find("compounddef")
+
+
+@lru_cache(maxsize=1)
+def _index(data: bytes) -> tuple[_Indexed, ...]:
+    found = _INDEXED.findall(File(data).text)
+    return tuple(_Indexed(id, kind, unescape(name)) for id, kind, name in found)
+
+
+@lru_cache(maxsize=1)
+def _shared_names(index: tuple[_Indexed, ...], globs: tuple[str, ...]) -> frozenset[str]:
+    chosen = (e.name for e in index if e.kind in _CLASS_KINDS and _is_chosen(e.name, globs))
+    return frozenset(name for name, n in Counter(map(_unqualified, chosen)).items() if n > 1)
+
+
+FORMATS = (Format("doxygen", recognises, read, accompanies, origin="user"),)

@@ -211,3 +211,15 @@ def test_the_example_in_the_docstring():
 def test_it_does_not_load_the_database_layer():
     code = f"import sys, {module.__name__}; sys.exit('sqlalchemy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_book_scales_and_describes_results_by_the_directory(
+    book, results, one, directory, register
+):
+    register(units="B", multiplier=64)
+    book.define(directory)
+    reads = {"profiler": "Npu", "counter": "Reads", "unit": "", "samples": [3]}
+    book.ingest(results({"conv": reads}))
+    assert (one("conv").value, one("conv").unit) == (192, "B")
+    [counter] = book.counters()
+    assert (counter.description, counter.category) == ("Bursts read.", "Memory")

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+import benchbook
 from benchbook import ReadError, formats
 from benchbook.definitions import CategoryDefinition, CounterDefinition, DeviceDefinition
 from benchbook.reading import File
@@ -51,6 +52,23 @@ def test_each_is_recognised_by_its_content(read, sample):
 @pytest.mark.parametrize("sample", [TELEMETRY, ARM_DATA, LISTING, X86, f"{ARM64}/sbsa.json"])
 def test_the_user_can_name_the_device(read, sample):
     assert {counter.device for counter in read(sample, "board").counters} == {"board"}
+
+
+def test_a_catalogue_is_stored_whole_and_once(data, ingest):
+    for folder in data.glob("catalogue-*"):
+        first, second = ingest(folder), ingest(folder)
+        assert (bool(first.definitions), first.unrelated, second.definitions) == (True, [], 0)
+
+
+def test_catalogues_explain_the_counters_of_a_machine_with_their_device(data, write, results):
+    write("benchbook.toml", '[machines.board]\ndevices = ["kestrel", "heron"]\n')
+    counts = {"r11": 200, "armv8_pmuv3_0/stall_backend/": 50, "divider.idle": 7}
+    entries = [{"counter": name, "unit": "", "samples": [n]} for name, n in counts.items()]
+    with benchbook.open() as book:
+        book.ingest(data / TELEMETRY, data / X86, results({"gemm": entries}, machine="board"))
+        assert book.counters(counter="r11")[0].description.startswith("Cycles.")
+        assert book.counters(counter="divider.idle")[0].code == 0x14
+        assert [(m.value, m.unit) for m in book.measurements(counter="stalled")] == [(25, "%")]
 
 
 def test_telemetry_events(read):
@@ -220,3 +238,7 @@ def test_an_unknown_gpu_is_refused_with_the_choices(read):
 def test_descriptions_show_the_source_text_as_it_is(text):
     rendered = MarkdownIt("commonmark", {"html": False}).render(as_markdown(text))
     assert rendered == f"<p>{escape(text, quote=False)}</p>\n"
+
+
+def test_control_characters_do_not_reach_a_description():
+    assert as_markdown("\x1b[32mCycles\x1b[0m\0") == "Cycles"

@@ -5,26 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from benchbook import formats
-from benchbook.reading import File
-from benchbook.records import Hints, Problem
-
 SOURCES = Path(__file__).parent / "sources"
 HEADER = "include/probe/instruments.h"
 
 
-def read(folder, *classes):
-    """The classes in a folder by name, and the warnings. No file in it may be unrelated."""
-    items = []
-    for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
-        file = File.load(path, Hints(classes=classes))
-        if format := formats.recognise(file):
-            assert (format.name, format.origin) == ("doxygen", "user")
-            items += format.read(file)
-        else:
-            assert formats.is_companion(file), path
-    warnings = [item.cause for item in items if isinstance(item, Problem)]
-    return {item.name: item for item in items if not isinstance(item, Problem)}, warnings
+@pytest.fixture
+def read(book, ingest):
+    """Ingest a folder, in which no file may be unrelated. Give its classes and the warnings."""
+
+    def read(folder, *classes):
+        report = ingest(folder, classes=classes)
+        assert not report.unrelated
+        return {row.name: row for row in book.profilers()}, [p.cause for p in report.problems]
+
+    return read
 
 
 @pytest.fixture
@@ -45,7 +39,7 @@ def doxygen():
 
 
 @pytest.fixture(params=["saved", "fresh"])
-def classes(request, data):
+def classes(request, data, read):
     saved = request.param == "saved"
     found, warnings = read(data / "doxygen" if saved else request.getfixturevalue("doxygen")())
     assert not warnings
@@ -109,39 +103,41 @@ def test_the_listing_keeps_each_member_on_its_line(classes):
 
 
 @pytest.mark.parametrize("globs", [["*Counter"], ["probe::Cycle*r", "HeatCounter"]])
-def test_classes_are_chosen_with_or_without_their_namespace(data, globs):
+def test_classes_are_chosen_with_or_without_their_namespace(read, data, globs):
     assert read(data / "doxygen", *globs)[0].keys() == {"CycleCounter", "HeatCounter"}
 
 
-def test_a_class_alone_is_read_without_its_listing(data, write):
+def test_a_class_alone_is_read_without_its_listing(read, data, write):
     name = "classprobe_1_1Instrument.xml"
     found, warnings = read(write(f"xml/{name}", (data / "doxygen" / name).read_bytes()).parent)
     assert (len(found["Instrument"].members), found["Instrument"].listing) == (6, None)
     assert warnings == ["found no source listing for 'probe::Instrument'"]
 
 
-def test_the_listing_is_the_header_when_doxygen_keeps_comments(doxygen):
+def test_the_listing_is_the_header_when_doxygen_keeps_comments(read, doxygen):
     found, _ = read(doxygen(STRIP_CODE_COMMENTS="NO", CREATE_SUBDIRS="YES"))
     assert found["Instrument"].listing == (SOURCES / HEADER).read_text(encoding="utf-8")
 
 
-def test_a_header_is_never_an_absolute_path(doxygen):
+def test_a_header_is_never_an_absolute_path(read, doxygen):
     found, _ = read(doxygen(INPUT=f'"{SOURCES / HEADER}"'))
     assert {each.header for each in found.values()} == {"instruments.h"}
     assert found["Instrument"].listing
 
 
-def test_namespaces_stay_where_they_tell_two_classes_apart(doxygen, write):
+def test_namespaces_stay_where_they_tell_two_classes_apart(read, doxygen, write):
     source = """
         namespace cpu { /** On the host. */ struct Timer {}; }
         namespace gpu { /** On the device. */ struct Timer : cpu::Timer, vendor::Clock<int> {}; }
     """
     folder = doxygen(INPUT=write("timers.h", source))
-    assert read(folder)[0]["gpu::Timer"].bases == ("cpu::Timer", "vendor::Clock<int>")
     assert read(folder, "cpu::*")[0].keys() == {"Timer"}
+    found, _ = read(folder)
+    assert found.keys() == {"cpu::Timer", "gpu::Timer"}
+    assert found["gpu::Timer"].bases == ("cpu::Timer", "vendor::Clock<int>")
 
 
-def test_a_member_in_a_group_is_fetched_from_there(write):
+def test_a_member_in_a_group_is_fetched_from_there(read, write):
     def xml(id, kind, content):
         compound = f'<compounddef id="{id}" kind="{kind}"><compoundname>Timer</compoundname>'
         section = f"<sectiondef>{content}</sectiondef>"
@@ -152,4 +148,4 @@ def test_a_member_in_a_group_is_fetched_from_there(write):
     xml("classTimer", "class", '<member refid="group__io_1ga7"><name>stop</name></member>')
     member = '<memberdef kind="function" id="group__io_1ga7"><name>stop</name></memberdef>'
     xml("group__io", "group", member)
-    assert [each.name for each in read("xml")[0]["Timer"].members] == ["stop"]
+    assert [each.name for each in read(Path("xml"))[0]["Timer"].members] == ["stop"]

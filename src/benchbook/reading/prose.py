@@ -5,6 +5,7 @@ import re
 # Only what would act is escaped, so `L1D_CACHE` and `a * b` also read well in a terminal.
 _INLINE = re.compile(r"[\\`\[\]]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=#?\w+;)")
 _BLOCK_START = re.compile(r"\A(?:\d++(?=[.)](?: |\Z))|(?=[-+*#>~]))")
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
 _ITEM = re.compile(r"([-*]|\d{1,2}\.) +(?=\S)")
 
 
@@ -36,7 +37,7 @@ def _backticks(text: str, least: int) -> str:
 def as_markdown(text: str) -> str:
     """Wrapped text whose blank lines part paragraphs. Its bullets and numbers stay lists."""
     blocks: list[tuple[str, list[str]]] = [("", [])]
-    for line in map(str.strip, text.splitlines()):
+    for line in map(str.strip, _CONTROL.sub("", text).splitlines()):
         if item := _ITEM.match(line):
             blocks.append((f"{item[1]} ", [line[item.end() :]]))
         elif line:

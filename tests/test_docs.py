@@ -21,7 +21,7 @@ def test_every_command_option_and_format_is_documented():
     options = {flag for each in main.commands.values() for p in each.params for flag in p.opts}
     names = {*main.commands, *known_formats(), *(flag for flag in options if flag.startswith("--"))}
     text = "".join(PAGES.values())
-    assert [name for name in sorted(names) if not re.search(rf"`{name}[` ]", text)] == []
+    assert [name for name in sorted(names) if not re.search(rf"`(--as )?{name}[` ]", text)] == []
 
 
 def test_links_between_pages_work():

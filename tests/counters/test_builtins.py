@@ -4,7 +4,7 @@ from benchbook.counters.formulas import is_computable
 def test_built_in_definitions_show_with_data_or_on_request(book, ingest):
     ingest("acl-json/v17.09-sum.json")
     assert [each.name for each in book.counters()] == ["Wall clock time"]
-    assert [each.name for each in book.profilers()] == ["Instrument", "WallClockTimer"]
+    assert [each.name for each in book.profilers()] == ["Instrument", "WallClock", "WallClockTimer"]
     assert "CPU cycles" in {each.name for each in book.counters(all_definitions=True)}
 
 

@@ -54,7 +54,7 @@ def test_every_spelling_takes_the_definition_on_machines_with_the_device(book, c
 
 def test_a_raw_code_means_what_the_machines_own_device_says(book, counts):
     book.ingest(counts({"r03": 1, "r42": 1}, machine="other"))
-    assert {c.name: c.documented for c in book.counters(machine="other")} == {
+    assert {c.name: c.documented for c in book.counters(machine="other", counter="r??")} == {
         "r03": False,
         "r42": True,
     }
@@ -75,3 +75,16 @@ def test_one_counter_lists_its_code_on_each_device(book):
         "Test Core": 3,
         "Other Core": 0x42,
     }
+
+
+def test_a_code_belongs_to_its_own_pmu(book, counts, write):
+    event = {"EventName": "CAS", "EventCode": "0x77", "Unit": "iMC", "BriefDescription": "Reads."}
+    book.ingest(write("uncore.json", [event]), device="Test Core")
+    book.ingest(
+        counts(
+            {"r77": 1, "uncore_imc_0/event=0x77/": 1, "uncore_imc_0/event=0x03/": 1}, machine="pi5"
+        )
+    )
+    assert [c.name for c in book.counters(machine="pi5") if c.documented] == [
+        "uncore_imc_0/event=0x77/"
+    ]

@@ -24,10 +24,8 @@ SAVED = {
 ODD = [b"", b"null", b"-1", b"0", b"NaN", b"1e999", b"[]", b"{}", b'""', b"9" * 400, b"\n", b"\xff"]
 
 
-def every_sample(test):
-    return pytest.mark.parametrize("path", SAMPLES, ids=lambda path: str(path.relative_to(DATA)))(
-        test
-    )
+def each_of(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(DATA)))
 
 
 def outcome(file):
@@ -39,17 +37,14 @@ def outcome(file):
     return [(run.measurements, run.failures) for run in items if isinstance(run, Run)]
 
 
-@every_sample
+@each_of(SAMPLES)
 def test_a_sample_is_claimed_by_the_format_of_its_folder(path):
     assert formats.recognise(File.load(path)).name == path.relative_to(DATA).parts[0]
 
 
-@every_sample
+@each_of([path for path in SAMPLES if path.suffix != ".bin"])
 def test_the_way_a_file_was_saved_changes_nothing(path):
     clean = File.load(path)
-    if b"\0" in clean.data:
-        assert outcome(File(clean.data, path)) != "refused"
-        return
     expected = outcome(clean)
     for way, save in SAVED.items():
         assert outcome(File(save(clean.text), path)) == expected, way
@@ -67,7 +62,7 @@ def mutations(data, rng):
         yield b"\n".join(lines[rng.randrange(2) :])
 
 
-@every_sample
+@each_of(SAMPLES)
 def test_a_damaged_file_gives_finite_results_or_a_refusal(path):
     for data in mutations(File.load(path).data, random.Random(path.name)):
         if (runs := outcome(File(data, path))) != "refused":

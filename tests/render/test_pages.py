@@ -40,7 +40,10 @@ def test_every_number_links_to_its_counter_profiler_run_and_history(book, built,
     ingest("acl-json/v17.09-sum.json", machine="pi5")
     site = built(book)
     run = site.page(f"runs/{book.runs()[0].identity[:8]}")
-    counter, profiler = site.page("counters/wall"), site.page("profilers/compute-library-wall")
+    counter, profiler = (
+        site.page("counters/wall"),
+        site.page("profilers/compute-library-wallclocktimer"),
+    )
     benchmark, machine = site.page("benchmarks/demo"), site.page("machines/pi5")
     assert all(map(run.links_to, (counter, profiler, benchmark, machine)))
     assert all(map(counter.links_to, (run, profiler, benchmark, machine)))

@@ -12,6 +12,7 @@ _MODIFIED = re.compile(rf"(.+):({_MODIFIERS})")
 _RAW = re.compile(
     r"r(?:0x)?([0-9a-f]{2,16}|\d)|event=(0x[0-9a-f]{1,16}|[1-9]\d{0,18}|0)(?:,umask=(0x[0-9a-f]{1,2}))?"
 )
+_CORE = re.compile(r"(?i)pmu|cpu(?:_core|_atom)?|armv\d.*|apple_.*")
 _UMASK = re.compile(r"umask=(0x[0-9a-f]{1,2})")
 
 
@@ -43,3 +44,15 @@ def raw_code(definition: CounterDefinition) -> int | None:
         return definition.code
     mask = _UMASK.fullmatch(definition.encoding.lower())
     return definition.code | int(mask[1], 0) << 8 if mask else None
+
+
+def is_of_pmu(event: Event, pmu: str) -> bool:
+    """Whether a catalogue's PMU can be the event's. `PMU` stands for a CPU's own."""
+    if not event.pmu:
+        # perf finds a name on any PMU, but sends a bare number to the core.
+        return event.raw_code is None or bool(_CORE.fullmatch(pmu))
+    # The kernel numbers its instances: iMC is uncore_imc_0.
+    kind = re.sub(r"^uncore_|_\d+$", "", event.pmu)
+    return pmu.casefold() == kind or (
+        pmu == "PMU" and (event.raw_code is None or bool(_CORE.fullmatch(kind)))
+    )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from benchbook.counters.events import parse_event, raw_code
+from benchbook.counters.events import is_of_pmu, parse_event, raw_code
 from benchbook.counters.formulas import is_computable
 from benchbook.definitions import CounterDefinition, Origin, Statement
 from benchbook.listings import CounterRow, Variant
@@ -106,15 +106,16 @@ class Reference:
 
     def _related(self, counter: Counter, devices: Devices, measured: bool) -> list[_Entry]:
         """The entries that speak of a counter on any device, the lightest first."""
+        event = parse_event(counter.name)
 
         def speaks(entry: _Entry) -> bool:
             said, profiler = entry.definition, counter.profiler
             if entry.origin == "catalogue" and measured:
-                return not entry.device or entry.device in devices
+                on_device = not entry.device or entry.device in devices
+                return on_device and is_of_pmu(event, said.profiler)
             same_library = said.library in ("", profiler.library)
             return same_library and said.profiler.casefold() in ("", profiler.name.casefold())
 
-        event = parse_event(counter.name)
         names = {counter.name.casefold(), event.name} if measured else {counter.name.casefold()}
         found = [entry for name in names for entry in self._by_name.get(name, ()) if speaks(entry)]
         # A number means something only on a known device.

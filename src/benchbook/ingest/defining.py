@@ -24,6 +24,9 @@ def define(
     """Store definitions within the caller's transaction. Gives how many changed, and warnings."""
     if not new:
         return 0, []
+    if origin == "catalogue":
+        # It rescales nothing measured, and a tree of them has hundreds of files.
+        return stored.define(connection, origin, holder, new), []
     before = stored.statements(connection)
     if not (changed := stored.define(connection, origin, holder, new)):
         return 0, []

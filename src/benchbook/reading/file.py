@@ -51,7 +51,7 @@ class File:
     def text(self) -> str:
         """The text, without what terminals, Windows and CI logs add to it."""
         text = self.data.decode(json.detect_encoding(self.data), errors="replace")
-        text = re.sub(r"\r+\n?", "\n", text.replace("\0", ""))
+        text = re.sub(r"\r\r?\n|\r", "\n", text.replace("\0", ""))
         return _CI_TIMESTAMP.sub("", _COLOUR.sub("", text))
 
     def has(self, *patterns: str) -> bool:

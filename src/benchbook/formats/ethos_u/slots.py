@@ -36,7 +36,8 @@ def resolve(reports: Sequence[Report], file: File, device: str | None) -> Iterat
     given = dict(enumerate(map(_given_event, file.hints.events)))
     settings = _Settings(file, [device] if device else _possible_devices(file))
     # Two logs may count different events in a slot. As two versions, they are never compared.
-    this_log = f"log {zlib.crc32(' '.join(file.text.split()).encode()):08x}"
+    figures = [each.value for r in reports for each in (*r.readings.values(), *r.slots.values())]
+    this_log = f"log {zlib.crc32(repr(figures).encode()):08x}"
     unknown: set[int] = set()
     for report in reports:
         yield from _without_copies_of_slot_0(report)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from benchbook.config import Config
 from benchbook.counters.descriptions import benchmark_description, of_kind
-from benchbook.counters.reference import Devices
+from benchbook.counters.reference import Devices, device_key
 from benchbook.definitions import BenchmarkDefinition
 from benchbook.listings import CounterRow, ProfilerRow, RunRow
 from benchbook.matching import natural
@@ -84,7 +84,7 @@ class Family(NamedTuple):
         """The line that stands for the family: a main counter's, and one still measured."""
         main = min(line.series.rank[:3] for line in self.lines)
         lines = (line for line in self.lines if line.series.rank[:3] == main)
-        return max(lines, key=lambda line: (bool(line.history), line.latest.run.order))
+        return max(lines, key=lambda line: (bool(line.history), line.latest.run.order[0].date()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +107,10 @@ class Site:
     results: Mapping[int, Sequence[Point]]
     failures: Mapping[int, Sequence[Failure]]
     sources: Mapping[int, Sequence[tuple[str, str]]]
+
+    def devices_of(self, machine: str) -> list[Group]:
+        devices = (each for each in self.groups if each.kind == "device")
+        return [each for each in devices if device_key(each.name) in self.devices[machine]]
 
     def profiler_of(self, counter: CounterRow) -> ProfilerRow | None:
         return self.profilers.get((counter.library, counter.profiler))

@@ -10,7 +10,6 @@ from benchbook.records import Benchmark
 from benchbook.render import charts, classes, urls
 from benchbook.render.environment import environment
 from benchbook.render.model import Family, Line, Point, Site, grouped
-from benchbook.render.relations import group_key
 
 # A point that links to its run costs 150 bytes, and a family can have tens of thousands.
 _MARKS_ON_A_PAGE = 2400
@@ -93,10 +92,9 @@ def _family_page(site: Site, family: Family) -> Page:
         "figures": figures,
         "anchored": {_benchmark(line): _counter(line) for line in reversed(whole)},
         "scopes": grouped(scoped, lambda line: (_benchmark(line), _counter(line))),
-        "has_branches": any(line.branches for line in whole),
-        "has_versions": any(
-            c.breaks for fs in figures.values() for f in fs for c in f.chart.curves
-        ),
+        "curves": [
+            curve for row in figures.values() for each in row for curve in each.chart.curves
+        ],
     }
     return Page(urls.family(family.benchmarks[0]), "benchmark", context)
 
@@ -107,9 +105,10 @@ def _counter_pages(site: Site) -> Iterator[Page]:
     for old, counter in site.moved.items():
         yield Page(urls.counter(old), "moved", {"counter": counter})
     for group in site.groups:
-        kind, key = group_key(group.kind, group.name)
-        machines = [m for m in site.machines if kind == "device" and key in site.devices[m]]
-        yield Page(urls.group(kind, group.name), "group", {"group": group, "machines": machines})
+        machines = [machine for machine in site.machines if group in site.devices_of(machine)]
+        yield Page(
+            urls.group(group.kind, group.name), "group", {"group": group, "machines": machines}
+        )
     yield Page("counters/undocumented.html", "undocumented")
 
 

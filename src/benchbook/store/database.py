@@ -121,7 +121,6 @@ def _configure_sqlite(raw: sqlite3.Connection, readonly: bool) -> None:
     raw.isolation_level = None
     raw.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
     raw.execute("PRAGMA foreign_keys = ON")
-    raw.execute("PRAGMA synchronous = NORMAL")
     # Unlike mode=ro, this lets the last connection clear the WAL files away.
     raw.execute(f"PRAGMA query_only = {int(readonly)}")
 
@@ -140,6 +139,8 @@ def _begin_sqlite(connection: Connection) -> None:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
+    # With WAL, a power cut can then lose the last commits but cannot harm the file.
+    connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
     connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 

@@ -97,6 +97,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["digest"], ["contents.digest"], name="fk_sources_digest"),
         sa.PrimaryKeyConstraint("id", name="pk_sources"),
     )
+    op.create_index("ix_sources_digest", "sources", ["digest"], unique=False)
     op.create_table(
         "failures",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -123,6 +124,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("identity", name="pk_parts"),
     )
     op.create_index("ix_parts_run_id", "parts", ["run_id"], unique=False)
+    op.create_index("ix_parts_source_id", "parts", ["source_id"], unique=False)
     op.create_table(
         "series",
         sa.Column("id", sa.Integer(), nullable=False),

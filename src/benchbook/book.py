@@ -101,6 +101,8 @@ class Book:
 
     def define(self, directory: CounterDirectory) -> list[Problem]:
         """Store a directory's definitions. The warnings say which stored values they rescale."""
+        if not isinstance(directory, CounterDirectory):
+            raise Error("define() takes a CounterDirectory; a definitions file goes to ingest()")
         with self._database.writing() as connection, connection.begin():
             return define(connection, self.config, "user", "", directory.definitions())[1]
 

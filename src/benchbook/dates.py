@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 
 _NUMBERS_FIRST = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
-_CLOCK_IN_FILE_NAME = re.compile(r"(?<=\d)[T_-](\d\d)-(\d\d)-(\d\d)(?=Z?$)")
+_CLOCK_IN_FILE_NAME = re.compile(r"^(\d{4}-?\d\d-?\d\d)[T_ -](\d\d)-(\d\d)(?:-(\d\d))?Z?$")
 
 
 def parse_date(value: str | date) -> datetime:
@@ -22,7 +22,9 @@ def parse_date(value: str | date) -> datetime:
 
 
 def _parse_text(text: str) -> datetime:
-    iso = _CLOCK_IN_FILE_NAME.sub(r"T\1:\2:\3", _YEAR_FIRST.sub(r"\1-\2-\3", text))
+    iso = _YEAR_FIRST.sub(r"\1-\2-\3", text)
+    # To ISO 8601, the minutes of T10-20 would be a zone.
+    iso = _CLOCK_IN_FILE_NAME.sub(lambda m: f"{m[1]}T{m[2]}:{m[3]}:{m[4] or '00'}", iso)
     try:
         return datetime.fromisoformat(iso.removesuffix(" UTC"))
     except ValueError:

@@ -37,7 +37,7 @@ def not_found(kind: str, pattern: str, names: Iterable[str]) -> NotFoundError:
     if near := nearest(pattern, known):
         advice = f"did you mean {' or '.join(map(repr, near))}?"
     elif known:
-        advice = f"there are {', '.join(map(repr, known[:8]))}{', ...' if known[8:] else ''}"
+        advice = f"there are {', '.join(map(repr, known[:5]))}{', ...' if known[5:] else ''}"
     else:
         advice = "there is none to choose from"
     return NotFoundError(f"no {kind} matches {pattern!r}; {advice}")
@@ -56,3 +56,13 @@ def natural(name: str) -> tuple[list[tuple[str, int, str]], str]:
     """A sort key that puts `gemm/64` before `gemm/128`."""
     pieces = re.findall(r"(\D*)0*(\d*)", name.casefold())
     return [(text, len(digits), digits) for text, digits in pieces], name
+
+
+def same_commit(one: str, other: str) -> bool:
+    """Either hash may be shortened, as in git to no fewer than four digits.
+
+    `v1.1` and `v1.10`, or revisions 1000 and 10001, are no hashes.
+    """
+    shorter, longer = sorted((one.lower(), other.lower()), key=len)
+    is_hash = bool(re.fullmatch(r"[0-9a-f]+", longer)) and not longer.isdecimal()
+    return shorter == longer or (is_hash and len(shorter) >= 4 and longer.startswith(shorter))

@@ -8,9 +8,8 @@ from typing import Self
 
 _TOKEN = re.compile(r"(\{[^{}/]*\}|\*\*/|\*+|\?)")
 _WILDCARDS = {"**/": r"(?:[^/]+/)*", "?": r"[^/]"}
-_FIELDS = {
-    "date": r"\d{4}[-.]?\d\d[-.]?\d\d(?:[T_ -]\d\d[-:]?\d\d(?:[-:]?\d\d)?Z?)?",
-}
+_CLOCK = r"[T_ -]\d\d[-:]?\d\d(?:[-:]?\d\d)?(?:Z|\+\d\d:?\d\d|-\d\d:\d\d)?"
+_FIELDS = dict.fromkeys(("date", "commit_date"), rf"\d{{4}}[-.]?\d\d[-.]?\d\d(?:{_CLOCK})?")
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,7 @@ _WORDS = {
     **_spelled(Unit("B", 1e3), "kbyte kilobyte"),
     **_spelled(Unit("B", 1e6), "mbyte megabyte"),
     **_spelled(Unit("B", 1e9), "gbyte gigabyte"),
+    **_spelled(Unit("ops"), "op ops"),
     **_spelled(Unit("%"), "% percent"),
     **_spelled(Unit(""), "# count"),
 }
@@ -42,6 +43,9 @@ _DECIMAL = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _BINARY = {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
 PREFIXES = _DECIMAL | _BINARY
 
+_FRACTIONS = {"m": 1e3, "u": 1e6, "\N{MICRO SIGN}": 1e6, "n": 1e9}
+
+_ELECTRIC = re.compile("([kmu\N{MICRO SIGN}n])([JWVA])")
 _PER_OPERATION = re.compile(r"\s*/\s*(?:op|iter|iteration)$", re.IGNORECASE)
 # A prefix may touch only the things we know: "Gflops" is scaled, and "Tokens" is not.
 _PREFIXED = re.compile(
@@ -68,6 +72,8 @@ def _parse_simple(text: str) -> Unit:
     word = text if text in ("Ms", "Ps", "H") else text.casefold()
     if unit := _WORDS.get(word) or (len(word) > 3 and _WORDS.get(word.removesuffix("s"))):
         return unit
+    if match := _ELECTRIC.fullmatch(text):
+        return Unit(match[2], PREFIXES.get(match[1], 1), _FRACTIONS.get(match[1], 1))
     if match := _PREFIXED.fullmatch(text):
         name = match["any"] or match["known"]
         rest = _WORDS.get(name.casefold().removesuffix("s")) or Unit(name)
@@ -84,17 +90,18 @@ def usual_direction(base: str) -> Literal["lower", "higher", "unknown"]:
 
 _SMALL = ((1e-12, "p"), (1e-9, "n"), (1e-6, "\N{MICRO SIGN}"), (1e-3, "m"), (1.0, ""))
 _LARGE = ((1.0, ""), (1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T"))
+_STEPS = {"s": _SMALL, "%": _LARGE[:1], **dict.fromkeys("JWVA", _SMALL + _LARGE[1:])}
 
 
 def readable_scale(value: float, base: str) -> tuple[float, str]:
     """The divisor and the label that show `value` best: (0.001, "ms"), (1e6, "M cycles")."""
-    steps = _SMALL if base == "s" else _LARGE[:1] if base == "%" else _LARGE
+    steps = _STEPS.get(base, _LARGE)
     # 999.7 rounds to 1000, which belongs to the next step.
     fitting = [step for step in steps if abs(value) >= step[0] * 0.9995]
     divisor, prefix = fitting[-1] if fitting else steps[0] if value else (1.0, "")
     if base == "1/s":
         return divisor, f"{prefix}/s"
-    joint = "" if base in ("s", "B", "B/s", "Hz") else " "
+    joint = "" if base in ("s", "B", "B/s", "Hz", *"JWVA") else " "
     return divisor, f"{prefix}{joint}{base}".strip()
 
 

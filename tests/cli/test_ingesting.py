@@ -49,7 +49,9 @@ def test_build_writes_the_site_despite_a_bad_file(cli, results, write):
     assert Path("site/html/index.html").exists()
 
 
-@pytest.mark.parametrize("arguments", [[], ["x", "--meta", "novalue"], ["x", "--as", "nonsense"]])
+@pytest.mark.parametrize(
+    "arguments", [[], ["x", "--meta", "novalue"], ["x", "--as", "nonsense"], ["x", "--db", ""]]
+)
 def test_misuse_exits_with_2(cli, arguments):
     outcome = cli("ingest", *arguments)
     assert outcome.exit_code == 2

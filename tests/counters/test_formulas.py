@@ -43,6 +43,7 @@ def test_values(text, value):
         "min(a)",
         "__import__('os')",
         "a if b",
+        "0 < a < 5",
         "(" * 5000,
         "a+" * 999 + "a",
     ],

@@ -88,3 +88,22 @@ def test_a_code_belongs_to_its_own_pmu(book, counts, write):
     assert [c.name for c in book.counters(machine="pi5") if c.documented] == [
         "uncore_imc_0/event=0x77/"
     ]
+
+
+def test_a_catalogues_metric_does_not_redefine_the_event_of_its_name(book, results, write, one):
+    entry = {
+        "library": "Linux perf",
+        "profiler": "perf stat",
+        "counter": "instructions",
+        "unit": "",
+    }
+    book.ingest(results({"a": entry | {"samples": [2, 2, 2], "intervals": True}}))
+    book.ingest(write("metrics.json", [{"MetricName": "Instructions", "MetricExpr": "X.ANY"}]))
+    assert (one().value, book.counters(benchmark="a")[0].formula) == (6, None)
+
+
+def test_a_pmus_name_chooses_among_a_machines_cores(book, configured, counts):
+    book = configured('[machines.default]\ndevices = ["Test Core", "Other Core"]')
+    book.ingest(counts({f"armv8_{each}_core/l1d_cache_refill/": 1 for each in ("test", "other")}))
+    found = book.counters(benchmark="b", counter="armv8*")
+    assert [each.device for each in found] == ["Other Core", "Test Core"]

@@ -103,8 +103,11 @@ def test_the_listing_keeps_each_member_on_its_line(classes):
 
 
 @pytest.mark.parametrize("globs", [["*Counter"], ["probe::Cycle*r", "HeatCounter"]])
-def test_classes_are_chosen_with_or_without_their_namespace(read, data, globs):
-    assert read(data / "doxygen", *globs)[0].keys() == {"CycleCounter", "HeatCounter"}
+def test_classes_are_chosen_with_or_without_their_namespace_and_bring_their_bases(
+    read, data, globs
+):
+    assert read(data / "doxygen", *globs)[0].keys() == {"CycleCounter", "HeatCounter", "Instrument"}
+    assert read(data / "doxygen", "Instrument")[0].keys() == {"Instrument"}
 
 
 def test_a_class_alone_is_read_without_its_listing(read, data, write):
@@ -149,3 +152,8 @@ def test_a_member_in_a_group_is_fetched_from_there(read, write):
     member = '<memberdef kind="function" id="group__io_1ga7"><name>stop</name></memberdef>'
     xml("group__io", "group", member)
     assert [each.name for each in read(Path("xml"))[0]["Timer"].members] == ["stop"]
+
+
+def test_classes_that_match_nothing_are_an_error(book, data):
+    [error] = book.ingest(data / "doxygen", classes="HeatCountr").errors
+    assert "did you mean 'probe::HeatCounter'" in error.cause

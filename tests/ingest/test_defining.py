@@ -111,3 +111,26 @@ def test_a_directory_defines_its_backends_counters(book, results):
     [counter] = book.counters()
     assert (counter.category, counter.device, counter.unit) == ("Bus", "npu", "B")
     assert book.history("a").values == [128]
+
+
+def test_emptying_a_file_withdraws_its_definitions_and_says_so(book, write, counts):
+    book.ingest(write("c.toml", BEATS), counts({"beats": 1}))
+    report = book.ingest(write("c.toml", "# Nothing for now.\n"))
+    assert "no longer defines 'beats'" in report.problems[0].cause
+    assert book.history("b").values == [1]
+
+
+def test_between_two_files_the_order_of_edits_decides_nothing(book, write, counts):
+    book.ingest(
+        write("b.toml", BEATS.replace("8", "2")), write("a.toml", BEATS), counts({"beats": 1})
+    )
+    assert book.history("b").values == [2]
+
+
+def test_a_directorys_defaults_do_not_override_a_file(book, write, counts):
+    directory = benchbook.CounterDirectory()
+    directory.register_category("Bus")
+    directory.backend("custom").register_counter(category="Bus", name="beats", description="Beats.")
+    book.define(directory)
+    book.ingest(write("c.toml", BEATS), counts({"beats": 1}))
+    assert book.history("b").values == [8]

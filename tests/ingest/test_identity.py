@@ -62,7 +62,7 @@ def test_paths_count_from_the_config(simulated, write, monkeypatch):
 
 
 def test_a_name_joins_files_into_one_run_on_each_machine(book, results):
-    shards = [results({"a": 1, "both": 3}), results({"b": 2, "both": 5})]
+    shards = [results({"a": 1, "both": 3}), results({"b": 2, "both": 5}, date="2025-01-01T01:00")]
     for machine in ("pi4", "pi5", "pi5"):
         book.ingest(shards, run="nightly", machine=machine)
     assert [run.name for run in book.runs()] == ["nightly"] * 2
@@ -78,3 +78,30 @@ def test_a_name_does_not_join_two_commits(book, results):
     [error] = book.ingest(results({"b": 1}), run="nightly", commit="bbbb").errors
     assert "aaaa" in error.cause
     assert len(book.measurements()) == 1
+
+
+def test_a_name_does_not_pool_two_nights(book, results):
+    [error] = book.ingest(results({"a": 1}), results({"a": 9}), run="nightly").errors
+    assert "measured the same things on 2025-01-01" in error.cause
+    assert book.history("a").values == [1]
+
+
+def test_a_file_with_no_machine_joins_the_machine_of_its_run(book, results):
+    counters = results({"a": 1}, commit="abcd")
+    [run] = book.ingest(
+        counters, results({"b": 1}, machine="pi5", commit="abcd1234"), run="both"
+    ).runs
+    assert (run.machine, len(book.measurements(run=run))) == ("pi5", 2)
+    [warning] = book.ingest(results({"c": 1}, machine="pi4"), run="both").problems
+    assert warning.remedy == "give --machine to join them"
+
+
+def test_the_configs_sources_pass_over_a_file_stored_with_options(configured, results):
+    book = configured('[[sources]]\npath = "results"')
+    book.ingest(results({"a": 1}), commit="abcd")
+    assert book.ingest().skipped == {"results/1.json": (1,)}
+
+
+def test_a_dated_file_under_other_labels_gets_a_warning(book, results):
+    book.ingest(path := results({"a": 1}))
+    assert "there twice" in book.ingest(path, machine="ci").problems[0].cause

@@ -2,6 +2,7 @@ import os
 import socket
 import subprocess
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -133,3 +134,60 @@ def test_a_repository_orders_back_filled_runs_by_commit_date(book, results, comm
 def test_a_folder_that_is_no_repository_is_refused(book, results):
     with pytest.raises(benchbook.Error, match="not a git repository"):
         book.ingest(results({"a": 1}), repo="absent")
+
+
+def test_a_days_runs_keep_their_order_under_a_pattern_with_only_the_day(configured, results):
+    for hour in (13, 11, 12, 14):
+        path = f"results/pi/2025-04-03_c0ffee{hour}/a.json"
+        results({"a": hour}, path=path, date=f"2025-04-03T{hour}:00")
+    book = configured(SOURCE)
+    book.ingest()
+    assert book.history("a").values == [11, 12, 13, 14]
+
+
+def test_a_link_to_the_latest_results_neither_hides_nor_repeats_them(configured, results):
+    path = results({"a": 1}, path="results/pi/2025-04-03_c0ffee/a.json")
+    Path("results/latest").symlink_to(path.parent.resolve())
+    book = configured(SOURCE)
+    assert [run.commit for run in book.ingest("results").runs] == ["c0ffee"]
+
+
+def test_a_file_whose_folder_misses_the_pattern_is_reported(configured, results, write):
+    results({"a": 1}, path="results/pi/2025-04-03T10:20:30+02:00_abcd/a.json")
+    results({"a": 1}, path="results/pi/2025-4-5_abcd/a.json")
+    write("results/README.md", "Notes.")
+    report = configured(SOURCE).ingest()
+    assert [run.date.hour for run in report.runs] == [8]
+    assert [problem.file for problem in report.problems] == ["results/pi/2025-4-5_abcd/a.json"]
+
+
+def test_a_pull_requests_own_commit_stays_off_the_main_branch(
+    book, results, github, write, monkeypatch
+):
+    event = write("event.json", {"pull_request": {"head": {"sha": "b2b2b2b2"}}})
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(event))
+    monkeypatch.setenv("GITHUB_HEAD_REF", "main")
+    assert book.ingest(results({"a": 1}), commit="b2b2b2b2").runs[0].branch == "pr/7"
+
+
+def test_only_a_branchs_own_commits_take_its_name(book, results, commit):
+    base = commit("2020-01-01")
+    subprocess.run(["git", "switch", "--quiet", "--create", "faster"], check=True)
+    first, _ = commit("2020-01-02"), commit("2020-01-03")
+    reports = [book.ingest(results({"a": 1}), repo=".", commit=each) for each in (base, first)]
+    assert [report.runs[0].branch for report in reports] == [None, "faster"]
+
+
+def test_head_is_another_commit_each_time(book, results, commit):
+    path, hashes = results({"a": 1}, date=None), []
+    for date in ("2020-01-01", "2020-01-02"):
+        hashes.append(commit(date))
+        book.ingest(path, repo=".", commit="HEAD")
+    assert book.history("a").commits == hashes
+    with pytest.raises(benchbook.Error, match="has no commit nosuch"):
+        book.ingest(path, repo=".", commit="nosuch")
+
+
+def test_a_file_much_older_than_the_checked_out_commit_gets_a_warning(book, results, commit):
+    commit("2026-01-01")
+    assert "older than the commit" in book.ingest(results({"a": 1}), repo=".").problems[0].cause

@@ -85,7 +85,7 @@ def test_a_forced_format_is_used(book, results):
 def test_units_that_differ_in_scale_are_one_series_and_in_dimension_two(book, results):
     for value, unit in ((1500, "us"), (2, "ms"), (7, "KiB")):
         book.ingest(results({"a": {"value": value, "unit": unit}}))
-    assert book.history("a").values == [0.0015, 0.002]
+    assert book.history("a", unit="s").values == [0.0015, 0.002]
     assert book.history("a", unit="B").values == [7168]
 
 

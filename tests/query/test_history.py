@@ -59,3 +59,27 @@ def test_a_benchmark_with_no_main_run_names_its_branches(book, results):
     book.ingest(results({"a": 1}, branch="develop"))
     with pytest.raises(benchbook.AmbiguousError, match="develop"):
         book.history("a")
+
+
+def test_a_commit_measured_on_two_branches_is_ambiguous(book, results):
+    book.ingest([results({"a": 1}, commit="abcd", branch=each) for each in ("main", "faster")])
+    with pytest.raises(benchbook.AmbiguousError, match="choose a branch"):
+        book.history("a", commit="abcd")
+    assert len(book.history("a", commit="abcd", branch="main")) == 1
+
+
+def test_a_counter_in_two_dimensions_is_ambiguous(book, results):
+    book.ingest(results({"a": 1}), results({"a": {"value": 1, "unit": "B"}}))
+    with pytest.raises(benchbook.AmbiguousError, match="choose a unit"):
+        book.history("a")
+
+
+def test_latest_is_the_last_run_that_has_the_benchmark(book, results):
+    book.ingest(results({"a": 1}), results({"a": 2}), results({"b": 3}))
+    assert book.history("a", run="latest").values == [2]
+
+
+def test_a_benchmark_that_only_failed_says_so(book, results):
+    book.ingest(results({}, failed={"a": "crash"}))
+    with pytest.raises(benchbook.NotFoundError, match="failed"):
+        book.history("a")

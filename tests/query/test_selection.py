@@ -69,3 +69,9 @@ def test_a_misspelt_filter_is_not_ignored(book):
 
 def test_an_empty_listing_still_has_its_columns(book):
     assert "commit" in book.runs(machine="pi4", benchmark="test6").to_pandas().columns
+
+
+@pytest.mark.parametrize("commits", [("v1.1", "v1.10"), ("1000", "10001")])
+def test_a_tag_or_a_revision_number_is_no_prefix(book, results, commits):
+    book.ingest([results({"a": 1}, commit=each) for each in commits])
+    assert [run.commit for run in book.runs(commit=commits[0])] == [commits[0]]

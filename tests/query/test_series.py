@@ -81,3 +81,29 @@ def test_a_formula_beyond_the_grammar_is_kept_and_not_computed(book, counts, def
     [counter] = book.counters(counter="root")
     assert (counter.formula, counter.computed, warning.severity) == ("sqrt(i)", False, "warning")
     assert book.measurements(counter="root") == []
+
+
+def test_history_survives_a_change_of_an_inputs_spelling(book, counts, write):
+    text = '[counters.refill]\naliases = ["r3x"]\n[counters.half]\nformula = "refill / 2"'
+    book.ingest(write("c.toml", text), counts({"r3x": 2}), counts({"refill": 4}))
+    assert book.history("b", "half").values == [1, 2]
+
+
+def test_generic_events_stand_in_for_a_cpus_own(book, counts, define, one):
+    book.ingest(counts({"instructions": 6, "cycles": 3}))
+    define(ipc="INST_RETIRED / CPU_CYCLES")
+    assert one(counter="ipc").value == 2
+
+
+def test_a_misspelt_input_is_pointed_out(book, counts, define):
+    book.ingest(counts({"task-clock": 1, "cycles": 1}))
+    remedies = {
+        problem.remedy for problem in define(a="cycels * 2", b="task-clock", c="later").problems
+    }
+    assert remedies == {"did you mean `cycles`?", "did you mean `task-clock`?"}
+
+
+def test_what_overflows_has_no_value(book, counts, write):
+    book.ingest(counts({"a": [1e308, 1.7e308, 1.7e308], "b": 10}))
+    book.ingest(write("c.toml", "[counters.b]\nmultiplier = 1e308"))
+    assert [m.counter for m in book.measurements()] == ["a"]

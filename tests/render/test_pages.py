@@ -123,10 +123,27 @@ def test_the_order_of_ingesting_leaves_no_trace(results):
 
 
 def test_addresses_outlast_more_ingesting(book, built, results, write):
-    book.ingest(results({"a/1": 1}), write("c.toml", '[counters.size]\ndescription = "Bytes."'))
+    book.ingest(
+        results({"a/1": 1}),
+        write(
+            "c.toml", '[counters.size]\ndescription = "Bytes."\n[profilers.State]\nlisting = "x"'
+        ),
+    )
     before = built(book).keys()
     book.ingest(
-        results({"a/2": 1, "A": {"counter": "size", "unit": "B", "value": 1}}, date="2000-01-01")
+        results(
+            {
+                "a/2": 1,
+                "A": {
+                    "counter": "size",
+                    "unit": "B",
+                    "value": 1,
+                    "library": "L",
+                    "profiler": "State",
+                },
+            },
+            date="2000-01-01",
+        )
     )
     assert before < built(book).keys()
 

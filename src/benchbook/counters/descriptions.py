@@ -42,7 +42,9 @@ def profilers(
     known = {Profiler(each.library, each.name) for each in definitions}
     wanted = {profiler for profiler in used if profiler.name}
     # Without a library, a definition speaks for any profiler of its name.
-    placed = {profiler.name for profiler in wanted | known if profiler.library}
+    placed = {
+        profiler.name for profiler in (wanted | known if builtin else wanted) if profiler.library
+    }
     pending = wanted | {
         Profiler(each.library, each.name)
         for origin, each in statements
@@ -53,8 +55,10 @@ def profilers(
     while pending:
         profiler = pending.pop()
         rows[profiler] = _profiler_row(profiler, definitions)
-        bases = {Profiler(profiler.library, name) for name in rows[profiler].bases}
-        pending |= (bases & known) - rows.keys()
+        for name in rows[profiler].bases:
+            base = Profiler(profiler.library, name)
+            if base not in rows and known & {base, Profiler("", name)}:
+                pending.add(base)
     return sorted(rows.values(), key=lambda row: (row.library.casefold(), row.library, row.name))
 
 

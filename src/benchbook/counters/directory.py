@@ -26,6 +26,7 @@ Interpolation = Literal["linear", "step"]
 
 _CLASSES: tuple[Class, ...] = ("delta", "absolute")
 _INTERPOLATIONS: tuple[Interpolation, ...] = ("linear", "step")
+_DEFAULTS = {"class_": "delta", "interpolation": "linear", "multiplier": 1}
 # Arm NN's runtime holds the uids below this, so the same calls give the same uids here as there.
 _FIRST_UID = 5
 
@@ -151,6 +152,9 @@ class CounterDirectory:
         # Here a name is unique in its category, and in a book, in its profiler.
         seen = set()
         for counter in dict.fromkeys(each.definition for each in self._counters.values()):
+            # What is only a default should not override another definition's word.
+            usual = [key for key, value in _DEFAULTS.items() if getattr(counter, key) == value]
+            counter = replace(counter, **dict.fromkeys(usual))
             if (counter.profiler, counter.name) in seen:
                 yield replace(counter, name=f"{counter.category}/{counter.name}")
             else:

@@ -34,6 +34,7 @@ _LEVELS: tuple[dict[str, Callable[[float, float], float]], ...] = (
     {"*": operator.mul, "/": operator.truediv, "%": fmod},
 )
 _OPERATORS = {sign: (level, f) for level, fs in enumerate(_LEVELS, 1) for sign, f in fs.items()}
+_COMPARING = _OPERATORS["<"][0]
 # Each with its least and greatest number of arguments.
 _FUNCTIONS: dict[str, tuple[Callable[..., float], int, int]] = {
     "min": (min, 2, _LONGEST),
@@ -167,6 +168,8 @@ class _Parser:
         while (found := _OPERATORS.get(self._rest[-1].text)) and found[0] >= loosest:
             self._rest.pop()
             left = _call(found[1], left, self._operations(found[0] + 1))
+            if found[0] == _COMPARING and self._rest[-1].text in _LEVELS[_COMPARING - 1]:
+                raise FormulaError("comparisons do not chain, so join them with `and`")
         return left
 
     def _operand(self) -> Formula:

@@ -1,6 +1,6 @@
 """Working out which derived counters a set of measured ones allows, and computing them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -10,14 +10,24 @@ from benchbook.definitions import CounterDefinition, Statement
 from benchbook.listings import CounterRow
 
 _LONGEST_CHAIN = 50
+# perf's generic events, for a formula that asks for a CPU's own name of the same thing.
+STAND_INS = {
+    "inst_retired": "instructions",
+    "inst_retired.any": "instructions",
+    "cpu_cycles": "cycles",
+    "cpu_clk_unhalted.thread": "cycles",
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Recipe:
-    """A formula whose names are bound: to a measured counter's position, or to another recipe."""
+    """A formula whose names are bound: to measured counters' positions, or to another recipe.
+
+    A name has several positions if runs spell it differently, as `r03` and `l1d_cache_refill`.
+    """
 
     counter: CounterRow
-    bindings: Mapping[str, "int | Recipe"]
+    bindings: Mapping[str, "tuple[int, ...] | Recipe"]
     needs: frozenset[int]
 
     def value(self, measured: Callable[[int], float | None]) -> float | None:
@@ -25,9 +35,9 @@ class Recipe:
 
         def unscaled(recipe: Recipe) -> float | None:
             def value_of(name: str) -> float | None:
-                bound = recipe.bindings.get(name)
+                bound = recipe.bindings.get(name, ())
                 if not isinstance(bound, Recipe):
-                    return None if bound is None else measured(bound)
+                    return next((x for x in map(measured, bound) if x is not None), None)
                 # In a catalogue, a metric's scale is for show: others use its bare fraction.
                 bare = recipe.counter.origin == bound.counter.origin == "catalogue"
                 value = unscaled(bound)
@@ -94,7 +104,8 @@ class _Binder:
             for name in spellings(counter) if fits else [counter.name.casefold()]:
                 self._positions.setdefault(name, []).append(position)
         for counter in derived:
-            self._derived.setdefault(counter.name.casefold(), []).append(counter)
+            for name in spellings(counter):
+                self._derived.setdefault(name, []).append(counter)
 
     def bind(self, counter: CounterRow, depth: int = 0) -> Recipe | None:
         if counter in self._bound or depth > _LONGEST_CHAIN:
@@ -103,17 +114,18 @@ class _Binder:
         self._bound[counter] = None
         text = str(counter.formula)
         names = dict.fromkeys(token.input for token in formulas.inputs(text))
-        found = ((name, next(self._inputs(name, counter, depth), None)) for name in names)
-        bindings = {name: bound for name, bound in found if bound is not None}
-        if formulas.can_have_value(formulas.parse(text), bindings.__contains__):
-            needs = (
-                each.needs if isinstance(each, Recipe) else [each] for each in bindings.values()
-            )
+        bindings = {name: bound for name in names if (bound := self._input(name, counter, depth))}
+        # With stand-ins alone, a built-in formula would only repeat its generic twin.
+        repeats = counter.origin == "builtin" and all(
+            name in STAND_INS and name not in self._positions for name in map(str.casefold, names)
+        )
+        if not repeats and formulas.can_have_value(formulas.parse(text), bindings.__contains__):
+            needs = (each.needs if isinstance(each, Recipe) else each for each in bindings.values())
             self._bound[counter] = Recipe(counter, bindings, frozenset().union(*needs))
         return self._bound[counter]
 
-    def _inputs(self, name: str, user: CounterRow, depth: int) -> Iterator["int | Recipe"]:
-        """What a name could mean, best first: what was measured, from the formula's own library."""
+    def _input(self, name: str, user: CounterRow, depth: int) -> tuple[int, ...] | Recipe | None:
+        """What a name means: by preference what was measured, and by the formula's own profiler."""
 
         def distance(counter: CounterRow) -> tuple[bool, bool, bool]:
             return (
@@ -122,13 +134,22 @@ class _Binder:
                 counter.name != name,
             )
 
-        positions = self._positions.get(name.casefold(), ())
-        for position in sorted(positions, key=lambda each: distance(self._measured[each])[:2]):
-            if user.origin != "builtin" or self._measured[position].library == user.library:
-                yield position
-        for counter in sorted(self._derived.get(name.casefold(), ()), key=distance):
-            if recipe := self.bind(counter, depth + 1):
-                yield recipe
+        def kind(position: int) -> tuple[str, ...]:
+            counter = self._measured[position]
+            return counter.library, counter.profiler, counter.unit, *parse_event(counter.name)[1:]
+
+        key = name.casefold()
+        positions = [
+            position
+            for spelling in (key, STAND_INS.get(key, ""))
+            for position in self._positions.get(spelling, ())
+            if user.origin != "builtin" or self._measured[position].library == user.library
+        ]
+        if positions:
+            best = min(positions, key=lambda each: distance(self._measured[each])[:2])
+            return tuple(each for each in positions if kind(each) == kind(best))
+        others = sorted(self._derived.get(key, ()), key=distance)
+        return next(filter(None, (self.bind(each, depth + 1) for each in others)), None)
 
 
 def find_cycle(statements: Iterable[Statement]) -> list[str]:

@@ -107,6 +107,9 @@ class Reference:
     def _related(self, counter: Counter, devices: Devices, measured: bool) -> list[_Entry]:
         """The entries that speak of a counter on any device, the lightest first."""
         event = parse_event(counter.name)
+        # armv8_cortex_a53/ names one of a machine's kinds of core.
+        own = frozenset(each for each in devices if device_key(event.pmu).endswith(each))
+        devices = own or devices
 
         def speaks(entry: _Entry) -> bool:
             said, profiler = entry.definition, counter.profiler
@@ -126,6 +129,9 @@ class Reference:
         ]
         proper = {entry.definition.name.casefold() for entry in found} - names
         found += [entry for name in proper for entry in self._by_name[name] if speaks(entry)]
+        if measured and not all(entry.definition.formula for entry in found):
+            # A catalogue's metric `Instructions` is not the event `instructions`.
+            found = [e for e in found if e.origin != "catalogue" or not e.definition.formula]
 
         def weight(entry: _Entry) -> tuple[Any, ...]:
             return entry.weight[0], entry.definition.name == counter.name, entry.weight
@@ -175,7 +181,7 @@ def _row(
         unit=unit,
         description=fields.get("description", "").strip(),
         better=fields.get("better", counter.better),
-        class_=fields.get("class_", "absolute" if formula else "delta"),
+        class_=fields.get("class_", "absolute" if formula and not measured else "delta"),
         interpolation=fields.get("interpolation", "linear"),
         multiplier=multiplier,
         scale=multiplier * factor,

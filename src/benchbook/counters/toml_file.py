@@ -118,6 +118,6 @@ def stubs(counters: Iterable[CounterRow]) -> str:
         unit = "" if counter.dimension else '# unit = "cycles"\n'
         entries[*entry, counter.name] = (
             f'description = ""  # What is counted, and what a rise suggests.\n{unit}'
-            f'better = "{counter.better}"  # lower, higher or unknown\n'
+            '# better = "lower"\n'
         )
     return "\n".join(f"[{_dotted(entry)}]\n{body}" for entry, body in entries.items())

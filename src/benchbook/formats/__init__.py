@@ -10,8 +10,8 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 
-from benchbook.errors import ReadError
-from benchbook.matching import not_found
+from benchbook.errors import NotFoundError, ReadError
+from benchbook.matching import nearest
 from benchbook.reading import File, Format
 from benchbook.reading.documents import broken_json
 
@@ -28,7 +28,8 @@ def known_formats() -> dict[str, Format]:
 
 def format_named(name: str) -> Format:
     if name not in known_formats():
-        raise not_found("format", name, known_formats())
+        names = nearest(name, known_formats()) or sorted(known_formats())
+        raise NotFoundError(f"there is no format {name!r}; use one of {', '.join(names)}")
     return known_formats()[name]
 
 

@@ -8,12 +8,14 @@ from benchbook.definitions import CounterDefinition
 from benchbook.reading import File, Format, Item
 from benchbook.records import Problem
 
-_SECTION = "|".join(SECTIONS)
+# The singular is a likely slip, and deserves a better answer than "unknown format".
+_SECTION = "|".join([*SECTIONS, "category", *(name.removesuffix("s") for name in SECTIONS)])
 
 
 def recognises(file: File) -> bool:
     table = rf"^[ \t]*\[\[?(?:{_SECTION})(?:\.[^\n]*)?\][ \t]*(?:#.*)?$"
-    return file.has(table, r"^[ \t]*[\w.\"' -]+=")
+    emptied = file.name.endswith(".toml") and not file.has(r"^[ \t]*+[^#\n]")
+    return emptied or file.has(table, r"^[\w.\"' \t-]++=")
 
 
 def read(file: File) -> Iterator[Item]:

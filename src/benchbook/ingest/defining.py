@@ -1,46 +1,77 @@
 """Storing definitions, and saying what they do to the values that are already there."""
 
 from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
 from benchbook.config import Config
-from benchbook.counters.recipes import find_cycle
+from benchbook.counters import formulas
+from benchbook.counters.recipes import find_cycle, spellings
 from benchbook.counters.reference import Reference
-from benchbook.definitions import Definition, Origin, Statement
+from benchbook.definitions import CounterDefinition, Definition, Origin
 from benchbook.errors import ReadError
+from benchbook.ingest.finding import STDIN
 from benchbook.listings import CounterRow
+from benchbook.matching import nearest
 from benchbook.query.view import View
-from benchbook.records import Problem
+from benchbook.records import Problem, Source
 from benchbook.store import definitions as stored
 from benchbook.store import reads
 from benchbook.units import counted
+
+
+def holder_of(origin: Origin, source: Source) -> str:
+    """An edited definitions file replaces its earlier self. Result files only ever add."""
+    if origin == "result" or source.path == str(STDIN):
+        return ""
+    return f"{source.path} {source.hints.device or ''}".strip()
 
 
 def define(
     connection: Connection, config: Config, origin: Origin, holder: str, new: Sequence[Definition]
 ) -> tuple[int, list[Problem]]:
     """Store definitions within the caller's transaction. Gives how many changed, and warnings."""
-    if not new:
+    if not (new or holder):
         return 0, []
     if origin == "catalogue":
         # It rescales nothing measured, and a tree of them has hundreds of files.
-        return stored.define(connection, origin, holder, new), []
+        changed, dropped = stored.define(connection, origin, holder, new)
+        return changed + len(dropped), []
     before = stored.statements(connection)
-    if not (changed := stored.define(connection, origin, holder, new)):
+    changed, dropped = stored.define(connection, origin, holder, new)
+    if not (changed or dropped):
         return 0, []
     after = stored.statements(connection)
     if cycle := find_cycle(after):
         cause = f"the formula of {cycle[0]!r} depends on itself: {' -> '.join(cycle)}"
         raise ReadError(cause, "write one of them in terms of measured counters")
-    return changed, _rescalings(connection, config, before, after)
+    old, now = (View(connection, Reference(each, config.devices)) for each in (before, after))
+    warnings = [*_rescalings(old, now), *_misspellings(new, now)]
+    if dropped:
+        names = ", ".join(repr(each.name) for each in dropped)
+        warnings.insert(0, Problem(f"it no longer defines {names}, so the book does not either"))
+    return changed + len(dropped), warnings
 
 
-def _rescalings(
-    connection: Connection, config: Config, *states: Sequence[Statement]
-) -> list[Problem]:
-    views = [View(connection, Reference(statements, config.devices)) for statements in states]
+def _misspellings(definitions: Sequence[Definition], view: View) -> Iterator[Problem]:
+    """An unknown input may only be unmeasured so far, unless a known one is very like it."""
+    measured = view.counters(view.measured_series(view.benchmarks))
+    known = {
+        name for row in (*measured, *view.reference.defined(frozenset())) for name in spellings(row)
+    }
+    for each in definitions:
+        for token in (
+            formulas.inputs(each.formula or "") if isinstance(each, CounterDefinition) else ()
+        ):
+            if token.input.casefold() not in known and (
+                near := nearest(token.input, (c.name for c in measured))
+            ):
+                cause = f"the formula of {each.name!r} needs {token.input!r}, which no run has"
+                yield Problem(cause, f"did you mean `{near[0]}`?")
+
+
+def _rescalings(*views: View) -> list[Problem]:
     old, new = (
         {s.id: s.counter for s in view.measured_series(views[0].benchmarks)} for view in views
     )
@@ -51,7 +82,7 @@ def _rescalings(
     }
     if not changes:
         return []
-    pairs = reads.pairs(connection, [run.id for run in views[0].runs], changes)
+    pairs = reads.pairs(views[0].connection, [run.id for run in views[0].runs], changes)
     affected = Tally(changes[series_id] for _, series_id in pairs)
     return [
         Problem(

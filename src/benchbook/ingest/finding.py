@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchbook.config import SITE_MANIFEST, Config, Source
+from benchbook.patterns import PathPattern
 from benchbook.reading import File
 from benchbook.records import Hints, Problem
 
@@ -75,23 +76,40 @@ def find_files(paths: Sequence[Path] | None, config: Config) -> Iterator[Found |
             yield from _walk(path)
         else:
             yield Found(path, named=True)
-    for source in config.sources if paths is None else ():
-        root = source.pattern.root
-        found = [Found(root, named=True)] if root.is_file() else []
-        inside = _walk(root) if root.is_dir() else ()
-        matched = [
-            each
-            for each in (*found, *inside)
-            if isinstance(each, Problem) or source.pattern.match(each.path) is not None
-        ]
-        yield from matched
+    if paths is None:
+        yield from _of_sources(config)
+
+
+def _of_sources(config: Config) -> Iterator[Found | Problem]:
+    for source in config.sources:
+        root, matched = source.pattern.root, False
+        for each in _walk(root) if root.is_dir() else [Found(root, named=True)] * root.is_file():
+            if isinstance(each, Problem) or source.pattern.match(each.path) is not None:
+                matched = True
+                yield each
+            elif _is_stray(each, source, config):
+                cause = f"its path does not fit the source {source.path}, so it was not read"
+                yield Problem(cause, "rename it, or add a source", file=each.shown)
         if not matched:
             yield Problem("no file matches this source", "check its path", file=source.path)
 
 
+def _is_stray(found: Found, source: Source, config: Config) -> bool:
+    """Whether it is named like the source's files, in a folder that no source expects."""
+    name = PathPattern.parse(Path(source.path).name, found.path.parent)
+    in_fields = "{" in str(Path(source.path).parent) and "." in Path(source.path).name
+    return in_fields and name.match(found.places[1]) is not None and not found.source_in(config)[0]
+
+
 def _walk(root: Path) -> Iterator[Found | Problem]:
     errors: list[OSError] = []
-    seen = set()
+    top, seen = root.resolve(), set()
+
+    def is_own(path: Path) -> bool:
+        """A link such as `latest` only repeats what the walk finds under its proper name."""
+        repeats = path.is_symlink() and path.resolve().is_relative_to(top)
+        return not (path.name.startswith(".") or repeats)
+
     for folder, folders, names in os.walk(root, onerror=errors.append, followlinks=True):
         real = Path(folder).resolve()
         # A built site holds thousands of files, and none is a result.
@@ -99,9 +117,9 @@ def _walk(root: Path) -> Iterator[Found | Problem]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        yield from (Found(path, named=False) for path in paths if path.is_file())
+        folders[:] = sorted(name for name in folders if is_own(Path(folder, name)))
+        paths = (Path(folder, name) for name in sorted(names))
+        yield from (Found(path, named=False) for path in paths if path.is_file() and is_own(path))
     for error in errors:
         cause = str(error.strerror).lower()
         yield Problem(cause, "check its permissions", severity="error", file=error.filename)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Generator
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
+from benchbook.dates import parse_date
 from benchbook.errors import ReadError
 from benchbook.ingest.options import first_wins
 from benchbook.ingest.surroundings import Surroundings
@@ -27,13 +28,19 @@ def settle_labels(
     machine = "default"
     if surroundings.is_runner(stated.machine):
         stated, machine = replace(stated, machine=None), str(surroundings.hosted_runner)
+    if given.date and stated.date and given.date == parse_date(stated.date.date()):
+        # A bare day agrees with the file, whose time of day still orders that day's runs.
+        given = replace(given, date=None)
     labels = first_wins(given, stated, defaults)
     around = surroundings.labels(labels.commit)
     if not labels.date:
         remedy = "give --date, or put {date} in the source's path"
         yield Problem("the file has no date, so the time it was last modified stands in", remedy)
-    if labels.commit and around.commit:
-        # `HEAD`, a tag and a short hash all become the one full hash.
+    if not labels.commit and labels.date and around.commit_date:
+        if around.commit_date - labels.date > timedelta(days=1):
+            yield Problem("the file is older than the commit that it was given", "give --commit")
+    elif labels.commit and around.commit:
+        # A short hash becomes the full one.
         labels = replace(labels, commit=around.commit)
     return first_wins(labels, around, Labels(machine=machine, date=modified))
 

@@ -56,7 +56,8 @@ def read(format: Format, file: File) -> tuple[list[Run], list[Definition], list[
     ]
     definitions = [each for each in items if not isinstance(each, Run | Problem)]
     warnings = [each for each in items if isinstance(each, Problem)]
-    if not (runs or definitions):
+    # An emptied definitions file withdraws what it said.
+    if not (runs or definitions or (format.origin == "user" and not warnings)):
         first = warnings[0] if warnings else Problem("the file holds no results")
         raise ReadError(first.cause, first.remedy or "check that the benchmarks ran", first.line)
     return runs, definitions, warnings

@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 from benchbook.config import Source
 from benchbook.dates import parse_date
 from benchbook.errors import Error
+from benchbook.matching import same_commit
 from benchbook.reading import as_text
 from benchbook.records import Hints, Labels
 
@@ -66,13 +67,9 @@ def first_wins(*authorities: Labels) -> Labels:
     meta: dict[str, str] = {}
     for labels in reversed(authorities):
         # A commit's date does not carry over to another commit.
-        if labels.commit and not _same_commit(labels.commit, merged.get("commit")):
+        if labels.commit and not same_commit(labels.commit, merged.get("commit", labels.commit)):
             merged.pop("commit_date", None)
         stated = ((key, getattr(labels, key)) for key in (*_NAMES, *_DATES))
         merged |= {key: value for key, value in stated if value is not None}
         meta |= labels.meta
     return Labels(**merged, meta=meta)
-
-
-def _same_commit(one: str, other: str | None) -> bool:
-    return other is None or one.startswith(other) or other.startswith(one)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from benchbook.config import Config
-from benchbook.errors import AmbiguousError, NotFoundError
+from benchbook.errors import AmbiguousError, Error, NotFoundError
 from benchbook.listings import History
 from benchbook.matching import natural
 from benchbook.query import rows
-from benchbook.query.selection import Filters, select
+from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.series import Series
 from benchbook.query.view import View
 
@@ -25,23 +25,32 @@ _CHOICES: dict[str, Callable[[Series], str]] = {
 
 def history(view: View, config: Config, filters: Filters) -> History:
     name, branch = filters.get("benchmark"), filters.get("branch")
-    on_main = config.is_main(branch) and not (filters.get("run") or filters.get("commit"))
+    pinned = branch is None and bool(filters.get("run") or filters.get("commit"))
+    on_main = config.is_main(branch) and not pinned
     selection = select(view, filters | {"branch": None} if on_main else filters)
     runs = [run for run in selection.runs if not on_main or config.is_main(run.branch)]
     _, measured = view.measured(runs, selection.series)
-    series = [each for each in selection.series if each.id in measured]
-    if not series:
-        elsewhere, _ = view.measured(selection.runs, selection.series)
-        branches = sorted({str(run.branch) for run in selection.runs if run.id in elsewhere})
-        if branches:
-            question = f"{name!r} has no run on the main branch; set main_branch, or give a branch:"
-            raise AmbiguousError(question, branches)
-        raise NotFoundError(f"{name!r} has no measurement that passes these filters; try fewer")
+    if not (series := [each for each in selection.series if each.id in measured]):
+        raise _why_none(view, selection, str(name))
     found = rows.measurements(view, runs, _one_series(series, filters))
-    sound = [row for row in found if not row.failed]
-    if not sound:
+    if not (sound := [row for row in found if not row.failed]):
         raise NotFoundError(f"{name!r} failed in every run; `export` lists its figures")
+    branches = {row.branch for row in sound}
+    if pinned and len({None if config.is_main(each) else each for each in branches}) > 1:
+        choices = sorted({each or config.main_branches[0] for each in branches})
+        raise AmbiguousError(f"{name!r} ran on several branches; choose a branch:", choices)
     return History(sound)
+
+
+def _why_none(view: View, selection: Selection, name: str) -> Error:
+    elsewhere, _ = view.measured(selection.runs, selection.series)
+    if branches := sorted({str(run.branch) for run in selection.runs if run.id in elsewhere}):
+        question = f"{name!r} has no run on the main branch; set main_branch, or give a branch:"
+        return AmbiguousError(question, branches)
+    names = {each.name for each in selection.benchmarks}
+    if any(names & {*run.failed, *run.skipped} for run in selection.runs):
+        return NotFoundError(f"{name!r} failed or was skipped, with no figures; see `runs`")
+    return NotFoundError(f"{name!r} has no measurement that passes these filters; try fewer")
 
 
 def _one_series(series: Sequence[Series], filters: Filters) -> Sequence[Series]:
@@ -62,5 +71,5 @@ def _main_counter(series: Sequence[Series], filters: Filters) -> Sequence[Series
         series = [each for each in series if not each.scope] or series
     if filters.get("counter") is None:
         main = min(series, key=lambda each: each.rank).counter
-        series = [each for each in series if each.counter.key == main.key]
+        series = [each for each in series if each.counter.key[:3] == main.key[:3]]
     return series

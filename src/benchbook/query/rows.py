@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import fmean
+from statistics import fmean, mean
 
 from benchbook.counters import descriptions
 from benchbook.definitions import BenchmarkDefinition
@@ -110,7 +110,7 @@ def _row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
         counter=series.counter.name,
         unit=series.counter.unit,
         value=stored.value,
-        mean=stored.stated.get("mean", fmean(stored.samples) if stored.samples else None),
+        mean=stored.stated.get("mean", _mean(stored.samples)),
         samples=stored.samples,
         stated=stored.stated,
         details=stored.details,
@@ -122,3 +122,10 @@ def _row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
         family=series.benchmark.family,
         parameters=dict(series.benchmark.parameters),
     )
+
+
+def _mean(samples: Sequence[float]) -> float | None:
+    try:
+        return fmean(samples) if samples else None
+    except OverflowError:
+        return mean(samples)

@@ -1,23 +1,16 @@
-"""The ways to name runs: id, name, commit prefix, branch, machine and `latest`."""
+"""The ways to name runs: id, name, commit prefix, branch and machine."""
 
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
 from benchbook.errors import AmbiguousError
 from benchbook.listings import RunRow
-from benchbook.matching import not_found
-
-# As in git. Without it, run 7 would clash with every commit that begins with 7.
-_SHORTEST_PREFIX = 4
+from benchbook.matching import not_found, same_commit
 
 
 def is_of_commit(run: RunRow, text: str) -> bool:
-    """Either hash may be the shortened one."""
-    commit, text = (run.commit or "").lower(), text.lower()
-    shorter, longer = sorted((commit, text), key=len)
-    return bool(commit) and (
-        fnmatchcase(commit, text)
-        or (len(shorter) >= _SHORTEST_PREFIX and longer.startswith(shorter))
+    return run.commit is not None and (
+        fnmatchcase(run.commit, text) or same_commit(run.commit, text)
     )
 
 
@@ -35,12 +28,10 @@ _KINDS: dict[str, Callable[[RunRow, str], bool]] = {
 
 
 def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
-    """Those of `runs`, which come oldest first, that go by this name."""
+    """Those of `runs` that go by this name."""
     kind, _, text = (f"id:{name}" if isinstance(name, int) else name).partition(":")
     kinds, text = ([kind], text) if kind in _KINDS and text else (list(_KINDS), str(name))
     found = {f"{kind}:{text}": [run for run in runs if _KINDS[kind](run, text)] for kind in kinds}
-    if name == "latest":
-        found["id:" + str(runs[-1].id) if runs else ""] = list(runs[-1:])
     found = {spelling: matched for spelling, matched in found.items() if matched}
     if not found:
         labels = ((run.name, run.commit and run.commit[:8], run.branch) for run in runs)

@@ -1,7 +1,7 @@
 """From filters to the runs and series that they leave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import TypedDict
 
@@ -26,7 +26,7 @@ class HistoryFilters(TypedDict, total=False):
     machine: str | None
     branch: str | None
     commit: str | None
-    run: int | str | None
+    run: int | str | RunRow | None
     since: str | date | None
     until: str | date | None
 
@@ -69,11 +69,22 @@ def select(view: View, filters: Filters) -> Selection:
         named = find("benchmark", name, named, lambda each: each.name, lambda each: each.family)
     chosen = set(named)
     series = view.series({id: each for id, each in view.benchmarks.items() if each in chosen})
-    runs = _runs(view.runs, filters)
+    latest = filters.get("run") == "latest"
+    runs = _runs(view.runs, filters | {"run": None} if latest else filters)
     machines = {run.machine for run in runs}
     series = _of_counters(view, [each for each in series if each.machine in machines], filters)
     filtered = frozenset(name for name, value in filters.items() if value is not None)
-    return Selection(runs, named, _in_scope(series, filters.get("scope")), filtered)
+    selection = Selection(runs, named, _in_scope(series, filters.get("scope")), filtered)
+    return _latest(view, selection) if latest else selection
+
+
+def _latest(view: View, selection: Selection) -> Selection:
+    """The last run that has what was asked for: a nightly is often a run for each suite."""
+    runs = selection.runs
+    if selection.narrows_series:
+        run_ids, _ = view.measured(runs, selection.series)
+        runs = [run for run in runs if run.id in run_ids]
+    return replace(selection, runs=runs[-1:])
 
 
 def named_counters(counters: Sequence[CounterRow], filters: Filters) -> list[CounterRow]:
@@ -143,8 +154,7 @@ def _runs(everything: list[RunRow], filters: Filters) -> list[RunRow]:
         end = _moment(until, time.max)
         keep([run for run in everything if run.date <= end])
     if (name := filters.get("run")) is not None:
-        among = [run for run in everything if run.id in kept or name != "latest"]
-        keep(named_runs(among, name))
+        keep(named_runs(everything, name.id if isinstance(name, RunRow) else name))
     return [run for run in everything if run.id in kept]
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
-from math import fsum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -44,7 +43,7 @@ class Series(NamedTuple):
 def scaled(stored: Stored, counter: CounterRow) -> Stored:
     """Apply a definition's class and multiplier."""
     if stored.intervals and counter.class_ == "delta":
-        stored = stored._replace(value=fsum(stored.samples))
+        stored = stored._replace(value=sum(stored.samples))
     if counter.scale == 1:
         return stored
     by = counter.scale / (stored.scaled_by or 1)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from math import isfinite
 
 from msgspec.structs import replace
 from sqlalchemy import Connection
@@ -132,6 +133,8 @@ class View:
         kept: dict[int, dict[int, Stored]] = defaultdict(dict)
         for stored in reads.measurements(self.connection, _run_ids(runs, series), needed):
             stored = scaled(stored, needed[stored.series_id].counter)
+            if not isfinite(stored.value):
+                continue
             if stored.series_id in inputs:
                 kept[stored.series_id][stored.run_id] = stored
             if stored.series_id in wanted:

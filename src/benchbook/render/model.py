@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from benchbook.config import Config
 from benchbook.counters.descriptions import benchmark_description, of_kind
 from benchbook.counters.reference import Devices, device_key
-from benchbook.definitions import BenchmarkDefinition
+from benchbook.definitions import BenchmarkDefinition, ProfilerDefinition
 from benchbook.listings import CounterRow, ProfilerRow, RunRow
 from benchbook.matching import natural
 from benchbook.query import rows
@@ -17,7 +17,7 @@ from benchbook.query.series import Series
 from benchbook.query.view import View
 from benchbook.records import Benchmark, Failure
 from benchbook.render.relations import Formulas, Group, groups
-from benchbook.store import reads
+from benchbook.store import reads, sources
 from benchbook.store.reads import Stored
 
 T = TypeVar("T")
@@ -97,6 +97,8 @@ class Site:
     counters: Sequence[CounterRow]
     moved: Mapping[CounterRow, CounterRow]
     """Counters that had a page as a bare definition, and now have one with their data."""
+    bare_profilers: Sequence[str]
+    """Likewise, the names of profilers that were defined without their library."""
     formulas: Formulas
     groups: Sequence[Group]
     families: Sequence[Family]
@@ -107,6 +109,10 @@ class Site:
     results: Mapping[int, Sequence[Point]]
     failures: Mapping[int, Sequence[Failure]]
     sources: Mapping[int, Sequence[tuple[str, str]]]
+
+    @property
+    def undocumented(self) -> list[CounterRow]:
+        return [each for each in self.counters if each.key in self.lines_of and not each.documented]
 
     def devices_of(self, machine: str) -> list[Group]:
         devices = (each for each in self.groups if each.kind == "device")
@@ -145,11 +151,17 @@ def load_site(view: View, config: Config) -> Site:
     counters.sort(key=lambda each: (natural(each.name), each.key))
     statements = view.reference.statements
     about = of_kind(statements, BenchmarkDefinition)
+    profilers = {(each.library, each.name): each for each in rows.profilers(view, counters)}
+    bare = {each.name for each in of_kind(statements, ProfilerDefinition) if not each.library}
+    shown = {name for _, name in profilers}
     return Site(
         runs=runs,
         machines={name: machines[name] for name in sorted(machines, key=natural)},
         devices={name: view.reference.devices_of([name]) for name in machines},
-        profilers={(each.library, each.name): each for each in rows.profilers(view, counters)},
+        profilers=profilers,
+        bare_profilers=sorted(
+            name for name in bare if ("", name) not in profilers and name in shown
+        ),
         counters=counters,
         moved={row: heir for row, heir in unmeasured.items() if heir},
         formulas=Formulas(counters, {each.key for each in measured}),
@@ -163,7 +175,7 @@ def load_site(view: View, config: Config) -> Site:
         lines_of=grouped(lines, lambda line: line.series.counter.key),
         results=grouped((point for each in points for point in each), lambda point: point.run.id),
         failures=reads.failures(view.connection),
-        sources=reads.sources(view.connection),
+        sources=sources.by_run(view.connection),
     )
 
 

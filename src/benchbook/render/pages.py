@@ -1,6 +1,7 @@
 """Which pages there are, and what each is given to show."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -103,7 +104,7 @@ def _counter_pages(site: Site) -> Iterator[Page]:
     for counter in site.counters:
         yield Page(urls.counter(counter), "counter", {"counter": counter})
     for old, counter in site.moved.items():
-        yield Page(urls.counter(old), "moved", {"counter": counter})
+        yield _moved(urls.counter(old), urls.counter(counter), counter.name)
     for group in site.groups:
         machines = [machine for machine in site.machines if group in site.devices_of(machine)]
         yield Page(
@@ -134,6 +135,15 @@ def _profiler_pages(site: Site) -> Iterator[Page]:
         if profiler.listing:
             listing = classes.listing(profiler.listing)
             yield Page(urls.listing(profiler), "listing", {**context, "listing": listing})
+    for name in site.bare_profilers:
+        # Before any result, a definition with no library had a page of its own.
+        heir = next(each for each in site.profilers.values() if each.name == name)
+        for url in (urls.profiler, urls.listing) if heir.listing else (urls.profiler,):
+            yield _moved(url(replace(heir, library="")), url(heir), name)
+
+
+def _moved(old: str, new: str, name: str) -> Page:
+    return Page(old, "moved", {"address": new, "name": name})
 
 
 def _profilers(site: Site, points: Sequence[Point]) -> list[ProfilerRow]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchbook.counters import formulas
 from benchbook.counters.descriptions import merged, of_kind
-from benchbook.counters.recipes import spellings
+from benchbook.counters.recipes import STAND_INS, spellings
 from benchbook.counters.reference import device_key
 from benchbook.definitions import (
     CategoryDefinition,
@@ -43,6 +43,16 @@ class Formulas:
         """The counters whose formulas use this one."""
         return list(self._users.get(counter.key, ()))
 
+    def lacking(self, user: CounterRow) -> list[str]:
+        """The inputs of a counter's formula that no run has."""
+        names = dict.fromkeys(token.input for token in formulas.inputs(user.formula or ""))
+        meanings = {name: self._meanings(name, user) for name in names}
+        return [
+            name
+            for name, found in meanings.items()
+            if not found or found[0].key not in self._with_data
+        ]
+
     def pieces(self, text: str, user: CounterRow) -> Iterator[Piece]:
         end = 0
         for token in formulas.inputs(text):
@@ -55,7 +65,8 @@ class Formulas:
         """Best first: what has data, and what is in the formula's own library."""
         found = [
             each
-            for each in self._named.get(name.casefold(), ())
+            for key in (name.casefold(), STAND_INS.get(name.casefold(), ""))
+            for each in self._named.get(key, ())
             if each.key != user.key
             and (
                 each.library == user.library

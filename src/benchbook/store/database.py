@@ -83,6 +83,8 @@ class Database:
 
 
 def _url(location: str) -> URL:
+    if not location:
+        raise DatabaseError("the database's path is empty; give one, or leave --db out")
     if "://" not in location:
         return URL.create("sqlite", database=location)
     try:

@@ -13,9 +13,10 @@ _IDENTITY = ("library", "profiler", "suite", "device")
 
 
 def statements(connection: Connection) -> list[Statement]:
-    """In the order in which they were stored."""
-    query = select(t.Definition.origin, t.Definition.fields).order_by(t.Definition.id)
-    return msgspec.convert([tuple(row) for row in connection.execute(query)], list[Statement])
+    """By holder and name, so that the order of ingesting and editing decides nothing."""
+    table = t.Definition
+    query = select(table.holder, table.name, table.id, table.origin, table.fields)
+    return msgspec.convert([row[3:] for row in sorted(connection.execute(query))], list[Statement])
 
 
 def stamp(connection: Connection) -> tuple[int, ...]:
@@ -25,8 +26,8 @@ def stamp(connection: Connection) -> tuple[int, ...]:
 
 def define(
     connection: Connection, origin: Origin, holder: str, definitions: Sequence[Definition]
-) -> int:
-    """Store what is new or different, and count it.
+) -> tuple[int, list[Definition]]:
+    """Store what is new or different. Gives how many those are, and the ones that were dropped.
 
     With a `holder`, such as a file's path, the definitions are all that it has: those that it has
     dropped since last time go.
@@ -56,7 +57,7 @@ def define(
     ]
     if rows:
         connection.execute(insert(table), rows)
-    return len(changed) + len(dropped)
+    return len(changed), [stored[key][1] for key in sorted(dropped)]
 
 
 def _key(definition: Definition) -> str:

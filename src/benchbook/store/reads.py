@@ -125,12 +125,3 @@ def _of(run_ids: Collection[int], series_ids: Collection[int]) -> ColumnElement[
     """SQLite looks up every pair of ids, so past a few series, scanning each run is cheaper."""
     few = series_ids if len(series_ids) <= 200 else None
     return _among(t.Measurement.run_id, run_ids) & _among(t.Measurement.series_id, few)
-
-
-def sources(connection: Connection) -> dict[int, list[tuple[str, str]]]:
-    """The path and format of each run's files."""
-    found = defaultdict(list)
-    query = select(t.Part.run_id, t.Source.path, t.Source.format).join(t.Source)
-    for run_id, path, format in sorted(connection.execute(query)):
-        found[run_id].append((path, format))
-    return found

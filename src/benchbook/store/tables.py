@@ -185,7 +185,7 @@ class Source(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     path: Mapped[str]
     format: Mapped[str]
-    digest: Mapped[str] = mapped_column(ForeignKey("contents.digest"))
+    digest: Mapped[str] = mapped_column(ForeignKey("contents.digest"), index=True)
     companions: Mapped[dict[str, Any]]
     """The digests of the files that it was read with, by relative path."""
     options: Mapped[dict[str, Any]]
@@ -200,4 +200,4 @@ class Part(Base):
 
     identity: Mapped[str] = mapped_column(primary_key=True)
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
-    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"), index=True)

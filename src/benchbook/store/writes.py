@@ -1,10 +1,8 @@
 """Storing a file's runs: whole, once, or not at all."""
 
-import hashlib
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -12,12 +10,18 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from benchbook.counters.builtins import builtin_definitions
+from benchbook.dates import format_date
 from benchbook.errors import ReadError
+from benchbook.matching import same_commit
 from benchbook.records import Failure, IdentifiedRun, Labels, Measurement, Source, pool
+from benchbook.store import sources
 from benchbook.store import tables as t
 from benchbook.store.definitions import define
 from benchbook.store.packing import pack_samples, unpack_samples
 from benchbook.store.series import SeriesIds
+
+_LONGEST_RUN = timedelta(hours=12)
+_OWN_NAME = "give each execution a --run name of its own"
 
 
 class Writer:
@@ -51,7 +55,7 @@ class Writer:
         }
 
     def add(self, source: Source, runs: Sequence[IdentifiedRun]) -> list[int]:
-        source_id = self._add_source(source)
+        source_id = sources.add(self.connection, source, self._now)
         for library in {m.counter.profiler.library for each in runs for m in each.run.measurements}:
             self._add_builtin(library)
         return [self._add_run(run, source_id) for run in runs]
@@ -65,25 +69,6 @@ class Writer:
     def _insert(self, table: type[t.Base], **values: Any) -> Any:
         key = self.connection.execute(insert(table), values).inserted_primary_key
         return key and key[0]
-
-    def _add_source(self, source: Source) -> int:
-        options = msgspec.to_builtins(source.options) | msgspec.to_builtins(source.hints)
-        id: int = self._insert(
-            t.Source,
-            path=source.path,
-            format=source.format,
-            digest=self._add_content(source.data),
-            companions={path: self._add_content(data) for path, data in source.companions.items()},
-            options={name: value for name, value in options.items() if value},
-            ingested=self._now,
-        )
-        return id
-
-    def _add_content(self, data: bytes) -> str:
-        digest = hashlib.sha256(data).hexdigest()
-        if not self.connection.scalar(select(t.Content.digest).where(t.Content.digest == digest)):
-            self._insert(t.Content, digest=digest, data=zlib.compress(data))
-        return digest
 
     def _add_run(self, identified: IdentifiedRun, source_id: int) -> int:
         run, labels = identified.run, identified.run.labels
@@ -112,7 +97,9 @@ class Writer:
         for id, each in zip(series_ids, run.measurements, strict=True):
             by_series[id] = pool(by_series[id], each) if id in by_series else each
         if earlier:
-            by_series |= self._take_to_pool(run_id, by_series)
+            if pooled := self._take_to_pool(run_id, by_series):
+                _check_one_execution(earlier, labels)
+            by_series |= pooled
         self._add_measurements(run_id, by_series)
         self._add_failures(run_id, run.failures)
         return run_id
@@ -164,14 +151,22 @@ class Writer:
                 self._insert(t.Failure, run_id=run_id, benchmark_id=id, **fields)
 
 
+def _check_one_execution(earlier: Row[Any], labels: Labels) -> None:
+    """Last night's run and tonight's, under one name, are not repeats of each other."""
+    apart = abs(earlier.date - (labels.date or earlier.date))
+    if apart > _LONGEST_RUN and not (earlier.commit_hash and labels.commit):
+        when = format_date(earlier.date)
+        raise ReadError(f"the run {labels.run!r} measured the same things on {when}", _OWN_NAME)
+
+
 def _joined(earlier: Row[Any], labels: Labels) -> dict[str, Any]:
-    for word, old, new in (
-        ("commit", earlier.commit_hash, labels.commit),
-        ("branch", earlier.branch, labels.branch),
+    for word, old, new, same in (
+        ("commit", earlier.commit_hash, labels.commit, same_commit),
+        ("branch", earlier.branch, labels.branch, str.__eq__),
     ):
-        if old and new and old != new:
+        if old and new and not same(old, new):
             cause = f"the run {labels.run!r} is of {word} {old}, and this file is of {new}"
-            raise ReadError(cause, "give each execution a --run name of its own")
+            raise ReadError(cause, _OWN_NAME)
     return {
         "date": min(earlier.date, labels.date or earlier.date),
         "commit_hash": earlier.commit_hash or labels.commit,

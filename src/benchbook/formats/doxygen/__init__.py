@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from html import unescape
@@ -14,6 +14,7 @@ from benchbook.definitions import ProfilerDefinition
 from benchbook.errors import ReadError
 from benchbook.formats.doxygen.comments import comment, plain
 from benchbook.formats.doxygen.members import members, tidy
+from benchbook.matching import not_found
 from benchbook.reading import File, Format, xml_root
 from benchbook.records import Problem
 
@@ -33,9 +34,24 @@ class _Indexed(NamedTuple):
 
 
 def recognises(file: File) -> bool:
-    return file.has(r"<doxygen\s") and any(
-        _is_chosen(unescape(found[1]), file.hints.classes) for found in _CLASS.finditer(file.text)
+    return _misses_classes(file) or (
+        file.has(r"<doxygen\s")
+        and any(
+            _is_chosen(unescape(found[1]), file.hints.classes)
+            for found in _CLASS.finditer(file.text)
+        )
     )
+
+
+def _misses_classes(file: File) -> bool:
+    """Whether this is the index of an output in which no class is chosen."""
+    if not (file.hints.classes and file.has(r"<doxygenindex\s")):
+        return False
+    return not any(_is_chosen(name, file.hints.classes) for name in _classes(_index(file.data)))
+
+
+def _classes(index: Iterable[_Indexed]) -> list[str]:
+    return [each.name for each in index if each.kind in _CLASS_KINDS]
 
 
 def accompanies(file: File) -> bool:
@@ -45,10 +61,18 @@ def accompanies(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[ProfilerDefinition | Problem]:
+    if _misses_classes(file):
+        raise ReadError(
+            str(not_found("class", ",".join(file.hints.classes), _classes(_index(file.data))))
+        )
     for compound in xml_root(file.text, "doxygen").findall("compounddef"):
         name = compound.findtext("compoundname", "").strip()
         if name and compound.get("kind") in _CLASS_KINDS and _is_chosen(name, file.hints.classes):
-            yield from _profiler(name, compound, _Output(file, compound))
+            output = _Output(file, compound)
+            yield from _profiler(name, compound, output)
+            for base_name, base in _ancestors(compound, output).items():
+                if not _is_chosen(base_name, file.hints.classes):
+                    yield from _profiler(base_name, base, output)
 
 
 class _Output:
@@ -95,6 +119,20 @@ def _profiler(
         header=_header(path, compound.findtext("includes", "")),
         listing=listing,
     )
+
+
+def _ancestors(compound: Element, output: _Output) -> dict[str, Element]:
+    """A class's page lists the members that it inherits, so its bases come with it."""
+    found: dict[str, Element] = {}
+    pending = [compound]
+    while pending:
+        for reference in pending.pop().findall("basecompoundref"):
+            base = output.compound(reference.get("refid", ""))
+            name = "" if base is None else base.findtext("compoundname", "").strip()
+            if base is not None and name and name not in found:
+                found[name] = base
+                pending.append(base)
+    return found
 
 
 def _base(base: Element, output: _Output) -> str:
@@ -176,7 +214,7 @@ def _index(data: bytes) -> tuple[_Indexed, ...]:
 
 @lru_cache(maxsize=1)
 def _shared_names(index: tuple[_Indexed, ...], globs: tuple[str, ...]) -> frozenset[str]:
-    chosen = (e.name for e in index if e.kind in _CLASS_KINDS and _is_chosen(e.name, globs))
+    chosen = (name for name in _classes(index) if _is_chosen(name, globs))
     return frozenset(name for name, n in Counter(map(_unqualified, chosen)).items() if n > 1)
 
 

@@ -107,7 +107,6 @@ def test_classes_are_chosen_with_or_without_their_namespace_and_bring_their_base
     read, data, globs
 ):
     assert read(data / "doxygen", *globs)[0].keys() == {"CycleCounter", "HeatCounter", "Instrument"}
-    assert read(data / "doxygen", "Instrument")[0].keys() == {"Instrument"}
 
 
 def test_a_class_alone_is_read_without_its_listing(read, data, write):

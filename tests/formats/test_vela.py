@@ -108,3 +108,41 @@ def test_a_row_of_totals_and_an_unknown_column_are_left_out_aloud(book, write, s
     assert "'Notes' is unknown" in causes
     assert "row is incomplete" in causes
     assert {row.scope for row in book.measurements()} == {("a",), ("b",)}
+
+
+def layers_of(book):
+    return {row.scope: row.value for row in book.measurements(counter="cycles_total") if row.scope}
+
+
+def causes(report):
+    return " ".join(problem.cause for problem in report.problems)
+
+
+@pytest.mark.parametrize(
+    ("title", "altered"),
+    [("NNG Operator", "Compiled"), ("DRAM AC", "DRAM reads"), ("Target", ""), ("DRAM AC", "")],
+)
+def test_a_console_table_with_other_titles_is_left_out_aloud(book, write, sample, title, altered):
+    report = book.ingest(write("build.log", sample("console.txt").replace(title, altered)))
+    assert "titles of the table of layers are unknown" in causes(report)
+    assert {row.scope for row in book.measurements()} == {()}
+
+
+def test_the_first_title_and_the_letter_case_do_not_matter(book, write, sample):
+    text = sample("console.txt").replace("Original Operator", "Source").replace(" AC", " ac")
+    book.ingest(write("build.log", text))
+    assert layers_of(book) == {("a",): 3616, ("b",): 3616}
+
+
+@pytest.mark.parametrize("lost", [2, 70])
+def test_layers_that_were_cut_off_are_missed(book, write, sample, lost):
+    text = "".join(sample("mixed_per-layer.csv").splitlines(keepends=True)[:5])
+    report = book.ingest(write("mixed_per-layer.csv", text[:-lost]))
+    assert "only 50% of the cycles" in causes(report)
+    assert layers_of(book) == {("a",): 3616}
+
+
+def test_a_console_cut_within_its_cycles(book, write, sample):
+    text = sample("console.txt", "3.12.0").partition("Total cycles")[0] + "Total cycles   80"
+    assert "cut short" in causes(book.ingest(write("build.log", text)))
+    assert not book.measurements(counter="cycles_total", scope=())

@@ -1,18 +1,25 @@
 """What Vela prints: the table of layers if it was asked for, then a summary in rounded figures."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from benchbook.formats.vela.estimates import estimate, incomplete, nothing_on_the_npu, target_labels
-from benchbook.formats.vela.layers import FIRST_TITLES, Layer, cpu_warning, measure_layers
+from benchbook.formats.vela.layers import (
+    Layer,
+    cpu_warning,
+    measure_layers,
+    missing_layers,
+    unknown_titles,
+)
 from benchbook.reading import NUMBER, File
 from benchbook.records import Measurement, Problem, Run
 from benchbook.units import parse_unit
 
 _HEADING = re.compile(r"Network summary for (.+)")
-_TABLE = re.compile(rf"(?:{FIRST_TITLES[0]}) {FIRST_TITLES[1]} .*")
-_TITLE = re.compile(r"\S+(?: (?:Operator|Usage|Cycles|AC|Count|\(\w+\)))?")
+_TABLE = re.compile(r"Performance for NPU |NNG Operator ")
+_TITLE = re.compile(r"\S+(?: (?:Operator|Usage|Cycles|AC|Count|\(\w+\)))?", re.IGNORECASE)
 _ROW = re.compile(r" \d++ (?:\d++\.|nan)")
 _SETTINGS = {
     "accelerator_configuration": re.compile(r"Accelerator configuration (\S+)"),
@@ -39,13 +46,15 @@ _FIGURES = [
         (rf" ms, {_FIGURE} inferences/s", "inferences_per_second", ""),
     )
 ]
+_USE_CSV = "ingest Vela's CSV files instead"
 _ROUNDED_TO_NOTHING = ("inference_time", "inferences_per_second", "nn_tops")
 
 
 @dataclass(slots=True)
 class _Compilation:
     network: str = ""
-    layers: list[Layer] = field(default_factory=list)
+    table: list[tuple[int, str]] = field(default_factory=list)
+    """The numbered lines from the first table of layers to the summary."""
     settings: dict[str, str] = field(default_factory=dict)
     figures: dict[str, Measurement] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
@@ -53,37 +62,30 @@ class _Compilation:
 
 def recognises(file: File) -> bool:
     return file.has(_HEADING.pattern, r"Accelerator configuration\s+Ethos") or file.has(
-        r"Performance for NPU ", r"NNG Operator +(?:Target|SRAM Usage)"
+        r"Performance for NPU ", r"NNG Operator +\w"
     )
 
 
 def read(file: File) -> Iterator[Run | Problem]:
     compilations = [_Compilation()]
-    titles: list[str] = []
     for number, padded in enumerate(file.text.split("\n"), 1):
         line = " ".join(padded.split())
-        table, heading = _TABLE.search(line), _HEADING.search(line)
-        if (table or heading) and compilations[-1].network:
+        heading = _HEADING.search(line)
+        if compilations[-1].network and (heading or _TABLE.search(line)):
             compilations.append(_Compilation())
         current = compilations[-1]
-        if table:
-            titles = _TITLE.findall(table[0])
-        elif heading:
-            current.network, titles = heading[1], []
+        if heading:
+            current.network = heading[1]
         elif current.network:
             _read_summary_line(line, current)
-        elif titles and _ROW.search(line):
-            if layer := Layer.parse(titles, line.split(maxsplit=len(titles) - 1), "point"):
-                current.layers.append(layer)
-                current.lines.append(line)
-            else:
-                yield incomplete(number)
+        elif current.table or _TABLE.search(line):
+            current.table.append((number, line))
     for compilation in compilations:
         yield from _run(compilation)
     # Traffic comes in hundredths of an "MB": 10^6 bytes in some releases, and 2^20 in others.
     if file.has("MB/batch"):
         cause = "these figures are rounded, and memory traffic is too coarse to keep"
-        yield Problem(cause, "ingest Vela's CSV files instead")
+        yield Problem(cause, _USE_CSV)
 
 
 def _read_summary_line(line: str, compilation: _Compilation) -> None:
@@ -101,17 +103,47 @@ def _read_summary_line(line: str, compilation: _Compilation) -> None:
             compilation.lines.append(line)
 
 
+def _layers(
+    table: Sequence[tuple[int, str]],
+) -> Generator[Problem, None, list[tuple[str, Layer]]]:
+    """Each layer with its row. Titles hold spaces too, so an unknown one could shift the rest."""
+    layers = []
+    titles: list[str] = []
+    for (number, line), (_, below) in pairwise([*table, (0, "")]):
+        if "NNG Operator " in line:
+            titles = _TITLE.findall(line)
+            columns = len(below.split()) if below.startswith("--") else len(titles)
+            if unknown_titles(titles) or columns != len(titles):
+                titles = []
+        elif not _ROW.search(line):
+            continue
+        elif not titles:
+            cause = "the titles of the table of layers are unknown, so its rows were left out"
+            yield Problem(cause, _USE_CSV, table[0][0])
+        elif layer := Layer.parse(titles, line.split(maxsplit=len(titles) - 1), "point"):
+            layers.append((line, layer))
+        else:
+            yield incomplete(number)
+    return layers
+
+
 def _run(compilation: _Compilation) -> Iterator[Run | Problem]:
     network, figures = compilation.network, compilation.figures
-    content, labels = "\n".join([network, *compilation.lines]), target_labels(compilation.settings)
+    rows = yield from _layers(compilation.table)
+    layers = [layer for _, layer in rows]
+    content = "\n".join([network, *(row for row, _ in rows), *compilation.lines])
+    labels = target_labels(compilation.settings)
     operators = {name: each for name, each in figures.items() if name.endswith(" operators")}
     if any(
         name in figures and not figures[name].value for name in ("NPU operators", "cycles_total")
     ):
         yield from nothing_on_the_npu(network, content, labels, operators.values())
         return
-    if compilation.lines and "nn_macs" not in figures:
-        yield Problem("the report is cut short", "ingest Vela's CSV files instead")
+    # A report ends with the MACs, or else with the time that follows its cycles.
+    last = "Inference time" if "cycles_npu" in figures else "network macs"
+    if (layers or compilation.lines) and last not in content:
+        yield Problem("the report is cut short", _USE_CSV)
     if on_cpu := operators.get("CPU operators"):
         yield from cpu_warning(int(on_cpu.value))
-    yield Run(content, (*figures.values(), *measure_layers(network, compilation.layers)), labels)
+    yield from missing_layers(layers)
+    yield Run(content, (*figures.values(), *measure_layers(network, layers)), labels)

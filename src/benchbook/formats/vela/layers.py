@@ -21,8 +21,7 @@ from benchbook.reading.numbers import DecimalMark
 from benchbook.records import Labels, Measurement, Problem, Run
 from benchbook.units import counted
 
-FIRST_TITLES = ("TFLite_operator|Original Operator", "NNG Operator")
-_HEADER = header_pattern(*FIRST_TITLES)
+_HEADER = header_pattern("TFLite_operator|Original Operator", "NNG Operator")
 _FILE_NAME = re.compile(r"(.+)_per-layer\.csv")
 
 _COUNTERS = {
@@ -99,17 +98,20 @@ def read(file: File) -> Iterator[Run | Problem]:
         return
     table = table_at(file.text, header)
     decimal = decimal_mark_of(table, file)
-    for title in table.columns[2:]:
-        if title.lower() not in (*_COUNTERS, "target", "name", ""):
-            yield Problem(f"the column {title!r} is unknown, and was left out")
+    for title in unknown_titles(table.columns):
+        yield Problem(f"the column {title!r} is unknown, and was left out")
+    last_line = file.text.count("\n") + 1
     layers = []
     for line, row in table.rows:
         # Older releases repeat the header for each part of the graph that is on the NPU.
-        if row != table.columns:
-            if layer := Layer.parse(table.columns, row, decimal):
-                layers.append(layer)
-            else:
-                yield incomplete(line)
+        if row == table.columns:
+            continue
+        layer = Layer.parse(table.columns, row, decimal)
+        is_cut_before_name = line == last_line and not row[-1]
+        if layer and not is_cut_before_name:
+            layers.append(layer)
+        else:
+            yield incomplete(line)
     if not layers:
         return
     named = _FILE_NAME.fullmatch(file.name)
@@ -122,6 +124,7 @@ def read(file: File) -> Iterator[Run | Problem]:
     content = "\n".join([labels.machine or "", network, *(",".join(row) for _, row in table.rows)])
     if measurements := measure_layers(network, layers):
         yield from cpu_warning(sum(layer.on_cpu for layer in layers))
+        yield from missing_layers(layers)
         yield Run(content, measurements, labels)
     else:
         yield from nothing_on_the_npu(network, content, labels)
@@ -141,6 +144,18 @@ def measure_layers(network: str, layers: Sequence[Layer]) -> tuple[Measurement, 
                 continue
             measurements += estimate(network, name, figure, scope=scope, details=layer.details)
     return tuple(measurements)
+
+
+def unknown_titles(titles: Sequence[str]) -> list[str]:
+    """The first two, of the operator before and after compiling, go by position."""
+    return [each for each in titles[2:] if each.lower() not in (*_COUNTERS, "target", "name", "")]
+
+
+def missing_layers(layers: Sequence[Layer]) -> Iterator[Problem]:
+    """The shares of a whole table make 100%, but for the console's rounding."""
+    share = sum(layer.figures.get("Network% (cycles)", 0) for layer in layers)
+    if 0 < share < 100 - 0.005 * len(layers):
+        yield Problem(f"the layers have only {share:.4g}% of the cycles, so some are missing")
 
 
 def cpu_warning(operators: int) -> Iterator[Problem]:

@@ -199,3 +199,36 @@ def test_a_headless_log_is_named_after_its_file(book, ingest, write, data):
     report = ingest(write("mobilenet_2025-03-04_run2.txt", text))
     assert [each.name for each in book.benchmarks()] == ["mobilenet"]
     assert any("'mobilenet' stands in" in problem.cause for problem in report.problems)
+
+
+def json_log(*tests):
+    return '{"Version" : "1","Iterations" : "3","tests" : {' + ",".join(tests)
+
+
+def test_a_killed_log_does_not_take_the_results_of_the_next(book, ingest, write):
+    body = (
+        '"errors" : [], "expected_errors" : [], "infos" : [],'
+        '"measurements" : {"Wall clock/Wall clock time" : {"raw" : [%d,%d],"unit" : "s"}}}'
+    )
+    killed = json_log('"A" : {' + body % (1, 1), '"B" : {')
+    log = json_log('"A" : {') + killed + json_log('"A" : {' + body % (2, 2)) + "}}"
+    report = ingest(write("all.json", log), date="2025-01-01")
+    assert sorted((row.benchmark, row.value) for row in book.measurements()) == [("A", 1), ("A", 2)]
+    assert ["breaks off" in problem.cause for problem in report.problems] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        "OpenCLMemoryUsage/Max memory allocated:    AVG=5645.2",
+        "OpenCLMemoryUsage/Num buffers allocated per run:    AVG=12 , STDDEV=0.00 %, MIN=12 , "
+        "MAX=12 , MEDIAN=1",
+        "Wall clock/Wall clock time:    AVG=190.9 us",
+        "Wall clock/Wall clock time:    AVG=190.9 us, STDDEV=14\n",
+        "Wall clock/Wall clo",
+    ],
+)
+def test_a_pretty_line_that_is_cut_is_left_out_aloud(ingest, write, one, cut):
+    log = f"Iterations = 5\nRunning [0] 'A'\n  OpenCLMemoryUsage/Num buffers:    AVG=23 \n  {cut}"
+    [problem] = ingest(write("a.log", log), date="2025-01-01").problems
+    assert (problem.line, one().value) == (4, 23)

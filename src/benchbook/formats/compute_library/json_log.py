@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -18,6 +18,7 @@ from benchbook.units import parse_unit
 Tests = list[tuple[str, Any]]
 
 _OPENING = re.compile(r'\{\s*"')
+_FIRST_ENTRY = re.compile(r'\{"(?:Version|Seed|Iterations)" : "')
 _TESTS = re.compile(r'"(?:list_)?tests"\s*:\s*\{')
 _HEADER_ENTRY = re.compile(r'"([\w ]+)" : "(.*?)"(?=,\s*(?:"[\w ]+" : |$))', re.DOTALL)
 _TEST = re.compile(r'\s*,?"(?P<name>[^\n]*?)" : \{(?P<empty>\})?')
@@ -60,7 +61,17 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Run | Problem]:
-    text, end = file.text, 0
+    """Logs are parted first, so that one that was killed cannot run on into the next."""
+    starts = [header.start() for header in _FIRST_ENTRY.finditer(file.text)]
+    line = 1
+    for start, end in pairwise([0, *starts, len(file.text)]):
+        text = file.text[start:end]
+        yield from _read_logs(text, line)
+        line += text.count("\n")
+
+
+def _read_logs(text: str, first_line: int) -> Iterator[Run | Problem]:
+    end = 0
     while (tests_at := _TESTS.search(text, end)) and (opening := _OPENING.search(text, end)):
         if tests_at[0].startswith('"list_tests'):
             raise ReadError("this is a list of tests", "run them without --list-tests")
@@ -70,16 +81,16 @@ def read(file: File) -> Iterator[Run | Problem]:
             header = as_text(log)
         except json.JSONDecodeError:
             header = dict(_HEADER_ENTRY.findall(text[opening.start() : tests_at.start()]))
-            tests, end = yield from _salvage(text, tests_at.end(), header)
+            tests, end, is_whole = _salvage(text, tests_at.end(), header)
+            if not is_whole:
+                yield _broken_off(tests, first_line + text.count("\n", 0, end))
         count = framework.sample_count(header)
         parsed = [_test(name, body, count) for name, body in tests]
         yield from framework.read_tests(text[opening.start() : end], header, parsed)
 
 
-def _salvage(
-    text: str, at: int, header: dict[str, str]
-) -> Generator[Problem, None, tuple[Tests, int]]:
-    """Follow the writer's fixed layout through what breaks JSON, and say where it ended."""
+def _salvage(text: str, at: int, header: dict[str, str]) -> tuple[Tests, int, bool]:
+    """Follow the writer's fixed layout through what breaks JSON: how far, and if to its end."""
     tests: Tests = []
     while test := _TEST.match(text, at):
         at = test.end()
@@ -100,15 +111,15 @@ def _salvage(
             break
         at += 1
     else:
-        if text[at : at + 80].lstrip().startswith("}"):
-            return tests, at
+        return tests, at, text[at : at + 80].lstrip().startswith("}")
+    return tests, at, False
+
+
+def _broken_off(tests: Tests, line: int) -> Problem:
     if not any("measurements" in body or body["errors"] for _, body in tests):
-        raise ReadError("broken JSON: the log breaks off before any result", "run it again")
-    yield Problem(
-        f"the log breaks off in or after {tests[-1][0]!r}; the results up to there were kept",
-        line=text.count("\n", 0, at) + 1,
-    )
-    return tests, at
+        return Problem("broken JSON: the log breaks off before any result", "run it again", line)
+    cause = f"the log breaks off in or after {tests[-1][0]!r}; the results up to there were kept"
+    return Problem(cause, line=line)
 
 
 def _split_messages(inside: str) -> list[str]:

@@ -18,6 +18,9 @@ _HEADER = re.compile(
     r"|Dataset mode) = ?(.*)"
 )
 _STATISTICS = {"AVG": "mean", "MIN": "min", "MAX": "max", "MEDIAN": "median"}
+# The figures that a whole line has, in one release or another.
+_WHOLE = ({"AVG"}, {"AVG", "MIN", "MAX"}, {"MEDIAN", "AVG", "STDDEV"}, {*_STATISTICS, "STDDEV"})
+_TIMES = {"ns", "us", "ms", "s"}
 
 
 @dataclass
@@ -44,7 +47,9 @@ def read(file: File) -> Iterator[Run | Problem]:
     for number, line in enumerate(map(str.strip, lines), 1):
         if executions[-1].is_ended_by(line):
             executions.append(_Execution())
-        if cause := _take(line, executions[-1]):
+        if number == len(lines) and _may_be_cut(line, executions[-1]):
+            yield Problem("the last line may be cut short, and was left out", line=number)
+        elif cause := _take(line, executions[-1]):
             yield Problem(*cause, line=number)
     for execution in executions:
         if execution.tests and not (execution.finished or _is_settled(execution.tests[-1])):
@@ -59,6 +64,14 @@ def _is_settled(test: framework.Test) -> bool:
     return bool(test.entries or test.errors or test.infos)
 
 
+def _may_be_cut(line: str, execution: _Execution) -> bool:
+    """With no line break after it, only a time's unit shows that a figure is whole."""
+    if not (fields := _FIELD.findall(line)):
+        return False
+    lacks_statistics = len(fields) == 1 and (framework.sample_count(execution.header) or 1) > 1
+    return lacks_statistics or fields[-1][2].strip() not in (*_TIMES, "%")
+
+
 def _take(line: str, execution: _Execution) -> tuple[str, str] | None:
     """Add a line to the execution, or give the cause and the remedy of its refusal."""
     tests = execution.tests
@@ -68,13 +81,15 @@ def _take(line: str, execution: _Execution) -> tuple[str, str] | None:
         id = line[: figures.start()]
         fields = _FIELD.findall(line, figures.end())
         units = {unit.strip() for key, _, unit in fields if key != "STDDEV"}
-        if len(units) > 1 or not fields or _lacks_unit(id, units):
+        stated = {key: float(figure) for key, figure, _ in fields}
+        if len(units) > 1 or stated.keys() not in _WHOLE or _lacks_unit(id, units):
             return _refusal(id, units)
         if not tests:
             tests.append(framework.Test(""))
         known = _ID.search(id)
-        stated = {key: float(figure) for key, figure, _ in fields}
         tests[-1].entries.append(_entry(known[0] if known else id, units.pop(), stated, execution))
+    elif _ID.match(line):
+        return _refusal(line, set())
     elif not tests and (entry := _HEADER.search(line)):
         execution.header[entry[1]] = entry[2]
     else:
@@ -98,7 +113,7 @@ def _take_remark(line: str, execution: _Execution) -> None:
 
 
 def _lacks_unit(id: str, units: set[str]) -> bool:
-    return bool(re.search("Wall clock|Time", id)) and not units <= {"ns", "us", "ms", "s"}
+    return bool(re.search("Wall clock|Time", id)) and not units <= _TIMES
 
 
 def _refusal(id: str, units: set[str]) -> tuple[str, str]:
@@ -115,7 +130,7 @@ def _entry(id: str, unit: str, printed: dict[str, float], execution: _Execution)
         # Only a lone sample is printed without further statistics.
         return Entry(id, unit, [printed["AVG"]])
     stated = {name: printed[key] for key, name in _STATISTICS.items() if key in printed}
-    if "STDDEV" in printed and "AVG" in printed:
+    if "STDDEV" in printed:
         stated["stddev"] = printed["STDDEV"] / 100 * printed["AVG"]
     if is_per_iteration(id) and (count := framework.sample_count(execution.header)):
         # 17.09 and 17.10, which print no deviation, have no warm-up either.

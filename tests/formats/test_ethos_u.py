@@ -245,3 +245,18 @@ def test_bytes_on_axi_ports_depend_on_the_device(write, data):
 def test_every_counter_is_documented(book, ingest):
     ingest("ethos-u")
     assert [counter.name for counter in book.counters() if not counter.description] == []
+
+
+def test_a_figure_of_the_kit_that_cannot_be_read_does_not_end_its_block(book, read):
+    lines = ["NPU TOTAL: 900 cycles", "NPU WD_STALL: 12", "CPU TOTAL: 950 cycles", "DURATION: 1"]
+    [cause, _] = read("INFO - Profile for Inference:\nINFO - " + "\nINFO - ".join(lines))
+    assert "incomplete" in cause
+    assert {row.counter: row.value for row in book.measurements()} == {
+        "NPU TOTAL": 900,
+        "CPU TOTAL": 950,
+    }
+
+
+def test_a_count_of_inferences_with_no_report_is_no_result(book, read):
+    read(REPORT + "NPU Inferences : 10\n")
+    assert "NPU delegations" not in {row.counter for row in book.measurements()}

@@ -53,6 +53,7 @@ _NPU_FIGURE = re.compile(
     r"NPU (?:ACTIVE|IDLE|TOTAL|total|\w{1,40}_BEAT_\w++)(?: cycles| beats)?:"
     r"|(?:Active|Idle) NPU cycles:"
 )
+_OTHER_FIGURE = re.compile(r"\b(?:[CN]PU [A-Z][A-Z0-9_]++|DURATION)[a-z ()]*+:\s++\d")
 _HEADING = re.compile(r"Profile for (?P<region>[^:]{1,200}):\s*$")
 _SAMPLES = re.compile(r"(?:Number of samples|\bSamples): (\d++)")
 _OVERFLOW = re.compile(rf"[Oo]verflow detected for {_NAME}")
@@ -118,7 +119,7 @@ def _scan(lines: Sequence[str], blocks: list[_Block]) -> Iterator[Problem]:
                 spoiled = set()
             blocks[-1].readings[counter] = _reading(found, number, blocks[-1].samples)
             inside = True
-        elif _NPU_FIGURE.search(line):
+        elif _NPU_FIGURE.search(line) or (inside and _OTHER_FIGURE.search(line)):
             yield incomplete(number)
         elif not _FILLER.match(line):
             inside = False

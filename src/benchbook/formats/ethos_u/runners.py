@@ -92,7 +92,7 @@ class _Scanner:
     def close(self) -> None:
         report = self._report
         # Up to ExecuTorch 0.7, "NPU Inferences" counted jobs and nothing was averaged.
-        if self._inferences and not self._averaged:
+        if self._inferences and report.readings and not self._averaged:
             report.readings.setdefault(((), _JOBS), self._inferences)
         self.found += _without_broken_cpu_cycles(report)
         self.found.append(_without_lone_npu(report))

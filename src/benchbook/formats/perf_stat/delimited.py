@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from benchbook.formats.perf_stat.blocks import CPU, CPU_GROUP, Entry, Row, decimal, started
-from benchbook.formats.perf_stat.events import MISSING
+from benchbook.formats.perf_stat.events import MISSING, PMU_AFTER
 from benchbook.reading import File
 from benchbook.records import Problem
 
@@ -51,9 +51,9 @@ def _row_pattern(separator: str) -> re.Pattern[str]:
         rf"^ *+(?:(?:(?P<time>{time})|summary){gap})?"
         rf"(?:(?P<cpu>{CPU}){gap}|(?P<group>{CPU_GROUP}){gap}\d++{gap}"
         rf"|(?P<thread>.{{1,32}}?-\d++){gap})?"
-        rf"(?P<count>{_NUMBER}|{MISSING}){gap}(?P<unit>[A-Za-z]*+){gap}"
-        rf"(?P<event>[A-Za-z][\w.-]*+/[^/\s]++/{char}*+|[A-Za-z]{char}*+){gap}"
-        rf"(?:(?P<cgroup>(?!\d){char}*+){gap})?(?:(?P<error>{_NUMBER})%{gap})?"
+        rf"(?P<count>{_NUMBER}|{MISSING}){gap}(?P<unit>[A-Za-z']*+){gap}"
+        rf"(?P<event>[A-Za-z][\w.-]*+/[^/\s]++/{char}*+|[A-Za-z]{char}*+(?:{PMU_AFTER})?)"
+        rf"{gap}(?:(?P<cgroup>(?!\d){char}*+){gap})?(?:(?P<error>{_NUMBER})%{gap})?"
         rf"\d++{gap}(?P<running>\d{{1,3}}(?:[.,]\d\d?)?)(?:{gap}|$)",
         re.MULTILINE,
     )

@@ -8,7 +8,9 @@ from benchbook.reading import parse_number
 from benchbook.units import Unit, parse_unit
 
 MISSING = r"<not (?:counted|supported)>"
-UNIT = r"(?:[mun]sec|[mun]s|Joules|m?Watts|[KMG]i?B|[Bb]ytes)"
+UNIT = r"(?:[mun]sec|[mun]s|Joules|m?Watts|[KMG]i?B|[Bb]ytes|[MG]Hz|rpm|'C|[mu]?[AJVW]|[CM])"
+PMU_AFTER = r" \[[A-Za-z]\w*+\]"
+"""With `--no-merge`, and on hybrid machines, an event's PMU can follow its name."""
 
 _RAW = re.compile(r"r(?:0x)?([0-9a-f]{2,16}|\d)")
 _CACHE = re.compile(r"^(?:l1|llc)(?=-)|(?<=^[di])tlb(?=-)")
@@ -26,12 +28,13 @@ _SYNONYMS = {
 
 def event_name(printed: str) -> str:
     """The usual spelling, with its PMU and modifiers: `cycles:u`, `cpu_core/cycles/u`."""
-    event = parse_event(printed)
+    spelling, _, after = printed.partition(" [")
+    event = parse_event(spelling)
     name = _SYNONYMS.get(event.name) or _CACHE.sub(lambda part: part[0].upper(), event.name)
     if raw := _RAW.fullmatch(name):
         name = f"r{int(raw[1], 16):02x}"
-    if event.pmu:
-        return f"{event.pmu}/{name}/{event.modifiers}"
+    if pmu := event.pmu or after.removesuffix("]"):
+        return f"{pmu}/{name}/{event.modifiers}"
     return f"{name}:{event.modifiers}" if event.modifiers else name
 
 

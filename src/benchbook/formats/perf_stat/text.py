@@ -13,7 +13,7 @@ from benchbook.formats.perf_stat.blocks import (
     decimal,
     started,
 )
-from benchbook.formats.perf_stat.events import MISSING, UNIT
+from benchbook.formats.perf_stat.events import MISSING, PMU_AFTER, UNIT
 from benchbook.reading import File
 from benchbook.records import Problem
 
@@ -27,7 +27,7 @@ _ROW = re.compile(
     rf"(?:(?P<time>\d++\.\d{{9}})\s++)?"
     rf"(?:(?:(?P<cpu>{CPU})|(?P<group>{CPU_GROUP})\s++\d++|(?P<thread>\S.{{0,31}}?-\d++))\s++)?"
     rf"(?P<count>{_COUNT}|{MISSING})\s++(?:(?P<unit>{UNIT})\s++)?+"
-    rf"(?P<event>[A-Za-z]\S*+)(?: \((?P<late_unit>{UNIT})\))?"
+    rf"(?P<event>[A-Za-z]\S*+(?:{PMU_AFTER})?)(?: \((?P<late_unit>{UNIT})\))?"
     r"(?:\s++(?P<cgroup>[^\s#(\[]\S*+))?(?P<remarks>\s*+[#(\[].*)?"
 )
 _ERROR = re.compile(rf"\( *\+- *({_DECIMAL})% *\)")

@@ -47,8 +47,12 @@ def _times(
         if (scope := producer.scope(span.event)) is not None:
             by_scope[scope].append(span)
     whole = [span.duration for span in by_scope.pop((), [])]
-    extent = max(span.end for span in found) - found[0].start
-    measurements = measure(_UNNAMED, time, _MICROSECONDS, samples=whole or [extent])
+    if not whole and producer.whole:
+        cause = f"the trace has no {producer.whole}, so there is no time for the whole"
+        yield Problem(cause, "run the model before profiling ends")
+    elif not whole:
+        whole = [max(span.end for span in found) - found[0].start]
+    measurements = measure(_UNNAMED, time, _MICROSECONDS, samples=whole)
     weights = {scope: sum(span.duration for span in each) for scope, each in by_scope.items()}
     for scope in (yield from _heaviest(weights, "spans", "that took longest")):
         groups = repeats.divide(by_scope[scope])

@@ -9,19 +9,23 @@ from benchbook.records import Profiler, Scope
 
 _YEAR_2001 = 1e15
 """In microseconds. A clock that reads more counts from the epoch, and not from boot."""
+# Python names a method by its object's address, which the next run does not share.
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 
 
 class Producer:
     """Any program. The subclasses know more."""
 
     profiler = Profiler("Chrome trace events", "Trace")
+    whole: str | None = None
+    """The span that is the whole, where the length of the trace cannot stand in for it."""
 
     def wrote(self, trace: Trace) -> bool:
         return True
 
     def scope(self, event: Event) -> Scope | None:
         """Empty for a span that is one repeat of the whole, and None for one that is no work."""
-        name = event.name or "unnamed"
+        name = _ADDRESS.sub("", event.name) or "unnamed"
         return (event.cat, name) if event.cat and event.cat != name else (name,)
 
     def repeat(self, span: Span) -> str | None:
@@ -46,6 +50,7 @@ class Producer:
 
 class OnnxRuntime(Producer):
     profiler = Profiler("ONNX Runtime", "Profiler")
+    whole = "model_run"
     _DETAILS = ("op_name", "provider", "input_type_shape", "output_type_shape", "parameter_size")
 
     def wrote(self, trace: Trace) -> bool:
@@ -54,13 +59,13 @@ class OnnxRuntime(Producer):
 
     def scope(self, event: Event) -> Scope | None:
         if event.cat != "Node":
-            return () if event.name == "model_run" else super().scope(event)
+            return () if event.name == self.whole else super().scope(event)
         if event.name.endswith(("_fence_before", "_fence_after")):
             return None
         return (event.name.removesuffix("_kernel_time") or "unnamed",)
 
     def repeat(self, span: Span) -> str | None:
-        return f"{span.event.tid} {span.start}" if span.event.name == "model_run" else None
+        return f"{span.event.tid} {span.start}" if span.event.name == self.whole else None
 
     def details(self, event: Event) -> dict[str, str]:
         return as_text({key: event.arguments.get(key) for key in self._DETAILS})

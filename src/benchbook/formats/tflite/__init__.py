@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from benchbook.formats.tflite.operators import operators
 from benchbook.formats.tflite.parameters import PARAMETER, benchmark_of
-from benchbook.formats.tflite.summary import SUMMARY, summary
+from benchbook.formats.tflite.summary import SUMMARY, ends_at_a_figure, summary
 from benchbook.reading import File, Format
 from benchbook.records import Benchmark, Failure, Measurement, Problem, Run
 
@@ -55,6 +55,9 @@ def read(file: File) -> Iterator[Run | Problem]:
             run.measurements += yield from operators(benchmark, lines, execution.first_line)
         else:
             run.failures.append(Failure(benchmark, _first_error(lines)))
+    if ends_at_a_figure(file.text.rpartition("\n")[2]):
+        cause = "the log ends at a figure with no line break, so the figure may be cut short"
+        yield Problem(cause, "check it", file.text.count("\n") + 1)
     for run in runs:
         yield Run("\n".join(run.lines), tuple(run.measurements), failures=tuple(run.failures))
 

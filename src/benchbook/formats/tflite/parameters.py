@@ -9,6 +9,12 @@ from benchbook.records import Benchmark
 PARAMETER = re.compile(r"(?P<label>[#A-Z][^:\[\]]*+): \[(?P<value>.*)\]")
 
 _SWITCHES = ("coreml", "fp16", "gpu", "hexagon", "nnapi", "xnnpack")
+_CHOICES = {
+    "gpu backend": "backend",
+    "input shapes": "shapes",
+    "nnapi accelerator name": "accelerator",
+    "signature to run": "signature",
+}
 
 
 def benchmark_of(lines: Iterable[str]) -> Benchmark:
@@ -31,7 +37,7 @@ def _settings(echoed: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         yield "delegate", delegate
         if options := echoed.get("external delegate options"):
             yield "options", options
-    for label, key in (("signature to run", "signature"), ("input shapes", "shapes")):
+    for label, key in _CHOICES.items():
         if value := echoed.get(label):
             yield key, value
     for label, value in echoed.items():

@@ -1,7 +1,7 @@
 """The figures for the whole model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from benchbook.reading import NUMBER
 from benchbook.records import Benchmark, Counter, Measurement, Profiler, measure
@@ -29,7 +29,7 @@ def summary(benchmark: Benchmark, lines: Sequence[str]) -> list[Measurement]:
     if line is None:
         return []
     timings = {name.replace("no stats", "Inference"): float(x) for name, x in _TIMING.findall(line)}
-    stated = _statistics(lines)
+    stated = _statistics(lines, timings)
     # With no warm-up, the tool prints placeholders for it.
     if stated.get("Warmup", {}).get("count") == 0:
         del stated["Warmup"]
@@ -52,10 +52,18 @@ def summary(benchmark: Benchmark, lines: Sequence[str]) -> list[Measurement]:
     return measurements
 
 
-def _statistics(lines: Sequence[str]) -> dict[str, dict[str, float]]:
+def ends_at_a_figure(line: str) -> bool:
+    return line[-1:].isdigit() and bool(SUMMARY.search(line) or "(MB)" in line)
+
+
+def _statistics(lines: Sequence[str], timings: Mapping[str, float]) -> dict[str, dict[str, float]]:
     """The last `count=` line is the measurement, and the one before it the warm-up."""
-    counts = [line for line in lines if line.startswith("count=")]
-    return {
-        name: {_STATED_AS.get(key, key): float(x) for key, x in _STATISTIC.findall(line)}
-        for name, line in zip(("Inference", "Warmup"), reversed(counts), strict=False)
-    }
+    found = [
+        {_STATED_AS.get(key, key): float(x) for key, x in _STATISTIC.findall(line)}
+        for line in lines
+        if line.startswith("count=")
+    ]
+    # Where other output has spoiled one of the two, the figures show which is left.
+    if len(found) == 1 and found[0].get("mean") != timings.get("Inference"):
+        return {"Warmup": found[0]} if found[0].get("mean") == timings.get("Warmup") else {}
+    return dict(zip(("Inference", "Warmup"), reversed(found), strict=False))

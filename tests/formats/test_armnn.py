@@ -213,3 +213,16 @@ def test_every_counter_is_documented(book, ingest):
     ingest("armnn-json")
     ingest("armnn-text")
     assert all(counter.documented for counter in book.counters())
+
+
+def test_a_killed_run_does_not_spoil_the_later_ones(book, ingest, write, data):
+    text = (data / "armnn-json/cpuref-23.08-with-log.txt").read_text()
+    report = ingest(write("all.log", f"{text[: len(text) // 2]}\n{text}"))
+    assert len(report.runs) == 1
+    assert any("this run was left out" in problem.cause for problem in report.problems)
+
+
+def test_timings_behind_a_console_s_stamps(ingest, write, one):
+    lines = ["Info: ArmNN v22.0.0", "Info: ", "Inference time: 7.00 ms"]
+    ingest(write("a.log", "".join(f"[12:00:01] {line}\n" for line in lines)))
+    assert one().value == 0.007

@@ -27,8 +27,8 @@ _LABELS = (
     "Average time per test case",
     "Overall Inference time",
 )
-# A message begins its line, or follows its level or Android's tag. Other labels end like ours.
-_MESSAGE = r"(?:^|(?:Info|INFO|armnn) *+:)[ \t]*+"
+# Other labels end like ours, so a message must begin its line or follow a level, a tag or a stamp.
+_MESSAGE = r"(?:^|(?:Info|INFO|armnn) *+:|\d\])[ \t]*+"
 _VERSION = re.compile(rf"{_MESSAGE}ArmNN v(\d[\d.]*+)[ \t]*+$", re.MULTILINE)
 _TIMING = re.compile(rf"{_MESSAGE}({'|'.join(_LABELS)}):(?: *+({NUMBER}) *+ms\b)?", re.MULTILINE)
 # The version in the log is that of the ABI, which rose by one with each of these releases.
@@ -49,13 +49,13 @@ def has_text(file: File) -> bool:
 
 def read(file: File) -> Iterator[Run | Problem]:
     executions = list(_executions(file.text))
-    for position, (text, line) in enumerate(executions):
+    for text, line in executions:
         try:
             yield from _read_execution(text, line)
         except ReadError as error:
-            if not 0 < position == len(executions) - 1:
+            if len(executions) == 1:
                 raise
-            yield Problem(f"{error.cause}; the last run was left out", error.remedy, error.line)
+            yield Problem(f"{error.cause}; this run was left out", error.remedy, error.line)
 
 
 def _executions(text: str) -> Iterator[tuple[str, int]]:

@@ -146,3 +146,9 @@ def test_a_console_cut_within_its_cycles(book, write, sample):
     text = sample("console.txt", "3.12.0").partition("Total cycles")[0] + "Total cycles   80"
     assert "cut short" in causes(book.ingest(write("build.log", text)))
     assert not book.measurements(counter="cycles_total", scope=())
+
+
+@pytest.mark.parametrize(("release", "main"), [("3.12.0", 8064), ("5.2.0", 4.75 * 1024)])
+def test_the_main_counter_is_cycles_or_else_memory(book, ingest, release, main):
+    ingest(f"vela/{release}-split/console.txt")
+    assert book.history("mixed")[0].value == main

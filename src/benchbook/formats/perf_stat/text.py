@@ -54,6 +54,7 @@ def entries(text: str) -> Iterator[Entry]:
         if start := started(line):
             yield start
         elif title := _TITLE.match(line):
+            yield from _unfinished(title_line)
             title_line, each_run = number, []
             yield _title(title)
         elif timing := _TIMING.match(line):
@@ -71,6 +72,10 @@ def entries(text: str) -> Iterator[Entry]:
         elif _is_lost(line, in_block=bool(title_line)):
             remedy = "perf stat -o writes a file that nothing disturbs"
             yield Problem("this looks like a count, but could not be read", remedy, number)
+    yield from _unfinished(title_line)
+
+
+def _unfinished(title_line: int | None) -> Iterator[Problem]:
     if title_line:
         yield Problem("these counts have no footer, so some may be missing", line=title_line)
 

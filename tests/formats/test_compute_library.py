@@ -232,3 +232,8 @@ def test_a_pretty_line_that_is_cut_is_left_out_aloud(ingest, write, one, cut):
     log = f"Iterations = 5\nRunning [0] 'A'\n  OpenCLMemoryUsage/Num buffers:    AVG=23 \n  {cut}"
     [problem] = ingest(write("a.log", log), date="2025-01-01").problems
     assert (problem.line, one().value) == (4, 23)
+
+
+def test_another_tool_s_average_is_not_claimed(book, write):
+    [error] = book.ingest(write("ping.log", "round trip: AVG=3 ms\n")).errors
+    assert error.cause == "the format is unknown"

@@ -38,7 +38,7 @@ class _Execution:
 
 
 def recognises(file: File) -> bool:
-    return file.has(rf"{_RUNNING.pattern}|{_FIGURES.pattern}")
+    return file.has(_RUNNING.pattern) or file.has(_FIGURES.pattern, _ID.pattern)
 
 
 def read(file: File) -> Iterator[Run | Problem]:

@@ -260,3 +260,8 @@ def test_a_figure_of_the_kit_that_cannot_be_read_does_not_end_its_block(book, re
 def test_a_count_of_inferences_with_no_report_is_no_result(book, read):
     read(REPORT + "NPU Inferences : 10\n")
     assert "NPU delegations" not in {row.counter for row in book.measurements()}
+
+
+def test_a_total_cut_from_its_figure_for_one_inference_is_left_out(read, one):
+    [cause] = read("ethosu_pmu_cycle_cntr : 9000 (900.00 per inference)\nethosu_pmu_cntr0 : 50 (")
+    assert ("incomplete" in cause, one().value) == (True, 900)

@@ -32,7 +32,7 @@ _JOBS = Counter(APPLICATION, "NPU delegations")
 # A count may be a total over several inferences, with the figure for one in brackets.
 _AMOUNT = (
     rf" *+(?P<value>-?{COUNT})(?: CPU)?+(?: cycles)?+(?: total)?+"
-    r"(?: \((?P<each>-?\d++\.\d++) per inference\)|(?! \(\d))"
+    r"(?: \((?P<each>-?\d++\.\d++) per inference\)|(?! \((?:\d|$)))"
 )
 _CYCLE_COUNTER = r"ethosu_pmu_cycle_cntr ?|\bCycle counter|Ethos-[uU][ \w]{0,20} cycle counter"
 _FIGURES = {

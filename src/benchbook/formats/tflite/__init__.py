@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchbook.formats.tflite.operators import operators
-from benchbook.formats.tflite.parameters import PARAMETER, benchmark_of
+from benchbook.formats.tflite.parameters import PARAMETER, benchmark_of, echoed_in
 from benchbook.formats.tflite.summary import SUMMARY, ends_at_a_figure, summary
 from benchbook.reading import File, Format
 from benchbook.records import Benchmark, Failure, Measurement, Problem, Run
@@ -39,12 +39,17 @@ def recognises(file: File) -> bool:
 def read(file: File) -> Iterator[Run | Problem]:
     """One run, and another whenever a model is measured again in the same way."""
     runs = [_Results()]
+    graphs: dict[Benchmark, str] = {}
     for execution in _executions(file.text):
-        lines, benchmark = execution.lines, benchmark_of(execution.lines)
+        lines, echoed = execution.lines, echoed_in(execution.lines)
+        benchmark, graph = benchmark_of(echoed), echoed.get("graph", "")
         if not execution.is_over:
             cause = f"the log ends before the timings of {benchmark.name or 'a model'}"
             yield Problem(cause, "let benchmark_model finish", execution.first_line)
             continue
+        if graphs.setdefault(benchmark, graph) != graph:
+            cause = f"{graphs[benchmark]} and {graph} are both kept as {benchmark.name!r}"
+            yield Problem(cause, "give benchmark_model a --benchmark_name", execution.first_line)
         if benchmark in runs[-1].benchmarks:
             runs.append(_Results())
         run = runs[-1]

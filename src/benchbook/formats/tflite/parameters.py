@@ -17,10 +17,13 @@ _CHOICES = {
 }
 
 
-def benchmark_of(lines: Iterable[str]) -> Benchmark:
-    """The model with the settings that are not the default: `mobilenet/threads:4/gpu:1`."""
+def echoed_in(lines: Iterable[str]) -> dict[str, str]:
     matches = filter(None, map(PARAMETER.fullmatch, lines))
-    echoed = {found["label"].strip().lower(): found["value"] for found in matches}
+    return {found["label"].strip().lower(): found["value"] for found in matches}
+
+
+def benchmark_of(echoed: Mapping[str, str]) -> Benchmark:
+    """The model with the settings that are not the default: `mobilenet/threads:4/gpu:1`."""
     model = echoed.get("benchmark name") or _stem(echoed.get("graph", ""))
     if not model:
         return Benchmark("", "")

@@ -152,3 +152,10 @@ def test_a_console_cut_within_its_cycles(book, write, sample):
 def test_the_main_counter_is_cycles_or_else_memory(book, ingest, release, main):
     ingest(f"vela/{release}-split/console.txt")
     assert book.history("mixed")[0].value == main
+
+
+def test_a_summary_s_row_of_totals_is_no_run(book, write, sample):
+    text = sample(SUMMARY)
+    figures = text.splitlines()[1].split(",", 5)[5]
+    report = book.ingest(write("saved.csv", f"{text}Total,,,,,{figures}\n"))
+    assert (len(report.runs), "incomplete" in causes(report)) == (1, True)

@@ -55,7 +55,8 @@ def summaries(file: File) -> Iterator[Summary | Problem]:
         if row[0].lower() == "experiment":
             columns = [title.lower() for title in row if title]
             continue
-        if len(row) < len(columns):
+        # A spreadsheet's row of totals names no accelerator.
+        if len(row) < len(columns) or not row[2]:
             yield incomplete(line)
             continue
         cells = dict(zip(columns, row, strict=False))

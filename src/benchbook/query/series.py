@@ -34,6 +34,7 @@ class Series(NamedTuple):
             not counter.main,
             counter.computed,
             counter.unit != "s",
+            counter.unit != "cycles",
             counter.name.casefold(),
         )
         scope = [natural(part) for part in self.scope]

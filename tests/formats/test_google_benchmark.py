@@ -138,3 +138,25 @@ def test_compute_library_17_06_counters(book, ingest, one, write):
 def test_outputs_one_after_another_are_each_a_run(ingest, write):
     text = "\n".join(json.dumps(output({"name": name})) for name in "ab")
     assert len(ingest(write("all.json", text)).runs) == 2
+
+
+def test_a_counter_that_the_file_ends_within_is_left_out(book, write):
+    console = "Benchmark Time CPU Iterations\nA 2 ns 1 ns 9 a,b=3 flops=5.3"
+    header = "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second"
+    table = f'{header},label,error_occurred,error_message,"a,b",flops\nB,9,2,1,ns,,,,,,3,5.3'
+    report = book.ingest(write("a.txt", console), write("b.csv", table), date="2025-01-01")
+    assert [problem.line for problem in report.problems] == [2, 2]
+    for name in "AB":
+        found = {m.counter: m.value for m in book.measurements(benchmark=name)}
+        assert found == {"real_time": 2e-9, "cpu_time": 1e-9, "a,b": 3}
+
+
+def test_a_time_that_the_console_rounds_away_is_not_zero(book, write, one):
+    text = "Benchmark Time CPU Iterations\nA 0.002 s 0.000 s 9\n"
+    [problem] = book.ingest(write("a.txt", text), date="2025-01-01").problems
+    assert (problem.line, one().counter, one().value) == (2, "real_time", 0.002)
+
+
+def test_a_table_that_only_begins_like_the_csv_is_not_claimed(book, write, one):
+    book.ingest(write("a.csv", "name,iterations,real_time (ms)\na,9,2\n"))
+    assert one(counter="real_time").value == 0.002

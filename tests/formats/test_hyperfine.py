@@ -53,3 +53,9 @@ def test_memory_inherited_from_an_earlier_command_is_left_out(ingest, one, write
 def test_an_export_to_a_pipe_is_one_run(ingest, write):
     text = json.dumps(export("a")) + json.dumps(export("a", "b"))
     assert len(ingest(write("out.txt", text).absolute()).runs) == 1
+
+
+def test_a_total_added_to_the_csv_is_no_command(ingest, one, write):
+    text = "command,mean,stddev,median,user,system,min,max\nls,1,0,1,1,1,1,1\nTotal,1,0,1,1,1,1,1\n"
+    [problem] = ingest(write("a.csv", text).absolute(), date="2025-01-01").problems
+    assert (problem.line, one(counter="time").benchmark) == (3, "ls")

@@ -55,3 +55,23 @@ def test_logins_stay_out_of_names(ingest, write, one):
     params = {"uri": "postgres://ann:hunter2@db/x?password=hunter2", "dbPassword": "hunter2"}
     ingest(write("jmh.json", entry({}, params=params, mode="thrpt")))
     assert one().benchmark == "Db.query(dbPassword=***, uri=postgres://***@db/x?password=***)"
+
+
+def test_csv_numbers_namesakes_and_leaves_out_a_cut_parameter(book, write):
+    header = "Benchmark,Mode,Threads,Samples,Score,Score Error (99.9%),Unit,Param: n"
+    rows = (f"a.b,thrpt,1,5,{score},0,ops/s,{n}" for score, n in ((1, 64), (2, 64), (3, 12)))
+    report = book.ingest(write("a.csv", "\n".join([header, *rows])), date="2025-01-01")
+    assert [problem.line for problem in report.problems] == [4]
+    assert {m.benchmark: m.value for m in book.measurements()} == {
+        "a.b(n=64)": 1,
+        "a.b(n=64) #2": 2,
+    }
+
+
+def test_a_score_that_is_no_number_is_a_warning(book, write):
+    entries = [
+        {"benchmark": name, "primaryMetric": {"score": score, "scoreUnit": "ops/s"}}
+        for name, score in (("a", 1), ("b", "NaN"))
+    ]
+    [problem] = book.ingest(write("a.json", entries), date="2025-01-01").problems
+    assert "'b'" in problem.cause

@@ -1,7 +1,5 @@
 """What `benchbook export` writes, as CSV, JSON Lines or JSON."""
 
-import csv
-import io
 import json
 import re
 import statistics
@@ -19,13 +17,13 @@ from benchbook.reading import (
     File,
     Format,
     arrays,
-    decimal_mark,
     documents,
     header_pattern,
     json_lines,
     parse_number,
     shaped,
     slashed_benchmark,
+    table_at,
 )
 from benchbook.reading.numbers import DecimalMark
 from benchbook.records import (
@@ -124,38 +122,20 @@ def _from_json(file: File) -> Iterator[Entry | Problem]:
 
 
 def _from_csv(file: File, header: re.Match[str]) -> Iterator[Entry | Problem]:
-    (_, titles), *rows = _csv_rows(file.text, header)
-    keys = [title.strip().lower() for title in titles]
-    complete = {}
-    for line, cells in rows:
-        if len(cells) < len(keys):
-            yield Problem("this row is incomplete and was left out", line=line)
-        elif any(cells[len(keys) :]):
-            raise ReadError("this row has more cells than the header", "check its quotes", line)
-        elif cells != titles:
-            complete[line] = dict(zip(keys, cells, strict=False))
-    values = (row.get("value", "") for row in complete.values())
-    decimal = file.hints.decimal or decimal_mark(
-        values, None if header["delimiter"] == ";" else "point"
+    table = table_at(file.text, header, exact=True)
+    keys = [title.strip().lower() for title in table.columns]
+    whole = yield from table.whole_rows()
+    rows = {line: dict(zip(keys, cells, strict=False)) for line, cells in whole}
+    decimal = file.hints.decimal or table.decimal_mark(
+        row.get("value", "") for row in rows.values()
     )
-    for line, row in complete.items():
-        yield (
-            line,
-            {key: _field(key, text, decimal) for key, text in row.items() if _says(key, text)},
-        )
+    for line, row in rows.items():
+        yield line, {k: _field(k, text, decimal) for k, text in row.items() if _says(k, text)}
 
 
 def _says(key: str, text: str) -> bool:
     """An empty cell is a default, but for a dimension it is a plain count."""
     return bool(text) or key == "dimension"
-
-
-def _csv_rows(text: str, header: re.Match[str]) -> Iterator[tuple[int, list[str]]]:
-    """Unlike `table_at`, this keeps the spaces around a name, and takes a cell of any length."""
-    skipped = text.count("\n", 0, header.start())
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(io.StringIO(text[header.start() :]), delimiter=header["delimiter"])
-    return ((skipped + reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
 
 
 def _field(key: str, text: str, decimal: DecimalMark) -> object:

@@ -11,15 +11,14 @@ from benchbook.reading import (
     File,
     Format,
     Table,
-    decimal_mark,
     documents,
     header_pattern,
     numbered,
     parse_number,
     shaped,
-    table_at,
 )
 from benchbook.reading.numbers import DecimalMark
+from benchbook.reading.tables import Rows, tables_at
 from benchbook.records import (
     Benchmark,
     Counter,
@@ -66,9 +65,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Run | Problem]:
-    if headers := list(_HEADER.finditer(file.text)):
-        return _read_csv(file, [header.start() for header in headers])
-    return _read_json(file)
+    return _read_csv(file) if _HEADER.search(file.text) else _read_json(file)
 
 
 def _read_json(file: File) -> Iterator[Run | Problem]:
@@ -79,30 +76,18 @@ def _read_json(file: File) -> Iterator[Run | Problem]:
             yield from _run(text, results)
 
 
-def _read_csv(file: File, starts: Sequence[int]) -> Iterator[Run | Problem]:
-    line = 1 + file.text.count("\n", 0, starts[0])
-    for start, end in pairwise([*starts, len(file.text)]):
-        text = file.text[start:end]
-        if header := _HEADER.match(text):
-            items = list(_rows(table_at(text, header, line), file.hints.decimal))
-            yield from (item for item in items if isinstance(item, Problem))
-            yield from _run(text, [item for item in items if isinstance(item, _Result)])
-        line += text.count("\n")
+def _read_csv(file: File) -> Iterator[Run | Problem]:
+    for table in tables_at(file.text, _HEADER.finditer(file.text)):
+        whole = yield from table.whole_rows()
+        content = "\n".join(",".join(cells) for _, cells in whole)
+        yield from _run(content, list(_results(table, whole, file.hints.decimal)))
 
 
-def _rows(table: Table, decimal: DecimalMark | None) -> Iterator[_Result | Problem]:
+def _results(table: Table, whole: Rows, decimal: DecimalMark | None) -> Iterator[_Result]:
     keys = [title.lower() for title in table.columns]
-    width = len([key for key in keys if key])
-    rows = {}
-    for line, cells in table.rows:
-        if any(cells[len(keys) :]):
-            raise ReadError("this row has more cells than the header", "check its quotes", line)
-        if len(cells) < width or not any(cells[1:]):
-            yield Problem("this row is incomplete and was left out", line=line)
-        else:
-            rows[line] = dict(zip(keys, cells, strict=False))
+    rows = {line: dict(zip(keys, cells, strict=False)) for line, cells in whole}
     texts = (row.get(key, "") for row in rows.values() for key in _FIGURES)
-    decimal = decimal or decimal_mark(texts, None if table.delimiter == ";" else "point")
+    decimal = decimal or table.decimal_mark(texts)
     for line, row in rows.items():
         figures = {key: parse_number(row[key], decimal) for key in _FIGURES if row.get(key)}
         if bad := next((key for key, figure in figures.items() if figure is None), None):

@@ -1,10 +1,12 @@
 """The console table, with user counters inline or in columns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from benchbook.formats.google_benchmark import context
-from benchbook.formats.google_benchmark.rows import Row, fold, times
+from benchbook.formats.google_benchmark.rows import Row, cut_counter, fold, times
 from benchbook.reading import NUMBER, File
 from benchbook.records import Problem, Run
 from benchbook.units import PREFIXES
@@ -19,8 +21,9 @@ _BARE_TIMES = re.compile(r"(?<=\s)(?P<real>\d+) +(?P<cpu>\d+) +(?P<iterations>\d
 _STOPPED = re.compile(r"(?<=\s)(?P<kind>ERROR OCCURRED|SKIPPED): '(?P<message>.*?)'?$")
 _AMOUNT = rf"(?P<number>{NUMBER})(?P<prefix>[KMGT]i|[kKMGTmunpf])?(?P<per>/s|s|%)?"
 _CELL = re.compile(rf"\s+{_AMOUNT}(?=\s|$)")
-_COUNTER = re.compile(rf"\s+(?P<name>[^=,\s][^=,]*)={_AMOUNT}(?=\s|$)")
+_COUNTER = re.compile(rf"\s+(?P<name>[^=,\s](?:[^=,]|,(?! ))*+)={_AMOUNT}(?=\s|$)")
 _OLD_RATE = re.compile(rf"\s+(?P<number>{NUMBER})(?P<prefix>[kKMGT]?)(?P<thing>B| items)/s")
+_LAST_WORD = re.compile(r"(?<!\S)\S++\Z")
 _FRACTIONS = {"m": 1e3, "u": 1e6, "n": 1e9, "p": 1e12, "f": 1e15}
 
 
@@ -29,6 +32,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Run | Problem]:
+    last_line = 1 + file.text.count("\n")
     for printed in context.executions(file.text, _HEADER):
         rows, content = [], [str(printed.context.get("date", ""))]
         header = ""
@@ -36,7 +40,10 @@ def read(file: File) -> Iterator[Run | Problem]:
             if found := _HEADER.search(line):
                 header = found[0].rstrip()
             elif row := _row(line.rstrip(), header):
-                rows.append(row)
+                if number == last_line and (sure := _without_last_word(row, line, header)):
+                    yield cut_counter(number)
+                    row = sure
+                rows.append((yield from _without_rounded_away(row, line, number)))
                 content.append(line)
             elif re.search(rf"\s{NUMBER} +[num]s(\s|$)", line):
                 cause = "this looks like a result, but is incomplete and was left out"
@@ -44,6 +51,22 @@ def read(file: File) -> Iterator[Run | Problem]:
         measurements, failures = fold(rows)
         labels = yield from context.labels(printed.context)
         yield Run("\n".join(content), measurements, labels, failures)
+
+
+def _without_last_word(row: Row, line: str, header: str) -> Row | None:
+    """The row less the counter that ends its line, if one does and could have been longer."""
+    shorter = None if line.endswith("/s") else _row(_LAST_WORD.sub("", line), header)
+    return shorter if shorter and len(shorter.figures) < len(row.figures) else None
+
+
+def _without_rounded_away(row: Row, line: str, number: int) -> Generator[Problem, None, Row]:
+    """`0.000 s` is a time too short for its unit, and not 0."""
+    lost = [key for key in ("real_time", "cpu_time") if row.figures.get(key) == 0]
+    if not lost or row.name.endswith("_stddev") or not re.search(r" 0(?:\.0+)? [um]?s ", line):
+        return row
+    cause = f"a time of {row.name!r} is rounded to 0, and was left out"
+    yield Problem(cause, "--benchmark_out writes every digit", number)
+    return replace(row, figures={key: x for key, x in row.figures.items() if key not in lost})
 
 
 def _row(line: str, header: str) -> Row | None:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from benchbook.errors import ReadError
 from benchbook.formats.google_benchmark import context
-from benchbook.formats.google_benchmark.rows import Row, fold, times
-from benchbook.reading import File, Table, decimal_mark, header_pattern, parse_number, table_at
+from benchbook.formats.google_benchmark.rows import Row, cut_counter, fold, times
+from benchbook.reading import File, Table, header_pattern, parse_number
 from benchbook.reading.numbers import DecimalMark
+from benchbook.reading.tables import incomplete_row, tables_at
 from benchbook.records import Problem, Run
 
-_HEADER = header_pattern("name", "iterations", "real_time")
+_HEADER = header_pattern("name", "iterations", "real_time", "cpu_time")
 _TEXTS = ("name", "time_unit", "label", "error_occurred", "error_message")
 _FIGURES = ("iterations", "real_time", "cpu_time", "bytes_per_second", "items_per_second")
 
@@ -21,10 +22,8 @@ def recognises(file: File) -> bool:
 def read(file: File) -> Iterator[Run | Problem]:
     for printed in context.executions(file.text, _HEADER):
         text = "\n".join(line for _, line in printed.lines)
-        headers = list(_HEADER.finditer(text))
-        rows: list[Row | Problem] = []
-        for header, end in zip(headers, [*(h.start() for h in headers[1:]), None], strict=True):
-            rows += _rows(table_at(text[:end], header, printed.lines[0][0]), file.hints.decimal)
+        tables = tables_at(text, _HEADER.finditer(text), printed.lines[0][0])
+        rows = [row for table in tables for row in _rows(table, file.hints.decimal)]
         yield from (row for row in rows if isinstance(row, Problem))
         measurements, failures = fold([row for row in rows if isinstance(row, Row)])
         labels = yield from context.labels(printed.context)
@@ -35,13 +34,18 @@ def _rows(table: Table, decimal: DecimalMark | None) -> Iterator[Row | Problem]:
     fixed = (*_TEXTS, *_FIGURES)
     columns = [name.lower() if name.lower() in fixed else name for name in table.columns]
     complete = {}
+    # The program's own output lies between the rows, and is nothing to warn of.
     for line, cells in table.rows:
-        if len(cells) >= min(len(columns), len(fixed)) and any(cells[1:]):
+        if len(cells) < min(len(columns), len(fixed)) or not any(cells[1:]):
+            if cells[1:] and cells[1].isdecimal():
+                yield incomplete_row(line)
+        elif line == table.open_line and len(cells) > len(fixed) and cells[-1]:
+            yield cut_counter(line)
+            complete[line] = dict(zip(columns, cells[:-1], strict=False))
+        else:
             complete[line] = dict(zip(columns, cells, strict=False))
-        elif cells[1:] and cells[1].isdecimal():
-            yield Problem("this row is incomplete and was left out", line=line)
     figures = (text for row in complete.values() for key, text in row.items() if key not in _TEXTS)
-    decimal = decimal or decimal_mark(figures, None if table.delimiter == ";" else "point")
+    decimal = decimal or table.decimal_mark(figures)
     for line, row in complete.items():
         try:
             yield from _row(row, decimal)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchbook.errors import ReadError
 from benchbook.formats.compute_library.instruments import LIBRARY as COMPUTE_LIBRARY
 from benchbook.reading import slashed_benchmark
-from benchbook.records import Counter, Failure, Measurement, Profiler, measure
+from benchbook.records import Counter, Failure, Measurement, Problem, Profiler, measure
 from benchbook.units import Unit, parse_unit
 
 PROFILER = Profiler("Google Benchmark", "State")
@@ -56,6 +56,12 @@ def times(unit: str, **figures: float | None) -> dict[str, float]:
     if scale.base != "s":
         raise ReadError(f"{unit!r} is not a unit of time", "use ns, us, ms or s")
     return {name: scale.to_base(value) for name, value in figures.items() if value is not None}
+
+
+def cut_counter(line: int) -> Problem:
+    """Google Benchmark ends every line, so `flops=5.3` with no break may have been `5.36G/s`."""
+    cause = "the file ends within this line, so its last counter was left out"
+    return Problem(cause, "if it is whole, end it with a line break", line)
 
 
 def fold(

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from benchbook.formats.jmh import scores
-from benchbook.reading import File, Table, decimal_mark, header_pattern, parse_number, table_at
+from benchbook.reading import File, Table, decimal_mark, header_pattern, numbered, parse_number
 from benchbook.reading.numbers import DecimalMark
+from benchbook.reading.tables import Rows, tables_at
 from benchbook.records import Measurement, Problem, Run, measure
 
 _HEADER = header_pattern("Benchmark", "Mode", "Threads", "Samples", "Score")
 _FIXED_COLUMNS = 7
+_END_IT = "if it is whole, end it with a line break"
 _PARAM = re.compile(r"Param: ?", re.IGNORECASE)
 
 
@@ -18,28 +22,34 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Run | Problem]:
-    headers = list(_HEADER.finditer(file.text))
-    line = 1 + file.text.count("\n", 0, headers[0].start())
-    for header, following in zip(headers, [*headers[1:], None], strict=True):
-        text = file.text[header.start() : following and following.start()]
-        if own := _HEADER.match(text):
-            yield from _run(table_at(text, own, line), file.hints.decimal)
-        line += text.count("\n")
+    for table in tables_at(file.text, _HEADER.finditer(file.text)):
+        yield from _run(table, file.hints.decimal)
 
 
 def _run(table: Table, hint: DecimalMark | None) -> Iterator[Run | Problem]:
-    width = max(_FIXED_COLUMNS, sum(map(bool, table.columns)))
-    rows = [(line, cells) for line, cells in table.rows if len(cells) >= width]
+    rows = yield from table.whole_rows(max(_FIXED_COLUMNS, sum(map(bool, table.columns))))
+    if rows and rows[-1][0] == table.open_line and _ends_in_new_parameter(rows):
+        yield Problem("this row may be cut short, and was left out", _END_IT, rows.pop()[0])
     # JMH writes the confidence level, 99.9%, with the same mark as the scores.
     usual: DecimalMark = "comma" if "99,9" in "".join(table.columns) else "point"
     decimal = hint or decimal_mark((cell for _, cells in rows for cell in cells[4:6]), usual)
-    measurements = []
-    for line, cells in table.rows:
-        if len(cells) >= width and (found := _measurement(table.columns, cells, decimal)):
-            measurements += found
-        else:
+    found = []
+    for line, cells in rows:
+        found += (measured := _measurement(table.columns, cells, decimal))
+        if not measured:
             yield Problem("this row lacks its threads, score or unit, and was left out", line=line)
-    yield Run("\n".join(",".join(cells) for _, cells in rows), tuple(measurements))
+    suffixes = numbered((each.benchmark, each.counter) for each in found)
+    measurements = tuple(
+        replace(each, benchmark=replace(each.benchmark, name=each.benchmark.name + suffix))
+        for each, suffix in zip(found, suffixes, strict=True)
+    )
+    yield Run("\n".join(",".join(cells) for _, cells in rows), measurements)
+
+
+def _ends_in_new_parameter(rows: Rows) -> bool:
+    """A size of 64 that is cut to 6 would name another benchmark."""
+    *above, last = (cells[_FIXED_COLUMNS:][-1:] for _, cells in rows)
+    return any(last) and last not in above
 
 
 def _measurement(columns: list[str], cells: list[str], decimal: DecimalMark) -> list[Measurement]:

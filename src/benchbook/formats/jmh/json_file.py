@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from benchbook.formats.jmh import scores
 from benchbook.reading import File, arrays, as_text, in_order, shaped
-from benchbook.records import Benchmark, Counter, Labels, Measurement, Run, measure
+from benchbook.records import Benchmark, Counter, Labels, Measurement, Problem, Run, measure
 from benchbook.units import Unit
 
 Figure = float | str | None
@@ -50,10 +50,13 @@ def recognises(file: File) -> bool:
     return file.has(r'"primaryMetric"\s*:')
 
 
-def read(file: File) -> Iterator[Run]:
+def read(file: File) -> Iterator[Run | Problem]:
     for document in arrays(file.text):
         entries = shaped(document.value, list[_Entry])
         benchmarks = in_order([_benchmark(entry) for entry in entries])
+        for benchmark, entry in zip(benchmarks, entries, strict=True):
+            if _number(entry.primary_metric.score) is None:
+                yield Problem(f"the score of {benchmark.name!r} is not a number")
         measurements = chain.from_iterable(map(_measurements, benchmarks, entries))
         yield Run(document.text, tuple(measurements), Labels(meta=_meta(entries[0])))
 

@@ -57,6 +57,17 @@ def test_a_table_grown_sorted_and_saved_anew_adds_only_its_new_runs(table):
         ("miss rate", "2%", "miss rate", "%", 2),
         ("cycles", "2.5M", "cycles", "", 2.5e6),
         ("cycles", '"1,234,567"', "cycles", "", 1234567),
+        ("cycles (M)", "2", "cycles", "", 2e6),
+        ("memory (KB)", "2M", "memory", "B", 2e6),
+        ("latency (p99)", "2 ms", "latency p99", "s", 0.002),
+        ('"latency (p99, ms)"', "2", "latency p99", "s", 0.002),
+        ("time (in ms)", "2", "time", "s", 0.002),
+        ("qps", "2", "throughput", "queries/s", 2),
+        ("real", "1m2.5s", "real", "s", 62.5),
+        ("time", "1:02.5", "time", "s", 62.5),
+        ("elapsed", "1:00:02", "elapsed", "s", 3602),
+        ("time", "2 ± 0.1 ms", "time", "s", 0.002),
+        ("time (ms)", "2 +/- 5%", "time", "s", 0.002),
         ("matrix_b", "2", "matrix_b", "", 2),
     ],
 )
@@ -71,8 +82,9 @@ def test_title_rows_empty_rows_and_repeated_headers(book, table):
     assert figures(book) == {("a", "time", "s"): 0.0015, ("b", "time", "s"): 0.002}
 
 
-def test_units_on_a_row_of_their_own(book, table):
-    table("name,time,memory", ",(ms),kB", "a,2,3")
+@pytest.mark.parametrize("corner", ["", "Unit"])
+def test_units_on_a_row_of_their_own(book, table, corner):
+    table("name,time,memory", f"{corner},(ms),kB", "a,2,3")
     assert figures(book) == {("a", "time", "s"): 0.002, ("a", "memory", "B"): 3000}
 
 
@@ -89,6 +101,7 @@ def test_other_columns_are_parameters_details_or_facts(book, table, one):
     [
         "mean (s),stddev,min,max",
         "time_avg_s,time_std_s,time_min_s,time_max_s",
+        "time (s) mean,time (s) std,time_s_min,time_s_max",
         "Mean time (s),Std Dev,time (min),time (max)",
     ],
 )
@@ -170,6 +183,12 @@ def test_a_bad_row_refuses_the_file(book, table, row, cause):
         (("benchmark,time (s)", "a,1", "Measured on Friday"), "has no figure"),
         (("benchmark,time (s)", "a,1", "Total,1"), "left out as a summary"),
         (("benchmark,time (s),", "a,1,2"), "column 3 has no title"),
+        (("benchmark,tile,time", "a,8,1", "a,16,2"), "rows that differ in 'tile'"),
+        (("benchmark,time (s),size", "a,1,8", "a,2,16"), "rows that differ in 'size'"),
+        (("benchmark,time (s),time (ms)", "a,1,1000"), "2 columns hold 'time'"),
+        (("benchmark,mean (s),stddev (%)", "a,1,5"), "a stddev describes no figure"),
+        (("benchmark,2025-01-01,2025-02-01", "a,1,2"), "read as a counter, and not as a run"),
+        (("benchmark,time (s),notes", 'a,1,"oops', "b,2,"), "seems to hold whole rows"),
     ],
 )
 def test_doubts_are_warnings(table, lines, cause):
@@ -204,3 +223,61 @@ def test_unrelated_tables_are_not_claimed(book, write, text):
 def test_the_format_can_be_named(table, one):
     table("name,score", "a,3", format="table")
     assert one("a", "score").value == 3
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("benchmark,time,unit,cycles", "a,2,ms,7"),
+        ("benchmark,cycles,time,time_unit", "a,7,2,ms"),
+        ("benchmark,metric,value", "a,time_ms,2", "a,cycles,7"),
+        ("benchmark,metric,value,unit", "a,time (ms),2,ms", "a,cycles,7,-"),
+        ("benchmark,cycles", "a,7", "", "benchmark,time (ms)", "a,2"),
+        ("benchmark,cycles", "a,7", "benchmark,cycles,time (ms)", "a,,2"),
+        ("benchmark,April", "Threads,4", "benchmark,cycles,time (ms)", "a,7,2"),
+        ("benchmark,cycles,time (ms)", "# a,1,1", "a,7,2"),
+        ("function,cycles,time (ms),gpu,started", "a,7,2,none,10:20:30"),
+    ],
+)
+def test_layouts_of_the_same_figures(book, table, lines):
+    assert not table(*lines, date="2025-01-01").problems
+    assert figures(book) == {("a", "time", "s"): 0.002, ("a", "cycles", ""): 7}
+
+
+def test_dates_and_hashes_under_other_titles_do_not_split_a_series(book, table):
+    rows = "2025-04-03 10:00,a1b2c3d,a,1", "2025-04-04 10:00,e4f5a6b,a,2"
+    runs = table("Created (UTC),commit_short,benchmark,time (s)", *rows).runs
+    assert [(run.date.day, run.commit) for run in runs] == [(3, "a1b2c3d"), (4, "e4f5a6b")]
+    assert book.history("a").values == [1, 2]
+
+
+def test_a_parameter_is_the_same_however_pandas_writes_it(table, one):
+    table("benchmark,threads,time (s)", "a,4,1", "a,4.0,2")
+    assert one("a/threads=4").samples == (1, 2)
+
+
+def test_a_merged_date_holds_for_the_rows_below(book, table):
+    rows = "2025-04-03,a,1", ",b,2", "2025-04-04,a,3", ",b,4", ",Total,10"
+    assert len(table("date,benchmark,time (s)", *rows).problems) == 2
+    assert book.history("b").values == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("title", "good", "bad"),
+    [
+        ("status", "ok", "ERROR: out of memory"),
+        ("passed", "True", "False"),
+        ("failed", "0", "1"),
+        ("exit_code", "0", "137"),
+        ("error", "", "no such device"),
+    ],
+)
+def test_ways_to_say_that_a_row_failed(book, table, title, good, bad):
+    [run] = table(f"benchmark,time (s),{title}", f"a,1,{good}", f"b,0,{bad}").runs
+    assert (list(run.failed), figures(book)) == (["b"], {("a", "time", "s"): 1})
+
+
+@pytest.mark.parametrize(("last", "warnings"), [("36", 1), ("3650000", 0)])
+def test_a_last_figure_that_looks_cut_is_a_warning(book, write, last, warnings):
+    path = write("a.csv", f"benchmark,cycles\na,3000000\nb,{last}")
+    assert len(book.ingest(path, date="2025-01-01").problems) == warnings

@@ -15,16 +15,28 @@ DateOrder = Literal["dmy", "mdy"]
 MISSING = re.compile(
     r"[-\u2013\u2014?]*|#?n[/.]?a\.?|nan|[-+]?inf|null|none|tbd|#[a-z/0]+[!?]|<?not \w+>?", re.I
 )
-FAILED = re.compile(r"fail(?:ed|ure)?|error|crash(?:ed)?|timeout|timed out|oom|dnf", re.I)
-SKIPPED = re.compile(r"skip(?:ped)?", re.I)
+FAILED = re.compile(
+    r"(?:fail(?:ed|ure)?|err(?:or)?|crash(?:ed)?|timeout|timed out|oom|out of memory|dnf|killed"
+    r"|aborted|segfault)(?:[:( ].*)?",
+    re.I,
+)
+SKIPPED = re.compile(r"skip(?:ped)?(?:[:( ].*)?", re.I)
 
 _USUAL = "ms ps B kB MB GB TB KiB MiB GiB TiB Hz kHz MHz GHz flops Mflops Gflops Tflops"
 _WORDS = "op ops iter items tokens frames req cycles instructions"
-_SPELLINGS = {text.casefold(): text for text in f"{_USUAL} {_WORDS}".split()} | {"fps": "frames/s"}
+_SPELLINGS = {text.casefold(): text for text in f"{_USUAL} {_WORDS}".split()}
+_SPELLINGS |= {"fps": "frames/s", "qps": "queries/s", "rps": "req/s"}
 _BITS_PER_SECOND = re.compile(r"[kKMG]b/s")
 _FIGURE = re.compile(
     r"(?P<number>[-+\u2212]?[.,]?\d(?:[\d.,'\u2019]|\s(?=\d))*+(?:[eE][-+]?\d++)?)"
     r"(?P<space>\s*+)(?P<unit>%|[^\W\d_]++(?:/[^\W\d_]++)?)?"
+)
+_SPREAD = re.compile(r"±|\+/-")
+_SECONDS = r"(?P<s>\d{1,2}(?:[.,]\d{1,9})?)"
+# As `time` and stopwatches write them. `1:30` could be hours or minutes, so it is neither.
+_DURATIONS = (
+    re.compile(rf"(?:(?P<h>\d{{1,4}})h ?)?(?P<m>\d{{1,4}})m(?:in)? ?{_SECONDS}s"),
+    re.compile(rf"(?:(?P<h>\d{{1,4}}):|(?=.*[.,]))(?P<m>\d{{1,4}}):{_SECONDS}"),
 )
 
 _YEAR_LAST = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?![\d/.-])")
@@ -47,7 +59,23 @@ def is_known(unit: Unit) -> bool:
 
 
 def split_figure(cell: str) -> tuple[str, str] | None:
-    """The number and the unit in `1.5`, `1,5 ms` or `20k`. `8bit` and `3x3` are no figures."""
+    """The number and the unit in `1,5 ms`, `20k`, `2 ± 1 s` or `1m30s`. `8bit` is no figure."""
+    if found := _DURATIONS[0].fullmatch(cell) or _DURATIONS[1].fullmatch(cell):
+        minutes = 60 * int(found["h"] or 0) + int(found["m"])
+        # A whole number, which reads the same with either decimal mark.
+        return f"{(60 * minutes + float(found['s'].replace(',', '.'))) * 1e9:.0f}", "ns"
+    centre, spread = split_spread(cell)
+    figure = _simple_figure(centre or spread)
+    _, shared = _simple_figure(spread) or ("", "")
+    return figure and (figure[0], figure[1] or shared.strip("%"))
+
+
+def split_spread(cell: str) -> tuple[str, str]:
+    centre, *spread = _SPREAD.split(cell, 1)
+    return centre.strip(), "".join(spread).strip()
+
+
+def _simple_figure(cell: str) -> tuple[str, str] | None:
     if not (found := _FIGURE.fullmatch(cell)):
         return None
     unit = found["unit"] or ""

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
@@ -16,13 +17,29 @@ from benchbook.formats.table.cells import (
     split_figure,
     typed_unit,
 )
-from benchbook.formats.table.titles import ROLES, SURE_NAMES, Column, plain, split_unit, titled
-from benchbook.reading import File, Table, table_at
+from benchbook.formats.table.titles import (
+    GOOD_NEWS,
+    ROLES,
+    SURE_NAMES,
+    TIMES,
+    Column,
+    plain,
+    split_unit,
+    titled,
+)
+from benchbook.reading import File, Table
+from benchbook.reading.tables import Rows, tables_at
 
 _FIRST_LINES = 40
 _GLANCE = 50_000
 _LONGEST_TITLE = 100
-_CLOCK_OR_DATE = re.compile(r"\d\d?:\d\d|\d+[/-]\d+[/-]\d")
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_DATE = re.compile(
+    r"\d{4}([/.-])\d\d?\1\d\d?(?![\d.-])|\d\d?([/.-])\d\d?\2\d{4}\b|\d\d?/\d\d?/\d\d\b"
+)
+_HASH = re.compile(r"[0-9a-f]{7,40}")
+_FLAG = re.compile(r"true|false|y(?:es)?|no?|[01]", re.I)
+_COMMENT = re.compile(r"#[ a-zA-Z](?!/)")
 _SPEEDS = ("B/s", "ops/s", "1/s", "flops", "flops/s", "frames/s", "items/s", "tokens/s", "req/s")
 _SURE_COUNTERS = re.compile(
     r"(?:cpu |npu |gpu |total )?cycles|instructions|ipc|latency|throughput|(?:cache|branch) misses"
@@ -34,7 +51,8 @@ _SURE_COUNTERS = re.compile(
 class Layout:
     delimiter: str
     columns: list[Column]
-    rows: list[tuple[int, list[str]]]
+    rows: Rows
+    open_line: int | None
 
     def having(self, *roles: str) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
@@ -51,9 +69,12 @@ class Layout:
 def recognises(file: File) -> bool:
     """Names beside numbers could be anything, so a title or a unit must speak of performance."""
     try:
-        layout = find_layout(file.text[:_GLANCE])
+        return any(map(_is_results, find_layouts(file.text[:_GLANCE])))
     except ReadError:
         return False
+
+
+def _is_results(layout: Layout) -> bool:
     figures = [c for c in layout.having("figure") if _holds_figures(c, layout)]
     names = layout.having("benchmark")
     if not figures or layout.columns[0].title.startswith(("{", "[", "<")):
@@ -81,41 +102,63 @@ def _is_about_speed(layout: Layout, figures: Sequence[Column]) -> bool:
     )
 
 
-def find_layout(text: str) -> Layout:
+def find_layouts(text: str) -> list[Layout]:
+    """One for each header that the file has. A script that gains a column writes another."""
     # One accent can be typed in two ways, which must not make two benchmarks.
     text = normalize("NFC", text)
-    _, header = max(_headers(text), key=lambda each: each[0], default=(0, None))
-    if not header:
+    tables: dict[tuple[str, ...], list[Table]] = defaultdict(list)
+    for table in tables_at(text, _headers(text)):
+        tables[tuple(_titles(table))].append(table)
+    return [_layout(titles, alike) for titles, alike in tables.items()]
+
+
+def _headers(text: str) -> list[re.Match[str]]:
+    """The first lines' likeliest header, and every other that begins as it does."""
+    lines = (line[0] for line in islice(re.finditer(r".+", text[:_GLANCE]), _FIRST_LINES))
+    # A table in Markdown is a report, made from results that lie elsewhere.
+    ways = [(x, mark) for x in lines for mark in (",;\t" if x.startswith("|") else ",;\t|")]
+    line, mark = max(ways, key=lambda way: _fit(*way), default=("", ","))
+    if not any(_fit(line, mark)):
         remedy = "title the columns, as in `benchmark,time (ms)` or `benchmark,counter,value,unit`"
         raise ReadError("the table has no header", remedy)
-    table = table_at(text, header)
-    # Tables that were appended to one another repeat the header.
-    rows = [(line, row) for line, row in table.rows if row != table.columns]
-    titles = _titles(table)
+    first, second, *_ = filter(None, line.split(mark))
+    opening = rf"^[{mark}]*+{re.escape(first)}(?P<delimiter>[{mark}]).*"
+    alike = re.finditer(opening, text, re.MULTILINE)
+    # `Date,3 April` above `Date,Benchmark,Time` is a title row.
+    return [x for x in alike if _fit(x[0], mark)[0] > (second not in x[0].split(mark))]
+
+
+def _fit(line: str, delimiter: str) -> tuple[int, int]:
+    """How many of a line's cells are titles that we know, and how many it has. Zeros for a row."""
+    if delimiter not in line or len(line) > _GLANCE:
+        return 0, 0
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    titles = [title for cell in cells if (title := cell.strip(" #\t"))]
+    if len(titles) < 2 or any(len(x) > _LONGEST_TITLE or split_figure(x) for x in titles):
+        return 0, 0
+    if _is_units(titles) and not any(titled(0, title).role in ROLES for title in titles):
+        return 0, 0
+    known = sum(map(_is_known_title, titles))
+    return (known, len(titles)) if known else (0, 0)
+
+
+def _is_known_title(title: str) -> bool:
+    has_role = titled(0, title).role in (*ROLES, "unit", "figure")
+    return has_role or bool(_SURE_COUNTERS.fullmatch(plain(title)))
+
+
+def _layout(titles: Sequence[str], tables: Sequence[Table]) -> Layout:
+    rows = [row for table in tables for row in table.rows if not _COMMENT.match(row[1][0])]
     if rows and _is_units(rows[0][1]):
-        units = (cell.strip("()[]-") for cell in rows.pop(0)[1][: len(titles)])
+        units = ["", *(cell.strip("()[]-") for cell in rows[0][1][1 : len(titles)])]
         titles = [f"{t} ({u})" if u else t for t, u in zip_longest(titles, units, fillvalue="")]
+        rows = [row for row in rows if row[1] != rows[0][1]]
     columns = _contested([titled(index, title) for index, title in enumerate(titles)])
-    layout = Layout(table.delimiter, columns, rows)
-    return replace(layout, columns=_with_statistics([_settled(c, layout) for c in columns]))
-
-
-def _headers(text: str) -> Iterator[tuple[tuple[int, int], re.Match[str]]]:
-    """Each way to read one of the first lines as a header, with how well it fits."""
-    for line in islice(re.finditer(r".+", text[:_GLANCE]), _FIRST_LINES):
-        # A table in Markdown is a report, made from results that lie elsewhere.
-        for delimiter in ",;\t" if line[0].startswith("|") else ",;\t|":
-            if delimiter not in line[0]:
-                continue
-            cells = next(csv.reader([line[0]], delimiter=delimiter, skipinitialspace=True))
-            titles = [title for cell in cells if (title := cell.strip(" #\t"))]
-            if any(len(title) > _LONGEST_TITLE or split_figure(title) for title in titles):
-                continue
-            roles = [titled(0, title).role for title in titles]
-            fit = sum(role in (*ROLES, "figure") for role in roles)
-            opening = re.compile(f".*?(?P<delimiter>[{delimiter}])").match(text, line.start())
-            if fit and opening and len(titles) > 1:
-                yield (fit, len(titles)), opening
+    layout = Layout(tables[0].delimiter, columns, rows, tables[-1].open_line)
+    # In order, since a column that proves to be the date leaves no room for another.
+    for column in list(columns):
+        columns[column.index] = _settled(column, layout)
+    return replace(layout, columns=_with_unit_columns(_with_statistics(columns)))
 
 
 def _titles(table: Table) -> list[str]:
@@ -125,10 +168,14 @@ def _titles(table: Table) -> list[str]:
 
 
 def _is_units(row: Sequence[str]) -> bool:
-    """Whether this row is the header's second line, with nothing under the first title."""
+    """Whether this row is the header's second line, with no unit under the first title."""
     texts = [cell.strip("()[]-") for cell in row]
     has_units = any(is_known(typed_unit(text)) for text in texts)
-    return has_units and not texts[0] and not any(map(split_figure, texts))
+    return (
+        has_units
+        and texts[0].lower() in ("", "unit", "units")
+        and not any(map(split_figure, texts))
+    )
 
 
 def _contested(columns: Sequence[Column]) -> list[Column]:
@@ -160,13 +207,32 @@ def _settled(column: Column, layout: Layout) -> Column:
     cells = layout.filled(column)
     if column.role == "ordinal":
         return _ordinal(column, cells, layout)
-    if plain(column.title) == "time" and cells and _CLOCK_OR_DATE.match(cells[0]):
-        return replace(column, role="clock" if layout.having("date") else "date")
-    if plain(column.title) == "result" and not any(map(split_figure, cells)):
+    if role := _label_role(column, cells, layout):
+        return Column(column.index, column.title, role, column.title.lower())
+    figures = sum(map(bool, map(split_figure, cells)))
+    is_flag = plain(column.title) in (*GOOD_NEWS, "failed") and all(map(_FLAG.fullmatch, cells))
+    if is_flag or (plain(column.title) in ("result", "error", "error message") and not figures):
         return replace(column, role="status")
-    if column.role or 2 * sum(map(bool, map(split_figure, cells))) >= len(cells):
+    if column.role or 2 * figures >= len(cells) or TIMES.fullmatch(plain(column.name)):
         return replace(column, role="figure")
     return replace(column, role="parameter", name=column.title.lower(), statistic="")
+
+
+def _label_role(column: Column, cells: Sequence[str], layout: Layout) -> str:
+    """Dates and hashes under a title that we do not know. As parameters they would end a series."""
+    words = plain(column.title)
+    if not cells:
+        return ""
+    if all(map(_DATE.match, cells)):
+        return "detail" if layout.having("date") else "date"
+    if re.search(r"commit|git|sha|rev", words) and all(map(_HASH.fullmatch, cells)):
+        is_count = all(map(str.isdecimal, cells))
+        return "" if is_count else "detail" if layout.having("commit") else "commit"
+    if not all(map(_CLOCK.match, cells)) or column.unit:
+        return ""
+    if words == "time" and layout.having("date") and not re.match(r"0:|\d+:\d\d[.,]", cells[0]):
+        return "clock"
+    return "detail" if re.search(r"\b(?:start|end|finish|stop)", words) else ""
 
 
 def _ordinal(column: Column, cells: Sequence[str], layout: Layout) -> Column:
@@ -200,3 +266,31 @@ def _owned(column: Column, centres: Sequence[Column]) -> Column:
     if owners:
         return replace(column, name=owners[0].name, unit=column.unit or owners[0].unit)
     return replace(column, name=split_unit(column.title)[0].lower(), statistic="")
+
+
+def _with_unit_columns(columns: Sequence[Column]) -> list[Column]:
+    figures = [c for c in columns if c.role == "figure"]
+    is_long = any(c.role == "counter" for c in columns)
+    owners = {
+        figure.index: unit.index
+        for unit in columns
+        if unit.role == "unit"
+        for figure in _measured_in(unit, figures, is_long)
+    }
+    return [replace(column, unit_column=owners.get(column.index)) for column in columns]
+
+
+def _measured_in(unit: Column, figures: Sequence[Column], is_long: bool) -> Sequence[Column]:
+    """In `real time,cpu time,unit,cycles`, the unit is that of the times and not of the cycles."""
+    if subject := plain(unit.title).rpartition(" ")[0]:
+        return [c for c in figures if subject in plain(c.name)] or _values(figures)
+    if _values(figures) or is_long:
+        return _values(figures) or figures
+    bare = [c for c in figures if not c.unit]
+    nearest = [c for c in bare if c.index < unit.index][-1:] or bare[:1]
+    kinds = {plain(c.name).rpartition(" ")[2] for c in nearest}
+    return [c for c in bare if plain(c.name).rpartition(" ")[2] in kinds]
+
+
+def _values(figures: Sequence[Column]) -> list[Column]:
+    return [column for column in figures if not column.name]

@@ -4,34 +4,39 @@ import re
 from dataclasses import dataclass
 
 from benchbook.formats.table.cells import is_known, typed_unit
+from benchbook.units import PREFIXES
 
 SURE_NAMES = ("benchmark", "benchmark name", "benchmarks", "bench", "bench name")
+GOOD_NEWS = ("passed", "success", "ok")
 
 # Of two columns that could take a role, the one whose title comes first here does.
 ROLES = {
     "benchmark": "|".join(SURE_NAMES)
-    + "|test|test name|test case|testcase|name|case|workload|scenario|model|network|kernel",
+    + "|test|test name|test case|testcase|name|case|workload|scenario|model|network|kernel"
+    "|function|algorithm|method|operation|op|program|query",
     "counter": "counter|counter name|metric|metric name|measure|event",
-    "unit": "unit|units",
     "suite": "suite|test suite|benchmark suite",
     "scope": "scope|layer|layer name",
-    "status": "status|outcome",
-    "date": "date|datetime|date time|timestamp|run date|day|when",
+    "date": "date|datetime|date time|timestamp|time stamp|run date|day|when",
     "commit_date": "commit date|commit time",
     "commit": "commit|commit id|commit hash|commit sha|git commit|git sha|git hash|sha|hash"
-    "|revision|rev",
+    "|revision|rev|git rev|git revision",
     "branch": "branch|git branch",
     "machine": "machine|machine name|host|hostname|host name|board|device",
 }
 
 # Any number of columns can be of these kinds.
 _KINDS = {
+    "unit": r"(?:.+ )?unit|units",
+    "status": r"status|outcome|(?:exit|return) ?(?:code|status)",
     "meta": r"version|release|tag|build|build (?:id|number)|run (?:id|name)",
     "detail": r"notes?|comments?|remarks?|description|message",
     "ordinal": r"|#|no|id|index|(?:run|rep|repeat|repetition|trial|sample|iteration)(?: no| #)?",
-    "parameter": r"[a-z]|(?:input |batch |block |tile )?size|batch|(?:num )?threads|cores|jobs"
+    "parameter": r"[a-z]|(?:input |batch |block |tile )?size|batch|(?:num |n ?)?(?:threads|procs)"
+    r"|cores|jobs|concurrency|seq(?:uence)? len(?:gth)?|dim"
     r"|workers|width|height|depth|length|rows|cols|columns|param(?:eter)?s?(?:[ :].+)?",
 }
+TIMES = re.compile(r"(?:.+ )?(?:time|latency|duration|elapsed)", re.I)
 _VALUE = re.compile(r"value|result|measurement|(?:run|rep|repeat|trial|sample) ?#?\d+")
 _STATISTICS = {
     **dict.fromkeys(("mean", "avg", "average"), "mean"),
@@ -55,6 +60,8 @@ class Column:
     """A figure's counter, if the title names one, or the key of a parameter, detail or fact."""
     unit: str = ""
     statistic: str = ""
+    unit_column: int | None = None
+    """The column that gives a figure's unit row by row."""
 
 
 def plain(title: str) -> str:
@@ -71,7 +78,10 @@ def titled(index: int, title: str) -> Column:
         if re.fullmatch(pattern, words):
             return Column(index, title, kind, re.sub(r"^param(?:eter)?[ :_]+", "", title.lower()))
     name, unit = split_unit(title)
-    name, statistic = _split_statistic(name.lower())
+    name, statistic = _split_statistic(name)
+    if statistic and not unit:
+        name, unit = split_unit(name)
+    name = name.lower()
     name = "" if _VALUE.fullmatch(plain(name)) else name
     return Column(index, title, "figure" if unit or not name else "", name, unit, statistic)
 
@@ -79,10 +89,7 @@ def titled(index: int, title: str) -> Column:
 def split_unit(title: str) -> tuple[str, str]:
     """`time (ms)`, `time [ms]`, `time_ms`, `time in ms`, `time/ms`, `read_mb_per_s`, `ns/op`."""
     if found := _BRACKETED.fullmatch(title):
-        name, unit = found["name"].strip(" _"), found["unit"].strip()
-        # `(min)` is minutes, unless it proves to have a `(max)` beside it.
-        is_statistic = unit.lower() in _STATISTICS and unit.lower() != "min"
-        return (f"{name} {unit}", "") if is_statistic else (name, unit)
+        return _bracketed(found["name"].strip(" _"), found["unit"].strip())
     text = re.sub(r"(?i)[ _]per[ _]|(?<=[kmg]b)_(?=s$)| / ", "/", title)
     name, _, last = text.replace("_", " ").rpartition(" ")
     before, _, after = last.partition("/")
@@ -93,13 +100,27 @@ def split_unit(title: str) -> tuple[str, str]:
     return title, ""
 
 
+def _bracketed(name: str, inside: str) -> tuple[str, str]:
+    """Brackets hold a unit, a qualifier or both: `(ms)`, `(avg)`, `(p99, ms)`."""
+    # `(min)` is minutes, unless it proves to have a `(max)` beside it.
+    if is_known(typed_unit(inside)) or inside in PREFIXES:
+        return name, inside
+    qualifier, _, last = inside.replace(",", " ").rpartition(" ")
+    if _is_suffix(last):
+        return f"{name} {'' if qualifier == 'in' else qualifier.strip()}".strip(), last
+    is_ticks = re.search(r"(?i)cycle|tick|clock|/", inside)
+    if inside.lower() in _STATISTICS or (TIMES.fullmatch(plain(name)) and not is_ticks):
+        return f"{name} {inside}", ""
+    return name, inside
+
+
 def _is_suffix(word: str) -> bool:
     return word.lower() not in _NO_SUFFIXES and is_known(typed_unit(word))
 
 
 def _split_statistic(name: str) -> tuple[str, str]:
-    words = re.sub(r"(?:std|standard)[ _.]*dev(?:iation)?", "stddev", name)
-    spaced = words.replace("_", " ")
+    words = re.sub(r"(?i)(?:std|standard)[ _.]*dev(?:iation)?", "stddev", name)
+    spaced = words.replace("_", " ").lower()
     first, last = spaced.partition(" ")[0], spaced.rpartition(" ")[2]
     if last in _STATISTICS:
         return words[: -len(last)].strip(" _"), _STATISTICS[last]

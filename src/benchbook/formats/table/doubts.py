@@ -1,0 +1,59 @@
+"""What was read one way, and may well have been meant another."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from benchbook.formats.table.cells import typed_unit
+from benchbook.formats.table.layout import Layout
+from benchbook.formats.table.titles import TIMES, Column, plain
+from benchbook.records import Problem, Run
+
+_RUN_TITLE = re.compile(r"\d+([/.-])\d+\1\d+|v\d+(?:\.\d+)+|(?=.*\d)[0-9a-f]{7,40}")
+
+
+def about_columns(layout: Layout) -> Iterator[Problem]:
+    for column in layout.having("untitled"):
+        yield Problem(f"column {column.index + 1} has no title and was left out", "give it one")
+    figures = layout.having("figure")
+    kinds = Counter((c.name or c.title, typed_unit(c.unit).base, c.statistic) for c in figures)
+    for (name, _, _), number in kinds.items():
+        if number > 1:
+            cause = f"{number} columns hold {name!r}, and were pooled as samples"
+            yield Problem(cause, "if they are not repeats, title them differently")
+    if title := next((c.name for c in figures if _RUN_TITLE.fullmatch(c.name)), None):
+        cause = f"the column {title!r} was read as a counter, and not as a run"
+        yield Problem(cause, "give each run its rows, with a date, commit or version column")
+    if _ends_short(layout):
+        cause = "the file ends within this row, so its last figure may be cut short"
+        yield Problem(cause, "if it is whole, end it with a line break", layout.open_line)
+
+
+def _ends_short(layout: Layout) -> bool:
+    """Many editors end no last line, so that alone says nothing."""
+    if not (layout.open_line and layout.rows and layout.columns[-1].role == "figure"):
+        return False
+    if len(layout.rows[-1][1]) != len(layout.columns):
+        return False
+    *above, last = layout.cells(layout.columns[-1])
+    return last[-1:].isdigit() and any(above) and len(last) < min(map(len, filter(None, above)))
+
+
+def about_run(run: Run, layouts: Sequence[Layout]) -> Iterator[Problem]:
+    inputs = {name for layout in layouts for name in _possible_inputs(layout.having("figure"))}
+    with_unit = {m.counter.name for m in run.measurements if m.counter.dimension}
+    for each in run.measurements:
+        name, is_bare = each.counter.name, not each.counter.dimension
+        if is_bare and name in with_unit:
+            cause = f"only some figures of {name!r} have a unit, so they are two counters"
+            yield Problem(cause, "give each its unit")
+        elif name in inputs and (is_bare or name.endswith("size")) and len(set(each.samples)) > 1:
+            cause = f"rows that differ in {name!r} were pooled as samples"
+            yield Problem(cause, f"if it is a parameter, title it 'param {name}'")
+
+
+def _possible_inputs(figures: Sequence[Column]) -> set[str]:
+    """People put what they varied before what they measured. A size can be either."""
+    measured = (c for c in figures if c.unit or not c.name or TIMES.fullmatch(plain(c.name)))
+    first = next((column.index for column in measured), 0)
+    return {c.name for c in figures if c.index < first or c.name.endswith("size")}

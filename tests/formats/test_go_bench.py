@@ -81,3 +81,12 @@ def test_a_log_cut_short_keeps_its_whole_results(ingest, write, one, ending):
     path = write("go.txt", f"BenchmarkA \t 10\t 5 ns/op\nBenchmarkB \t{ending}")
     assert [each.line for each in ingest(path, date="2025-01-01").problems] == [2]
     assert one().benchmark == "BenchmarkA"
+
+
+def test_no_iterations_and_a_cut_unit_are_not_results(book, write, one):
+    text = "BenchmarkA 9 5 ns/op\nBenchmarkB 0 0 ns/op\nBenchmarkC 9 5 ns/op 27 mac"
+    report = book.ingest(write("a.txt", text), date="2025-01-01")
+    assert ({problem.line for problem in report.problems}, one().benchmark) == (
+        {2, 3},
+        "BenchmarkA",
+    )

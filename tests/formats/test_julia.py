@@ -23,3 +23,11 @@ def test_estimates_are_kept_and_ratios_are_not(ingest, write, one):
     [problem] = ingest(write("saved.json", saved), date="2025-01-01").problems
     assert "TrialRatio" in problem.cause
     assert (one().benchmark, one().value) == ("sum", 12e-9)
+
+
+def test_an_empty_trial_is_left_out(book, write):
+    empty = {"times": [], "memory": 2**63 - 1, "allocs": 2**63 - 1}
+    group = {"data": {"a": ["Trial", empty], "b": ["Trial", {"times": [5]}]}}
+    path = write("a.json", [{"Julia": "1.10"}, [["BenchmarkGroup", group]]])
+    [problem] = book.ingest(path, date="2025-01-01").problems
+    assert ("'a'" in problem.cause, [each.name for each in book.benchmarks()]) == (True, ["b"])

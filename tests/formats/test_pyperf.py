@@ -48,3 +48,12 @@ def test_version_5_and_a_benchmark_that_only_calibrated(ingest, one, write):
     [problem] = ingest(path.absolute(), date="2025-01-01").problems
     assert "'stopped' has no values" in problem.cause
     assert one().samples == (1, 3)
+
+
+def test_tracked_memory_is_the_main_counter(book, write):
+    run = {"values": [100], "metadata": {"mem_max_rss": 900}}
+    metadata = {"name": "a", "unit": "byte"}
+    book.ingest(
+        write("a.json", {"version": "1.0", "metadata": metadata, "benchmarks": [{"runs": [run]}]})
+    )
+    assert book.history("a").values == [100]

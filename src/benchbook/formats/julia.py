@@ -82,6 +82,10 @@ def _walk(node: Node, path: tuple[str, ...]) -> Iterator[Measurement | Problem]:
             yield from _walk(child, (*path, key))
     elif kind in ("Trial", "TrialEstimate"):
         leaf, benchmark = shaped(node[1], _Leaf, within), slashed_benchmark(name)
+        if not leaf.times and leaf.time is None:
+            # An empty trial's memory and allocations are the largest integer.
+            yield Problem(f"{name!r} has no times, and was left out")
+            return
         for counter, samples in (("time", leaf.times), ("gctime", leaf.gctimes)):
             yield from measure(benchmark, counter_named(counter), UNITS[counter], samples=samples)
         yield from estimates(benchmark, {counter: getattr(leaf, counter) for counter in UNITS})

@@ -9,7 +9,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from benchbook.formats.go_bench.log import NAME, Execution, Log
-from benchbook.formats.go_bench.results import fold
+from benchbook.formats.go_bench.results import fold, metrics_in
 from benchbook.reading import (
     NUMBER,
     File,
@@ -76,10 +76,18 @@ def _whole_lines(text: str) -> Generator[Problem, None, Lines]:
     """A log that ends within a unit, `ns/o`, would invent a counter."""
     lines = list(enumerate(text.split("\n"), 1))
     number, last = lines[-1]
-    ending = last.rpartition(" ")[2]
-    units = _USUAL_UNITS | {word for _, line in lines[-2:-1] for word in line.split()[3::2]}
-    if ending and ending not in units and any(unit.startswith(ending) for unit in units):
-        yield Problem("this line is cut short, and was left out", line=number)
+    words = last.split()
+    units = _USUAL_UNITS | {word for _, line in lines[:-1] for word in line.split()[3::2]}
+    if (
+        metrics_in(words[-2:])
+        and words[-1] not in units
+        and re.match(rf"\s*(?:{NAME}|\d+\t)", last)
+    ):
+        yield Problem(
+            "this line may be cut short, and was left out",
+            "if it is whole, end it with a line break",
+            number,
+        )
         return lines[:-1]
     return lines
 

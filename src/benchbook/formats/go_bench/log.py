@@ -109,5 +109,6 @@ class Log:
 
 
 def _figures(text: str) -> Metrics:
-    words = text.split()
-    return metrics_in(words[1:]) if words and words[0].isdigit() else ()
+    """A benchmark that stops before its first iteration prints `0  NaN ns/op`, or `0  0 ns/op`."""
+    iterations, *words = text.split() or [""]
+    return metrics_in(words) if iterations.isdigit() and iterations != "0" else ()

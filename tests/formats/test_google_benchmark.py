@@ -152,7 +152,7 @@ def test_a_counter_that_the_file_ends_within_is_left_out(book, write):
 
 
 def test_a_time_that_the_console_rounds_away_is_not_zero(book, write, one):
-    text = "Benchmark Time CPU Iterations\nA 0.002 s 0.000 s 9\n"
+    text = "Benchmark Time CPU Iterations\nA 0.002\xa0s 0.000 s 9\n"
     [problem] = book.ingest(write("a.txt", text), date="2025-01-01").problems
     assert (problem.line, one().counter, one().value) == (2, "real_time", 0.002)
 

@@ -84,7 +84,7 @@ def test_title_rows_empty_rows_and_repeated_headers(book, table):
 
 @pytest.mark.parametrize("corner", ["", "Unit"])
 def test_units_on_a_row_of_their_own(book, table, corner):
-    table("name,time,memory", f"{corner},(ms),kB", "a,2,3")
+    table("name,time,memory (kB)", f"{corner},(ms),kB", "a,2,3")
     assert figures(book) == {("a", "time", "s"): 0.002, ("a", "memory", "B"): 3000}
 
 
@@ -178,7 +178,8 @@ def test_a_bad_row_refuses_the_file(book, table, row, cause):
     ("lines", "cause"),
     [
         (("benchmark,tile,time (s)", "a,8,1", "a,16,2"), "rows that differ in 'tile' were pooled"),
-        (("benchmark,time", "a,1 ms", "b,2"), "only some figures of 'time' have a unit"),
+        (("benchmark,time", "a,1 ms", "b,2"), "some figures of 'time' have no unit"),
+        (("benchmark,time,unit", "a,1,ms", "a,2,msek"), "have the unit 'msek'"),
         (("benchmark,time (s)", "a,1", ",2"), "names no benchmark"),
         (("benchmark,time (s)", "a,1", "Measured on Friday"), "has no figure"),
         (("benchmark,time (s)", "a,1", "Total,1"), "left out as a summary"),

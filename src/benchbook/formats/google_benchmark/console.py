@@ -33,7 +33,8 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Iterator[Run | Problem]:
     last_line = 1 + file.text.count("\n")
-    for printed in context.executions(file.text, _HEADER):
+    # A table that is copied from a web page is padded with no-break spaces.
+    for printed in context.executions(file.text.replace("\N{NO-BREAK SPACE}", " "), _HEADER):
         rows, content = [], [str(printed.context.get("date", ""))]
         header = ""
         for number, line in printed.lines:

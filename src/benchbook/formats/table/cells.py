@@ -58,6 +58,7 @@ def is_known(unit: Unit) -> bool:
     return unit.base in ("s", "B", "%", "Hz", "flops") or unit.base.endswith("/s")
 
 
+@lru_cache(maxsize=4096)
 def split_figure(cell: str) -> tuple[str, str] | None:
     """The number and the unit in `1,5 ms`, `20k`, `2 ± 1 s` or `1m30s`. `8bit` is no figure."""
     if found := _DURATIONS[0].fullmatch(cell) or _DURATIONS[1].fullmatch(cell):

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from benchbook.formats.table.cells import typed_unit
+from benchbook.formats.table.cells import is_known, typed_unit
 from benchbook.formats.table.layout import Layout
 from benchbook.formats.table.titles import TIMES, Column, plain
 from benchbook.records import Problem, Run
+from benchbook.units import Unit
 
 _RUN_TITLE = re.compile(r"\d+([/.-])\d+\1\d+|v\d+(?:\.\d+)+|(?=.*\d)[0-9a-f]{7,40}")
 
@@ -41,13 +42,14 @@ def _ends_short(layout: Layout) -> bool:
 
 def about_run(run: Run, layouts: Sequence[Layout]) -> Iterator[Problem]:
     inputs = {name for layout in layouts for name in _possible_inputs(layout.having("figure"))}
-    with_unit = {m.counter.name for m in run.measurements if m.counter.dimension}
+    uses = Counter(counter.name for counter in {each.counter for each in run.measurements})
     for each in run.measurements:
-        name, is_bare = each.counter.name, not each.counter.dimension
-        if is_bare and name in with_unit:
-            cause = f"only some figures of {name!r} have a unit, so they are two counters"
-            yield Problem(cause, "give each its unit")
-        elif name in inputs and (is_bare or name.endswith("size")) and len(set(each.samples)) > 1:
+        name, unit = each.counter.name, each.counter.dimension
+        if uses[name] > 1 and not is_known(Unit(unit)):
+            which = f"the unit {unit!r}" if unit else "no unit"
+            cause = f"some figures of {name!r} have {which}, so they are another counter"
+            yield Problem(cause, "check their units")
+        elif name in inputs and (not unit or name.endswith("size")) and len(set(each.samples)) > 1:
             cause = f"rows that differ in {name!r} were pooled as samples"
             yield Problem(cause, f"if it is a parameter, title it 'param {name}'")
 

@@ -1,11 +1,10 @@
-"""Finding a table's header among its title rows, and settling what each column is."""
+"""Settling what each of a table's columns is, from its title and its cells."""
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from unicodedata import normalize
 
 from benchbook.errors import ReadError
@@ -13,13 +12,14 @@ from benchbook.formats.table.cells import (
     FAILED,
     MISSING,
     SKIPPED,
-    is_known,
     split_figure,
     typed_unit,
 )
+from benchbook.formats.table.headers import GLANCE, find_headers, is_units, titles_of
 from benchbook.formats.table.titles import (
     GOOD_NEWS,
     ROLES,
+    SURE_COUNTERS,
     SURE_NAMES,
     TIMES,
     Column,
@@ -30,9 +30,6 @@ from benchbook.formats.table.titles import (
 from benchbook.reading import File, Table
 from benchbook.reading.tables import Rows, tables_at
 
-_FIRST_LINES = 40
-_GLANCE = 50_000
-_LONGEST_TITLE = 100
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _DATE = re.compile(
     r"\d{4}([/.-])\d\d?\1\d\d?(?![\d.-])|\d\d?([/.-])\d\d?\2\d{4}\b|\d\d?/\d\d?/\d\d\b"
@@ -41,10 +38,6 @@ _HASH = re.compile(r"[0-9a-f]{7,40}")
 _FLAG = re.compile(r"true|false|y(?:es)?|no?|[01]", re.I)
 _COMMENT = re.compile(r"#[ a-zA-Z](?!/)")
 _SPEEDS = ("B/s", "ops/s", "1/s", "flops", "flops/s", "frames/s", "items/s", "tokens/s", "req/s")
-_SURE_COUNTERS = re.compile(
-    r"(?:cpu |npu |gpu |total )?cycles|instructions|ipc|latency|throughput|(?:cache|branch) misses"
-    r"|(?:peak |max )(?:memory|rss)|(?:cpu|wall|wall clock) time"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +62,7 @@ class Layout:
 def recognises(file: File) -> bool:
     """Names beside numbers could be anything, so a title or a unit must speak of performance."""
     try:
-        return any(map(_is_results, find_layouts(file.text[:_GLANCE])))
+        return any(map(_is_results, find_layouts(file.text[:GLANCE])))
     except ReadError:
         return False
 
@@ -96,7 +89,7 @@ def _is_about_speed(layout: Layout, figures: Sequence[Column]) -> bool:
     spellings = {column.unit for column in figures}
     spellings.update(*map(layout.cells, layout.having("unit")))
     spellings.update(f[1] for c in figures for cell in layout.cells(c) if (f := split_figure(cell)))
-    return any(_SURE_COUNTERS.fullmatch(plain(name)) for name in counters) or any(
+    return any(SURE_COUNTERS.fullmatch(plain(name)) for name in counters) or any(
         unit.base in _SPEEDS or (unit.base == "s" and unit.times == 1)
         for unit in map(typed_unit, spellings)
     )
@@ -107,51 +100,19 @@ def find_layouts(text: str) -> list[Layout]:
     # One accent can be typed in two ways, which must not make two benchmarks.
     text = normalize("NFC", text)
     tables: dict[tuple[str, ...], list[Table]] = defaultdict(list)
-    for table in tables_at(text, _headers(text)):
-        tables[tuple(_titles(table))].append(table)
+    for table in tables_at(text, find_headers(text)):
+        tables[tuple(titles_of(table))].append(table)
     return [_layout(titles, alike) for titles, alike in tables.items()]
-
-
-def _headers(text: str) -> list[re.Match[str]]:
-    """The first lines' likeliest header, and every other that begins as it does."""
-    lines = (line[0] for line in islice(re.finditer(r".+", text[:_GLANCE]), _FIRST_LINES))
-    # A table in Markdown is a report, made from results that lie elsewhere.
-    ways = [(x, mark) for x in lines for mark in (",;\t" if x.startswith("|") else ",;\t|")]
-    line, mark = max(ways, key=lambda way: _fit(*way), default=("", ","))
-    if not any(_fit(line, mark)):
-        remedy = "title the columns, as in `benchmark,time (ms)` or `benchmark,counter,value,unit`"
-        raise ReadError("the table has no header", remedy)
-    first, second, *_ = filter(None, line.split(mark))
-    opening = rf"^[{mark}]*+{re.escape(first)}(?P<delimiter>[{mark}]).*"
-    alike = re.finditer(opening, text, re.MULTILINE)
-    # `Date,3 April` above `Date,Benchmark,Time` is a title row.
-    return [x for x in alike if _fit(x[0], mark)[0] > (second not in x[0].split(mark))]
-
-
-def _fit(line: str, delimiter: str) -> tuple[int, int]:
-    """How many of a line's cells are titles that we know, and how many it has. Zeros for a row."""
-    if delimiter not in line or len(line) > _GLANCE:
-        return 0, 0
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    titles = [title for cell in cells if (title := cell.strip(" #\t"))]
-    if len(titles) < 2 or any(len(x) > _LONGEST_TITLE or split_figure(x) for x in titles):
-        return 0, 0
-    if _is_units(titles) and not any(titled(0, title).role in ROLES for title in titles):
-        return 0, 0
-    known = sum(map(_is_known_title, titles))
-    return (known, len(titles)) if known else (0, 0)
-
-
-def _is_known_title(title: str) -> bool:
-    has_role = titled(0, title).role in (*ROLES, "unit", "figure")
-    return has_role or bool(_SURE_COUNTERS.fullmatch(plain(title)))
 
 
 def _layout(titles: Sequence[str], tables: Sequence[Table]) -> Layout:
     rows = [row for table in tables for row in table.rows if not _COMMENT.match(row[1][0])]
-    if rows and _is_units(rows[0][1]):
+    if rows and is_units(rows[0][1]):
         units = ["", *(cell.strip("()[]-") for cell in rows[0][1][1 : len(titles)])]
-        titles = [f"{t} ({u})" if u else t for t, u in zip_longest(titles, units, fillvalue="")]
+        titles = [
+            f"{title} ({unit})" if unit and not split_unit(title)[1] else title
+            for title, unit in zip_longest(titles, units, fillvalue="")
+        ]
         rows = [row for row in rows if row[1] != rows[0][1]]
     columns = _contested([titled(index, title) for index, title in enumerate(titles)])
     layout = Layout(tables[0].delimiter, columns, rows, tables[-1].open_line)
@@ -159,23 +120,6 @@ def _layout(titles: Sequence[str], tables: Sequence[Table]) -> Layout:
     for column in list(columns):
         columns[column.index] = _settled(column, layout)
     return replace(layout, columns=_with_unit_columns(_with_statistics(columns)))
-
-
-def _titles(table: Table) -> list[str]:
-    if any(len(title) > _LONGEST_TITLE for title in table.columns):
-        raise ReadError("a column's title is too long", "check the header's quotes")
-    return [" ".join(normalize("NFKC", title).lstrip("#").split()) for title in table.columns]
-
-
-def _is_units(row: Sequence[str]) -> bool:
-    """Whether this row is the header's second line, with no unit under the first title."""
-    texts = [cell.strip("()[]-") for cell in row]
-    has_units = any(is_known(typed_unit(text)) for text in texts)
-    return (
-        has_units
-        and texts[0].lower() in ("", "unit", "units")
-        and not any(map(split_figure, texts))
-    )
 
 
 def _contested(columns: Sequence[Column]) -> list[Column]:

@@ -2,11 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from benchbook.formats.table.cells import is_known, typed_unit
 from benchbook.units import PREFIXES
 
 SURE_NAMES = ("benchmark", "benchmark name", "benchmarks", "bench", "bench name")
+SURE_COUNTERS = re.compile(
+    r"(?:cpu |npu |gpu |total )?cycles|instructions|ipc|latency|throughput|(?:cache|branch) misses"
+    r"|(?:peak |max )(?:memory|rss)|(?:cpu|wall|wall clock) time"
+)
 GOOD_NEWS = ("passed", "success", "ok")
 
 # Of two columns that could take a role, the one whose title comes first here does.
@@ -64,11 +69,13 @@ class Column:
     """The column that gives a figure's unit row by row."""
 
 
+@lru_cache(maxsize=1024)
 def plain(title: str) -> str:
     """Without the letter case and punctuation in which one title's spellings differ."""
     return " ".join(re.split(r"[\s_.-]+", title.lower())).strip(" :")
 
 
+@lru_cache(maxsize=1024)
 def titled(index: int, title: str) -> Column:
     words = plain(title)
     for role, titles in ROLES.items():
@@ -86,6 +93,7 @@ def titled(index: int, title: str) -> Column:
     return Column(index, title, "figure" if unit or not name else "", name, unit, statistic)
 
 
+@lru_cache(maxsize=1024)
 def split_unit(title: str) -> tuple[str, str]:
     """`time (ms)`, `time [ms]`, `time_ms`, `time in ms`, `time/ms`, `read_mb_per_s`, `ns/op`."""
     if found := _BRACKETED.fullmatch(title):

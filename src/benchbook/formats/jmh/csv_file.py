@@ -49,7 +49,7 @@ def _run(table: Table, hint: DecimalMark | None) -> Iterator[Run | Problem]:
 def _ends_in_new_parameter(rows: Rows) -> bool:
     """A size of 64 that is cut to 6 would name another benchmark."""
     *above, last = (cells[_FIXED_COLUMNS:][-1:] for _, cells in rows)
-    return any(last) and last not in above
+    return bool(last) and last not in above
 
 
 def _measurement(columns: list[str], cells: list[str], decimal: DecimalMark) -> list[Measurement]:

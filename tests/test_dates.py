@@ -20,7 +20,10 @@ def test_spellings_become_utc(text, moment):
     assert parse_date(text).isoformat() == f"{moment}+00:00"
 
 
-@pytest.mark.parametrize(("text", "cause"), [("03/04/2025", "day first"), ("soon", "not a date")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("03/04/2025", "day first"), ("soon", "not a date"), ("Thu Apr 3 10:20:30 CEST 2025", "CEST")],
+)
 def test_nothing_is_guessed(text, cause):
     with pytest.raises(ValueError, match=cause):
         parse_date(text)

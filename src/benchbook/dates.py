@@ -6,6 +6,7 @@ from email.utils import parsedate_to_datetime
 
 _NUMBERS_FIRST = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
+_WORD_AFTER_CLOCK = re.compile(r":\d\d +([A-Za-z]+)")
 _CLOCK_IN_FILE_NAME = re.compile(r"^(\d{4}-?\d\d-?\d\d)[T_ -](\d\d)-(\d\d)(?:-(\d\d))?Z?$")
 
 
@@ -32,9 +33,13 @@ def _parse_text(text: str) -> datetime:
     if _NUMBERS_FIRST.match(text):
         raise ValueError(f"the date {text!r} could be day first or month first")
     try:
-        return parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
+        moment = parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
     except (ValueError, IndexError, OverflowError):
         raise ValueError(f"{text!r} is not a date") from None
+    # The parser passes over a word that it does not know, such as CET or PM.
+    if not moment.tzinfo and (word := _WORD_AFTER_CLOCK.search(text)):
+        raise ValueError(f"in the date {text!r}, {word[1]} is no zone that is known everywhere")
+    return moment
 
 
 def from_milliseconds(since_epoch: float) -> datetime:

@@ -83,3 +83,16 @@ def test_a_benchmark_that_only_failed_says_so(book, results):
     book.ingest(results({}, failed={"a": "crash"}))
     with pytest.raises(benchbook.NotFoundError, match="failed"):
         book.history("a")
+
+
+@pytest.mark.parametrize(
+    ("units", "main"),
+    [
+        ({"compile time": "s", "time": "s"}, "time"),
+        ({"arena": "B", "runtime": "cycles"}, "runtime"),
+        ({"iterations": "", "throughput": "B/s"}, "throughput"),
+    ],
+)
+def test_with_no_main_counter_the_likeliest_is_taken(book, results, units, main):
+    book.ingest(results({"a": [{"counter": k, "unit": v, "value": 1} for k, v in units.items()]}))
+    assert book.history("a").counter == main

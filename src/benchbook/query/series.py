@@ -30,13 +30,9 @@ class Series(NamedTuple):
     def rank(self) -> tuple[Any, ...]:
         """Orders a benchmark's series: the whole before its scopes, the main counter first."""
         counter = self.counter
-        prominence = (
-            not counter.main,
-            counter.computed,
-            counter.unit != "s",
-            counter.unit != "cycles",
-            counter.name.casefold(),
-        )
+        name = counter.name.casefold()
+        unit = (counter.unit != "s", name != "time", counter.unit != "cycles", not counter.unit)
+        prominence = (not counter.main, counter.computed, unit, name)
         scope = [natural(part) for part in self.scope]
         return bool(self.scope), prominence, counter.key, scope, self.machine
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from math import sqrt
+from math import isclose, sqrt
 from statistics import median
 
 from msgspec.structs import replace
@@ -41,6 +41,9 @@ def runs(blocks: Sequence[Block]) -> Iterator[Run | Problem]:
         if missing := [name for name in asked if name not in counted]:
             cause = f"perf gave no count for {', '.join(missing)}"
             yield Problem(cause, "`perf list` shows what the machine can count")
+        if not all(map(_is_one_count, sitting)):
+            cause = "counts that follow the intervals are not their totals, and were left out"
+            yield Problem(cause, "give each perf stat a file of its own, or use -o with --append")
         measurements = tuple(map(_as_samples, by_series.values()))
         content = "\n".join(line for block in sitting for line in _content(block))
         yield Run(content, measurements, Labels(date=sitting[0].date))
@@ -56,6 +59,15 @@ def _sittings(blocks: Iterable[Block]) -> list[list[Block]]:
         found[-1].append(block)
         last = block.date or last
     return found
+
+
+def _is_one_count(block: Block) -> bool:
+    """Rows with no time after intervals are their summary, unless they are another command's."""
+    intervals, summary = (
+        sum(parse_count(row.count) or 0 for row in block.rows if (row.time is None) == untimed)
+        for untimed in (False, True)
+    )
+    return not (intervals and summary) or isclose(intervals, summary, rel_tol=0.01)
 
 
 def _content(block: Block) -> Iterator[str]:

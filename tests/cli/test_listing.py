@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -75,3 +78,10 @@ def test_an_error_goes_to_stderr_with_status_2(cli, book, results):
 def test_a_query_on_a_mistyped_path_creates_nothing(cli):
     assert cli("runs", "--db", "typo.db").exit_code == 2
     assert not Path("typo.db").exists()
+
+
+def test_output_is_utf_8_whatever_the_locale(book, results):
+    book.ingest(results({"größe": 1}))
+    command = [sys.executable, "-m", "benchbook", "export"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "größe" in printed.decode()

@@ -13,6 +13,7 @@ BAD = {
         b'{"context": {}, "benchmarks": [{"name": "a", "real_time": 1}, {"na',
         "cut short",
     ),
+    "prose-json": (b'{"a": not what JSON is', "broken JSON: expecting"),
     "cut-gzip": (gzip.compress(b"x" * 999)[:-9], "gzip"),
     "deep": (b'{"a":' * 100_000, "nested"),
     "wrong-type": (b'{"context": {}, "benchmarks": [{"name": 7}]}', "benchmarks[0]"),

@@ -1,5 +1,6 @@
 """The `benchbook` command: parse, call the Book, print."""
 
+import io
 import os
 import sys
 from typing import Any
@@ -13,6 +14,9 @@ from benchbook.errors import Error
 
 class _Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A redirected stream takes the locale's encoding, which may lack a name's letters.
+            sys.stdout.reconfigure(encoding="utf-8")
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()

@@ -55,8 +55,8 @@ def json_lines(text: str) -> Iterator[tuple[int, dict[str, Any]] | Problem]:
 
 
 def broken_json(error: json.JSONDecodeError) -> ReadError:
-    on_last_line = "\n" not in error.doc[error.pos :].rstrip()
-    if on_last_line and not error.doc[error.pos :].rstrip().endswith(("}", "]")):
+    rest = error.doc[error.pos :].strip()
+    if error.msg.startswith("Unterminated string") or re.fullmatch(r"[\w.+-]{0,8}", rest):
         remedy = "let the tool finish writing it, or run it again"
         return ReadError("broken JSON: the file is cut short", remedy, error.lineno)
     cause = f"broken JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"

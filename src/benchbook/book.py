@@ -131,7 +131,7 @@ class Book:
     def stubs(self) -> str:
         """A definitions file with an entry to fill in for each undocumented counter with data."""
         with self._viewer.view() as view:
-            counters = sorted(view.counters(view.series(view.benchmarks)), key=lambda c: c.key)
+            counters = sorted(view.counters_with_data(), key=lambda c: c.key)
         return stubs(counter for counter in counters if not counter.documented)
 
     def measurements(self, **filters: Unpack[Filters]) -> Listing[MeasurementRow]:

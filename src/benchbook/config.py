@@ -11,7 +11,7 @@ from typing import Any, Literal
 import msgspec
 
 from benchbook.errors import ConfigError
-from benchbook.matching import nearest
+from benchbook.matching import use_instead
 from benchbook.patterns import PathPattern
 from benchbook.records import Hints, Labels
 
@@ -118,7 +118,7 @@ def _suggest_key(message: str) -> str:
     keys = (
         _Source if "$.sources" in message else _Machine if "$.machines" in message else _Settings
     ).__struct_fields__
-    return f"; use {' or '.join(nearest(unknown[1], keys)) or 'one of ' + ', '.join(keys)}"
+    return f"; {use_instead(unknown[1], keys)}"
 
 
 def _source(entry: _Source, folder: Path, path: Path | None) -> Source:

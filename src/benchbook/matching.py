@@ -43,6 +43,11 @@ def not_found(kind: str, pattern: str, names: Iterable[str]) -> NotFoundError:
     return NotFoundError(f"no {kind} matches {pattern!r}; {advice}")
 
 
+def use_instead(key: str, known: Sequence[str]) -> str:
+    """The remedy for a misspelt key: the nearest ones, or else all."""
+    return f"use {' or '.join(nearest(key, known)) or 'one of ' + ', '.join(known)}"
+
+
 def nearest(pattern: str, names: Iterable[str]) -> list[str]:
     """Up to three names that look like `pattern` or contain it, whatever the letter case."""
     word = pattern.strip("*").casefold()

@@ -19,7 +19,7 @@ from benchbook.definitions import (
 )
 from benchbook.errors import ReadError
 from benchbook.listings import CounterRow
-from benchbook.matching import nearest
+from benchbook.matching import use_instead
 
 D = TypeVar("D", bound=Definition)
 Entry = tuple[str, ...]
@@ -41,7 +41,9 @@ def parse_definitions(text: str) -> tuple[Definition, ...]:
         line = re.search(r"at line (\d+)", str(error))
         raise ReadError(f"broken TOML: {error}", "mend it there", line and int(line[1])) from None
     if unknown := sorted(document.keys() - {"library", *SECTIONS}):
-        raise ReadError(f"unknown key {unknown[0]!r}", _use(unknown[0], ("library", *SECTIONS)))
+        raise ReadError(
+            f"unknown key {unknown[0]!r}", use_instead(unknown[0], ("library", *SECTIONS))
+        )
     return tuple(_definitions(document))
 
 
@@ -90,16 +92,11 @@ def _convert(kind: type[D], entry: Entry, fields: Mapping[str, Any]) -> D:
 def _remedy(kind: type[msgspec.Struct], rule: str) -> str:
     types = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
     if unknown := re.search(r"unknown field `(.*?)`$", rule):
-        return _use(unknown[1], [name for name in types if name != "name"])
+        return use_instead(unknown[1], [name for name in types if name != "name"])
     if at := re.search(r"enum value .* at `(\w+)`$", rule):
         choices = (word for option in get_args(types.get(at[1])) for word in get_args(option))
         return f"use one of {', '.join(choices)}"
     return "correct that entry"
-
-
-def _use(key: str, known: Iterable[str]) -> str:
-    keys = list(known)
-    return f"use {' or '.join(nearest(key, keys)) or 'one of ' + ', '.join(keys)}"
 
 
 def _quoted(text: str) -> str:

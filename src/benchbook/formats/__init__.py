@@ -47,7 +47,7 @@ def damage(file: File) -> ReadError | None:
         return ReadError("the file is empty", "check that the benchmark ran")
     if len(_NOT_TEXT.findall(start := file.text[:1024])) > len(start) / 10:
         return ReadError("the file is binary", "give a tool's text output; unpack archives first")
-    if file.name.endswith(".json") or file.has(r'\A\s*\[?\s*\{\s*"'):
+    if file.name.endswith(".json") or file.begins_as_json:
         try:
             json.loads(file.text)
         except json.JSONDecodeError as error:

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from benchbook.reading import File, Format, in_order, parse_number, slashed_benchmark
+from benchbook.reading import (
+    File,
+    Format,
+    in_order,
+    incomplete_result,
+    parse_number,
+    slashed_benchmark,
+)
 from benchbook.records import Counter, Failure, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import Unit
 
@@ -29,9 +36,7 @@ def read(file: File) -> Iterator[Run | Problem]:
         if (found := _RESULT.search(line)) and parse_number(found["rate"]) is not None:
             results.append(found)
         elif _CUT.search(line) and not line.startswith(("Fastest is", "Slowest is")):
-            yield Problem(
-                "this looks like a result, but is incomplete and was left out", "", number
-            )
+            yield incomplete_result(number)
         elif error := _ERROR.fullmatch(line):
             failures.append(Failure(slashed_benchmark(error["name"].strip()), error["message"]))
     content = "\n".join(found.string for found in results)

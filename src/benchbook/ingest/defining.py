@@ -56,24 +56,26 @@ def define(
 
 def _misspellings(definitions: Sequence[Definition], view: View) -> Iterator[Problem]:
     """An unknown input may only be unmeasured so far, unless a known one is very like it."""
+    needs = [
+        (each.name, token.input)
+        for each in definitions
+        if isinstance(each, CounterDefinition)
+        for token in formulas.inputs(each.formula or "")
+    ]
+    if not needs:
+        return
     measured = view.counters(view.measured_series(view.benchmarks))
-    known = {
-        name for row in (*measured, *view.reference.defined(frozenset())) for name in spellings(row)
-    }
-    for each in definitions:
-        for token in (
-            formulas.inputs(each.formula or "") if isinstance(each, CounterDefinition) else ()
-        ):
-            if token.input.casefold() not in known and (
-                near := nearest(token.input, (c.name for c in measured))
-            ):
-                cause = f"the formula of {each.name!r} needs {token.input!r}, which no run has"
-                yield Problem(cause, f"did you mean `{near[0]}`?")
+    known = set().union(*map(spellings, [*measured, *view.reference.defined(frozenset())]))
+    for user, name in needs:
+        if name.casefold() not in known and (near := nearest(name, (c.name for c in measured))):
+            cause = f"the formula of {user!r} needs {name!r}, which no run has"
+            yield Problem(cause, f"did you mean `{near[0]}`?")
 
 
-def _rescalings(*views: View) -> list[Problem]:
+def _rescalings(before: View, after: View) -> list[Problem]:
     old, new = (
-        {s.id: s.counter for s in view.measured_series(views[0].benchmarks)} for view in views
+        {each.id: each.counter for each in view.measured_series(after.benchmarks)}
+        for view in (before, after)
     )
     changes = {
         id: (counter.name, _scale(old[id]), _scale(counter))
@@ -82,7 +84,7 @@ def _rescalings(*views: View) -> list[Problem]:
     }
     if not changes:
         return []
-    pairs = reads.pairs(views[0].connection, [run.id for run in views[0].runs], changes)
+    pairs = reads.pairs(after.connection, [run.id for run in after.runs], changes)
     affected = Tally(changes[series_id] for _, series_id in pairs)
     return [
         Problem(

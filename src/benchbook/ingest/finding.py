@@ -83,7 +83,7 @@ def find_files(paths: Sequence[Path] | None, config: Config) -> Iterator[Found |
 def _of_sources(config: Config) -> Iterator[Found | Problem]:
     for source in config.sources:
         root, matched = source.pattern.root, False
-        for each in _walk(root) if root.is_dir() else [Found(root, named=True)] * root.is_file():
+        for each in find_files([root], config) if root.is_dir() or root.is_file() else ():
             if isinstance(each, Problem) or source.pattern.match(each.path) is not None:
                 matched = True
                 yield each

@@ -1,6 +1,6 @@
 """Choosing the reader for a file, and running it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from benchbook import formats
@@ -8,7 +8,7 @@ from benchbook.definitions import Definition
 from benchbook.errors import Error, ReadError
 from benchbook.ingest.finding import Found
 from benchbook.reading import File, Format
-from benchbook.records import Problem, Run
+from benchbook.records import Problem, Profiler, Run
 
 # What a folder's damaged file must end in to be an error. Others are empty logs, images and so on.
 _RESULT_SUFFIXES = (".json", ".json.gz")
@@ -64,24 +64,26 @@ def read(format: Format, file: File) -> tuple[list[Run], list[Definition], list[
 
 
 @_guarded()
-def other_tools(format: Format, file: File) -> list[Problem]:
-    """A log can hold the output of several tools, and one reader takes only its own."""
-    if file.has(r'\A\s*(?:\[\s*)?\{\s*"'):
+def other_tools(format: Format, file: File, runs: Iterable[Run]) -> list[Problem]:
+    """A log can hold the output of several tools, and `format` gave only its own runs."""
+    if file.begins_as_json:
         return []
+    ours = _profilers(runs)
     return [
         Problem(f"it also holds {other.name} results", f"ingest it again with --as {other.name}")
         for other in formats.known_formats().values()
-        if other is not format and other.recognises(file) and _adds_to(other, format, file)
+        if other is not format and other.recognises(file) and _adds_to(ours, other, file)
     ]
 
 
-def _adds_to(other: Format, chosen: Format, file: File) -> bool:
-    """Whether the other reader finds a library's results that the chosen one does not."""
+def _adds_to(ours: set[Profiler], other: Format, file: File) -> bool:
+    """Whether the other reader finds the results of a library's profiler that we lack."""
     try:
-        theirs, ours = (
-            {m.counter.profiler for run in read(each, file)[0] for m in run.measurements}
-            for each in (other, chosen)
-        )
+        runs, _, _ = read(other, file)
     except ReadError:
         return False
-    return any(profiler.library for profiler in theirs - ours)
+    return any(profiler.library for profiler in _profilers(runs) - ours)
+
+
+def _profilers(runs: Iterable[Run]) -> set[Profiler]:
+    return {each.counter.profiler for run in runs for each in run.measurements}

@@ -125,7 +125,7 @@ class _Batch:
             unseen = {part: run for part, run in by_part.items() if part not in stored}
             new = yield from self._identified(unseen, source, found)
             if new and not (self.options.format or stored):
-                warnings += other_tools(format, file)
+                warnings += other_tools(format, file, runs)
             defined = 0
             # An old result file must not take back what a newer one has defined.
             if new or not runs:

@@ -15,17 +15,14 @@ from benchbook.listings import (
     RunRow,
 )
 from benchbook.matching import natural
-from benchbook.query.selection import Filters, Selection, named_counters, select
+from benchbook.query.selection import Filters, Selection, measured_runs, named_counters, select
 from benchbook.query.series import Series
 from benchbook.query.view import View
 from benchbook.store.reads import Stored
 
 
 def runs(view: View, selection: Selection) -> Listing[RunRow]:
-    if not selection.narrows_series:
-        return Listing(RunRow, selection.runs)
-    run_ids, _ = view.measured(selection.runs, selection.series)
-    return Listing(RunRow, (run for run in selection.runs if run.id in run_ids))
+    return Listing(RunRow, measured_runs(view, selection))
 
 
 def benchmarks(view: View, selection: Selection) -> Listing[BenchmarkRow]:
@@ -62,7 +59,7 @@ def counters(view: View, filters: Filters) -> Listing[CounterRow]:
 
 def all_counters(view: View) -> list[CounterRow]:
     """Those that have data, and those that only a definition names."""
-    measured = view.counters(view.series(view.benchmarks))
+    measured = view.counters_with_data()
     return [*measured, *(row for row, heir in view.unmeasured(measured).items() if not heir)]
 
 

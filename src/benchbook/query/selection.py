@@ -75,16 +75,16 @@ def select(view: View, filters: Filters) -> Selection:
     series = _of_counters(view, [each for each in series if each.machine in machines], filters)
     filtered = frozenset(name for name, value in filters.items() if value is not None)
     selection = Selection(runs, named, _in_scope(series, filters.get("scope")), filtered)
-    return _latest(view, selection) if latest else selection
+    # The last run that has what was asked for: a nightly is often a run for each suite.
+    return replace(selection, runs=measured_runs(view, selection)[-1:]) if latest else selection
 
 
-def _latest(view: View, selection: Selection) -> Selection:
-    """The last run that has what was asked for: a nightly is often a run for each suite."""
-    runs = selection.runs
-    if selection.narrows_series:
-        run_ids, _ = view.measured(runs, selection.series)
-        runs = [run for run in runs if run.id in run_ids]
-    return replace(selection, runs=runs[-1:])
+def measured_runs(view: View, selection: Selection) -> list[RunRow]:
+    """The selection's runs, less those that have none of the series that its filters ask for."""
+    if not selection.narrows_series:
+        return selection.runs
+    run_ids, _ = view.measured(selection.runs, selection.series)
+    return [run for run in selection.runs if run.id in run_ids]
 
 
 def named_counters(counters: Sequence[CounterRow], filters: Filters) -> list[CounterRow]:
@@ -105,7 +105,7 @@ def _of_counters(view: View, series: list[Series], filters: Filters) -> list[Ser
         counters = set(named_counters(list({each.counter for each in series}), filters))
     except NotFoundError:
         # The name is no mistake if the book has it elsewhere.
-        measured = view.counters(view.series(view.benchmarks))
+        measured = view.counters_with_data()
         named_counters([*measured, *view.unmeasured(measured)], filters)
         return []
     return [each for each in series if each.counter in counters]

@@ -96,6 +96,9 @@ class View:
             groups[each.counter.key].append(each)
         return [self._common_row(group) for group in groups.values()]
 
+    def counters_with_data(self) -> list[CounterRow]:
+        return self.counters(self.series(self.benchmarks))
+
     def _common_row(self, series: Sequence[Series]) -> CounterRow:
         row = series[0].counter
         if all(each.counter is row for each in series):

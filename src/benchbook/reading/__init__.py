@@ -6,7 +6,7 @@ from benchbook.reading.markup import xml_root
 from benchbook.reading.names import across_suites, in_order, numbered, slashed_benchmark
 from benchbook.reading.numbers import NUMBER, decimal_mark, parse_number
 from benchbook.reading.tables import Table, header_pattern, table_at
-from benchbook.reading.values import as_text, stated_date
+from benchbook.reading.values import as_text, incomplete_result, stated_date
 
 __all__ = [
     "NUMBER",
@@ -22,6 +22,7 @@ __all__ = [
     "documents",
     "header_pattern",
     "in_order",
+    "incomplete_result",
     "json_lines",
     "numbered",
     "parse_number",

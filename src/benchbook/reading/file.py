@@ -54,6 +54,10 @@ class File:
         text = re.sub(r"\r\r?\n|\r", "\n", text.replace("\0", ""))
         return _CI_TIMESTAMP.sub("", _COLOUR.sub("", text))
 
+    @property
+    def begins_as_json(self) -> bool:
+        return self.has(r'\A\s*(?:\[\s*)?\{\s*"')
+
     def has(self, *patterns: str) -> bool:
         """Whether the text holds every one of these regular expressions."""
         return all(re.search(pattern, self.text, re.MULTILINE) for pattern in patterns)

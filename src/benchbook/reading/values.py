@@ -1,4 +1,4 @@
-"""Dates and metadata as files state them."""
+"""Dates and metadata as files state them, and results that they state only in part."""
 
 import json
 from collections.abc import Generator, Mapping
@@ -26,3 +26,7 @@ def as_text(facts: Mapping[str, object]) -> dict[str, str]:
         for key, value in facts.items()
         if value not in (None, "", [], {})
     }
+
+
+def incomplete_result(line: int, remedy: str = "") -> Problem:
+    return Problem("this looks like a result, but is incomplete and was left out", remedy, line)

@@ -24,7 +24,6 @@ class Page(NamedTuple):
 
 class Figure(NamedTuple):
     benchmark: Benchmark
-    lines: Sequence[Line]
     chart: charts.Chart
 
 
@@ -80,7 +79,7 @@ def _family_page(site: Site, family: Family) -> Page:
     by_counter = grouped(sorted(whole, key=lambda line: line.series.rank[:3]), _counter)
     figures = {
         lines[0].series.counter: [
-            Figure(benchmark, members, charts.chart(members, axis, marks))
+            Figure(benchmark, charts.chart(members, axis, marks))
             for benchmark, members in grouped(lines, _benchmark).items()
         ]
         for lines in by_counter.values()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from benchbook.formats.cargo_bench.results import Reading, Result, counter_in
-from benchbook.reading import NUMBER, File, slashed_benchmark
+from benchbook.reading import NUMBER, File, incomplete_result, slashed_benchmark
 from benchbook.records import Failure, Problem
 
 _GROUPED = r"\d[\d,]*+(?:\.\d++)?"
@@ -45,8 +45,7 @@ def items(text: str) -> list[Result | Failure | Problem]:
             estimated.readings.append(_estimate(found))
         elif _BEGUN.search(line):
             estimated = None
-            cause = "this looks like a result, but is incomplete and was left out"
-            items.append(Problem(cause, line=number))
+            items.append(incomplete_result(number))
         above = line.strip() or above
     return items
 

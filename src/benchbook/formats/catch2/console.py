@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from benchbook.formats.catch2.results import Place, Result, run
-from benchbook.reading import NUMBER, File
+from benchbook.reading import NUMBER, File, incomplete_result
 from benchbook.records import Problem, Run
 from benchbook.units import parse_unit
 
@@ -21,7 +21,6 @@ _ASSERTION = re.compile(r"[\d)]: FAILED:")
 _VERSION = re.compile(r" is a Catch2? v(\S+) host application")
 _RULE = re.compile(r"-{40,}\s*")
 _DOTS = re.compile(r"\.{40,}\s*")
-_INCOMPLETE = "this looks like a result, but is incomplete and was left out"
 
 
 def recognises(file: File) -> bool:
@@ -83,12 +82,10 @@ def _table(place: Place, lines: Lines) -> Iterator[Result | Problem]:
             parts = name if interrupted else [*name, cell[: found.start()]]
             below = [text for _, text in lines[index + 1 : index + 3]]
             result = _result(place, _unwrapped(parts, column - 2), found, below, analysed)
-            yield result or Problem(
-                _INCOMPLETE, "--out writes a file that nothing disturbs", number
-            )
+            yield result or incomplete_result(number, "--out writes a file that nothing disturbs")
             name, interrupted = [], False
         elif _BEGUN.fullmatch(rest):
-            yield Problem(_INCOMPLETE, line=number)
+            yield incomplete_result(number)
             name, interrupted = [], False
         elif interrupted:
             continue

@@ -12,10 +12,9 @@ from benchbook.formats.ethos_u.reports import (
     TOTAL,
     Reading,
     Report,
-    incomplete,
     overflowed,
 )
-from benchbook.reading import NUMBER, File, numbered
+from benchbook.reading import NUMBER, File, incomplete_result, numbered
 from benchbook.records import Counter, Problem
 from benchbook.units import parse_unit
 
@@ -120,7 +119,7 @@ def _scan(lines: Sequence[str], blocks: list[_Block]) -> Iterator[Problem]:
             blocks[-1].readings[counter] = _reading(found, number, blocks[-1].samples)
             inside = True
         elif _NPU_FIGURE.search(line) or (inside and _OTHER_FIGURE.search(line)):
-            yield incomplete(number)
+            yield incomplete_result(number)
         elif not _FILLER.match(line):
             inside = False
 

@@ -68,7 +68,3 @@ def fold(reports: Iterable[Report]) -> Iterator[Measurement | Problem]:
 
 def overflowed(name: str, line: int) -> Problem:
     return Problem(f"{name} overflowed, and was left out", "profile a shorter stretch", line)
-
-
-def incomplete(line: int) -> Problem:
-    return Problem("this looks like a result, but is incomplete and was left out", line=line)

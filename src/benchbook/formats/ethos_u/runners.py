@@ -18,10 +18,9 @@ from benchbook.formats.ethos_u.reports import (
     TOTAL,
     Reading,
     Report,
-    incomplete,
     overflowed,
 )
-from benchbook.reading import File
+from benchbook.reading import File, incomplete_result
 from benchbook.records import Counter, Problem, Scope
 
 _OPERATOR = Counter(APPLICATION, "cycle_cnt", "cycles")
@@ -87,7 +86,7 @@ class _Scanner:
                     handle(self, match)
                 return
         if _SIGN.search(line):
-            self.found.append(incomplete(self._line))
+            self.found.append(incomplete_result(self._line))
 
     def close(self) -> None:
         report = self._report

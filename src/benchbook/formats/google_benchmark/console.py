@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchbook.formats.google_benchmark import context
 from benchbook.formats.google_benchmark.rows import Row, cut_counter, fold, times
-from benchbook.reading import NUMBER, File
+from benchbook.reading import NUMBER, File, incomplete_result
 from benchbook.records import Problem, Run
 from benchbook.units import PREFIXES
 
@@ -47,8 +47,8 @@ def read(file: File) -> Iterator[Run | Problem]:
                 rows.append((yield from _without_rounded_away(row, line, number)))
                 content.append(line)
             elif re.search(rf"\s{NUMBER} +[num]s(\s|$)", line):
-                cause = "this looks like a result, but is incomplete and was left out"
-                yield Problem(cause, "--benchmark_out writes a file that nothing disturbs", number)
+                remedy = "--benchmark_out writes a file that nothing disturbs"
+                yield incomplete_result(number, remedy)
         measurements, failures = fold(rows)
         labels = yield from context.labels(printed.context)
         yield Run("\n".join(content), measurements, labels, failures)

@@ -1,5 +1,6 @@
 import gzip
 import random
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +97,9 @@ def test_a_log_of_two_tools_says_which_was_not_read(book, write, data):
     [warning] = book.ingest(path, date="2025-01-01").problems
     assert warning.remedy == "ingest it again with --as google-benchmark"
     assert book.ingest(path, date="2025-01-01", format="google-benchmark").runs
+
+
+def test_a_link_into_a_hidden_store_is_read(book, results):
+    kept = results({"a": 1}, path="project/.git/annex/1.json")
+    Path("project/nightly.json").symlink_to(kept.resolve())
+    assert len(book.ingest("project").runs) == 1

@@ -101,13 +101,19 @@ def _is_stray(found: Found, source: Source, config: Config) -> bool:
     return in_fields and name.match(found.places[1]) is not None and not found.source_in(config)[0]
 
 
+def _is_walked(path: Path, top: Path) -> bool:
+    """git-annex and DVC link to files in hidden folders, which the walk does not enter."""
+    inside = path.is_relative_to(top)
+    return inside and not any(part.startswith(".") for part in path.relative_to(top).parts)
+
+
 def _walk(root: Path) -> Iterator[Found | Problem]:
     errors: list[OSError] = []
     top, seen = root.resolve(), set()
 
     def is_own(path: Path) -> bool:
         """A link such as `latest` only repeats what the walk finds under its proper name."""
-        repeats = path.is_symlink() and path.resolve().is_relative_to(top)
+        repeats = path.is_symlink() and _is_walked(path.resolve(), top)
         return not (path.name.startswith(".") or repeats)
 
     for folder, folders, names in os.walk(root, onerror=errors.append, followlinks=True):

@@ -43,6 +43,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name="uq_machines_name"),
     )
     op.create_table(
+        "notes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("fields", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_notes"),
+    )
+    op.create_table(
         "profilers",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("library", sa.Text(), nullable=False),
@@ -79,6 +86,7 @@ def upgrade() -> None:
         sa.Column("commit_date", sa.DateTime(timezone=True), nullable=True),
         sa.Column("branch", sa.Text(), nullable=True),
         sa.Column("meta", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("revision", sa.Integer(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(["machine_id"], ["machines.id"], name="fk_runs_machine_id"),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
         sa.UniqueConstraint("identity", name="uq_runs_identity"),

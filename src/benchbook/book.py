@@ -60,7 +60,7 @@ class Book:
 
     def ingest(
         self,
-        *paths: AnyPath | Iterable[AnyPath],
+        *paths: AnyPath | bytes | Iterable[AnyPath],
         format: str | None = None,
         run: str | None = None,
         machine: str | None = None,
@@ -78,12 +78,14 @@ class Book:
         date_order: str | None = None,
         decimal: str | None = None,
         dry_run: bool = False,
+        restore: bool = False,
         progress: Progress = iter,
     ) -> IngestReport:
-        """Store the new runs of files, folders or `-`; with no path, of the config's sources.
+        """Store the new runs of files, folders, other books, `-` or a file's bytes.
 
-        A bad file is reported in `problems` and does not raise. `progress` wraps the list of
-        files, as `tqdm` does.
+        With no path, it reads the config's sources. `restore` lets removed runs return. A bad
+        file is reported in `problems` and does not raise. `progress` wraps the list of files, as
+        `tqdm` does.
         """
         names = {"run": run, "machine": machine, "suite": suite, "benchmark": benchmark}
         place = {"date": date, "commit": commit, "commit_date": commit_date, "branch": branch}
@@ -94,9 +96,9 @@ class Book:
         hints = hints_from(
             events=events, device=device, classes=classes, date_order=date_order, decimal=decimal
         )
-        options = Options(labels, hints, format, Path(repo) if repo else None, dry_run)
-        groups = ([each] if isinstance(each, str | PathLike) else each for each in paths)
-        flat = [Path(path) for group in groups for path in group]
+        options = Options(labels, hints, format, Path(repo) if repo else None, dry_run, restore)
+        groups = ([each] if isinstance(each, str | bytes | PathLike) else each for each in paths)
+        flat = [fspath(path) for group in groups for path in group]
         return ingest(self._database, self.config, flat if paths else None, options, progress)
 
     def define(self, directory: CounterDirectory) -> list[Problem]:

@@ -190,6 +190,8 @@ class IngestReport:
     measurements: int
     definitions: int
     """How many were added, changed or dropped."""
+    notes: int
+    """How many were added or dropped."""
     problems: list[Problem]
     skipped: Mapping[str, tuple[int, ...]]
     """For each file that held nothing new, the ids of the runs that it is already stored as."""

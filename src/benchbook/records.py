@@ -1,5 +1,7 @@
 """What readers hand to the store: frozen records in base units, with no ids."""
 
+import hashlib
+import json
 import statistics
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -7,7 +9,7 @@ from math import isfinite
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from benchbook.errors import ReadError
 from benchbook.units import Unit
@@ -128,6 +130,30 @@ class Source(Struct, frozen=True):
     companions: Mapping[str, bytes]
     options: Labels
     hints: Hints
+
+
+class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A person's word on a commit or a run. Globs can narrow it to some of the series there."""
+
+    commit: str | None = None
+    run: str | None = None
+    """The start of a run's identity, which outlives its id."""
+    benchmark: str | None = None
+    counter: str | None = None
+    machine: str | None = None
+    text: str = ""
+    accept: bool = False
+    """The change there was meant, so it is not open."""
+
+    def __post_init__(self) -> None:
+        if bool(self.commit) == bool(self.run):
+            raise ValueError("a note needs either a commit or a run")
+        if not (self.text or self.accept):
+            raise ValueError("a note needs a text, or accept = true")
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(json.dumps(astuple(self)).encode()).hexdigest()[:10]
 
 
 class Problem(Struct, frozen=True):

@@ -1,52 +1,16 @@
 """The `benchbook` command: parse, call the Book, print."""
 
-import io
-import os
-import sys
-from typing import Any
-
 import click
 
-from benchbook.cli import ingesting, listing
-from benchbook.cli.output import say
-from benchbook.errors import Error
+from benchbook.cli import analysing, building, ingesting, listing, recording, upkeep
+from benchbook.cli.exits import Commands
 
-
-class _Main(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            # A redirected stream takes the locale's encoding, which may lack a name's letters.
-            sys.stdout.reconfigure(encoding="utf-8")
-        try:
-            result = super().invoke(ctx)
-            sys.stdout.flush()
-        except Error as error:
-            say(*f"error: {error}".split("\n"))
-            ctx.exit(2)
-        except BrokenPipeError:
-            # `| head` has seen enough. Python would complain again as it flushes on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
-        except KeyboardInterrupt:
-            # click would exit with 1, which means a regression.
-            say("interrupted; run it again to finish")
-            ctx.exit(130)
-        return result
+_MODULES = (ingesting, building, listing, analysing, recording, upkeep)
 
 
 @click.group(
-    cls=_Main,
-    commands=[
-        ingesting.ingest,
-        ingesting.build,
-        listing.runs,
-        listing.benchmarks,
-        listing.counters,
-        listing.profilers,
-        listing.stubs,
-        listing.history,
-        listing.export,
-    ],
+    cls=Commands,
+    commands=[command for module in _MODULES for command in module.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="benchbook")

@@ -1,4 +1,4 @@
-"""The commands that take files in: `ingest`, and `build`, which then writes the site."""
+"""The command that takes files in, and how it reports."""
 
 import sys
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import benchbook
-from benchbook.cli.options import all_definitions_option, book_options, ingest_options
+from benchbook.cli.options import book_options, ingest_options
 from benchbook.cli.output import say
 from benchbook.errors import Error
 from benchbook.units import counted
@@ -37,43 +37,12 @@ def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) 
     with benchbook.open(db, config=config) as book:
         if not paths and not book.config.sources:
             raise Error("there is nothing to ingest; give a path, or [[sources]] in the config")
-        report = book.ingest(*paths, progress=_with_bar, **options)
-    _summarise(report, "Would store" if options["dry_run"] else "Stored")
+        report = book.ingest(*paths, progress=with_bar, **options)
+    summarise(report, "Would store" if options["dry_run"] else "Stored")
     sys.exit(2 if report.errors else 0)
 
 
-@click.command()
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
-@click.option("--out", metavar="DIR", default="site/html", show_default=True, help="The site.")
-@all_definitions_option
-@ingest_options
-@book_options
-def build(
-    paths: tuple[str, ...],
-    out: str,
-    all_definitions: bool,
-    db: str,
-    config: str | None,
-    **options: Any,
-) -> None:
-    """Ingest each PATH and the config's sources, then write the site.
-
-    The options that label runs apply to each PATH, and never to the config's sources.
-    """
-    labelling = [name for name, value in options.items() if value and name != "repo"]
-    if labelling and not paths:
-        raise click.UsageError("options that label runs need a PATH to apply to")
-    with benchbook.open(db, config=config) as book:
-        reports = [book.ingest(paths, progress=_with_bar, **options)] if paths else []
-        if book.config.sources:
-            reports.append(book.ingest(progress=_with_bar, repo=options["repo"]))
-        for report in reports:
-            _summarise(report, "Stored")
-        click.echo(book.build(out, all_definitions=all_definitions).resolve().as_uri())
-    sys.exit(2 if any(report.errors for report in reports) else 0)
-
-
-def _with_bar(files: Sequence[T]) -> Iterable[T]:
+def with_bar(files: Sequence[T]) -> Iterable[T]:
     if not sys.stderr.isatty():
         return files
     from rich.console import Console
@@ -82,7 +51,7 @@ def _with_bar(files: Sequence[T]) -> Iterable[T]:
     return track(files, "Ingesting", console=Console(stderr=True), transient=True)
 
 
-def _summarise(report: "IngestReport", verb: str) -> None:
+def summarise(report: "IngestReport", verb: str) -> None:
     # A thousand files with one lack should not bury the other problems.
     times: Counter[str] = Counter()
     for problem in report.problems:
@@ -101,6 +70,8 @@ def _summarise(report: "IngestReport", verb: str) -> None:
         stored.append(f"{counted(runs, 'run')} with {counted(measurements, 'measurement')}")
     if report.definitions:
         stored.append(counted(report.definitions, "definition"))
+    if report.notes:
+        stored.append(counted(report.notes, "note"))
     say(f"{verb} {' and '.join(stored) or 'nothing new'}.")
 
 
@@ -112,3 +83,6 @@ def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:
         runs = counted(len(ids), "run") if ids[1:] else f"run {ids[0]}"
         what = f"{path} is already stored as {runs}"
     return f"{what}. If the same bytes are a new run, give --commit or --date, or another path."
+
+
+COMMANDS = (ingest,)

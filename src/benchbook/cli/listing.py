@@ -164,3 +164,6 @@ def export(glob: str | None, db: str, config: str | None, format: str, **filters
     filters["benchmark"] = glob or filters["benchmark"]
     with _open(db, config) as book:
         print_listing(book.measurements(**filters), format, columns)
+
+
+COMMANDS = (runs, benchmarks, counters, profilers, stubs, history, export)

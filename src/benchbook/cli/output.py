@@ -65,6 +65,10 @@ def _inert(text: str) -> str:
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
+def markdown_text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", _inert(text))
+
+
 def _print_table(rows: Sequence[Any], columns: Columns, markdown: bool) -> None:
     printed = []
     for title, cell in columns.items():
@@ -72,7 +76,7 @@ def _print_table(rows: Sequence[Any], columns: Columns, markdown: bool) -> None:
         if rows and not any(texts):
             continue
         if markdown:
-            texts = [_MARKUP.sub(r"\\\g<0>", text) for text in texts]
+            texts = list(map(markdown_text, texts))
         right = title.endswith(">")
         width = max(3, *map(cell_len, [title.removesuffix(">"), *texts]))
         rule = "-" * (width - 1) + (":" if right and markdown else "-")

@@ -20,6 +20,8 @@ class Found:
     path: Path
     named: bool
     """A file named outright must be read or refused; one in a folder may be unrelated."""
+    data: bytes | None = None
+    """What a program gave in place of a file. It counts as standard input."""
 
     @property
     def shown(self) -> str:
@@ -42,7 +44,7 @@ class Found:
 
     def load(self, hints: Hints) -> File:
         if self.path == STDIN:
-            return File(sys.stdin.buffer.read(), None, hints)
+            return File(sys.stdin.buffer.read() if self.data is None else self.data, None, hints)
         return File.load(self.path, hints)
 
     def relative_to(self, folder: Path) -> str:
@@ -69,10 +71,12 @@ def _printable(path: str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def find_files(paths: Sequence[Path] | None, config: Config) -> Iterator[Found | Problem]:
+def find_files(paths: Sequence[str | bytes] | None, config: Config) -> Iterator[Found | Problem]:
     """The files at these paths, or for None, those of the config's sources."""
-    for path in paths or ():
-        if path != STDIN and path.is_dir():
+    for given in paths or ():
+        if isinstance(given, bytes):
+            yield Found(STDIN, named=True, data=given)
+        elif (path := Path(given)) != STDIN and path.is_dir():
             yield from _walk(path)
         else:
             yield Found(path, named=True)
@@ -83,7 +87,7 @@ def find_files(paths: Sequence[Path] | None, config: Config) -> Iterator[Found |
 def _of_sources(config: Config) -> Iterator[Found | Problem]:
     for source in config.sources:
         root, matched = source.pattern.root, False
-        for each in find_files([root], config) if root.is_dir() or root.is_file() else ():
+        for each in find_files([str(root)], config) if root.is_dir() or root.is_file() else ():
             if isinstance(each, Problem) or source.pattern.match(each.path) is not None:
                 matched = True
                 yield each

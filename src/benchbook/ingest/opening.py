@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from benchbook import formats
 from benchbook.definitions import Definition
 from benchbook.errors import Error, ReadError
 from benchbook.ingest.finding import Found
 from benchbook.reading import File, Format
-from benchbook.records import Problem, Profiler, Run
+from benchbook.records import Note, Problem, Profiler, Run
 
 # What a folder's damaged file must end in to be an error. Others are empty logs, images and so on.
 _RESULT_SUFFIXES = (".json", ".json.gz")
@@ -47,20 +48,28 @@ def choose_format(file: File, found: Found, name: str | None) -> Format | None:
     return None
 
 
+class Contents(NamedTuple):
+    runs: list[Run]
+    definitions: list[Definition]
+    notes: list[Note]
+    warnings: list[Problem]
+
+
 @_guarded()
-def read(format: Format, file: File) -> tuple[list[Run], list[Definition], list[Problem]]:
-    """A file's runs, definitions and warnings. A file with only warnings is refused."""
+def read(format: Format, file: File) -> Contents:
+    """A file with only warnings is refused."""
     items = list(format.read(file))
     runs = [
         each for each in items if isinstance(each, Run) and (each.measurements or each.failures)
     ]
-    definitions = [each for each in items if not isinstance(each, Run | Problem)]
+    definitions = [each for each in items if not isinstance(each, Run | Note | Problem)]
+    notes = [each for each in items if isinstance(each, Note)]
     warnings = [each for each in items if isinstance(each, Problem)]
     # An emptied definitions file withdraws what it said.
-    if not (runs or definitions or (format.origin == "user" and not warnings)):
+    if not (runs or definitions or notes or (format.origin == "user" and not warnings)):
         first = warnings[0] if warnings else Problem("the file holds no results")
         raise ReadError(first.cause, first.remedy or "check that the benchmarks ran", first.line)
-    return runs, definitions, warnings
+    return Contents(runs, definitions, notes, warnings)
 
 
 @_guarded()
@@ -79,7 +88,7 @@ def other_tools(format: Format, file: File, runs: Iterable[Run]) -> list[Problem
 def _adds_to(ours: set[Profiler], other: Format, file: File) -> bool:
     """Whether the other reader finds the results of a library's profiler that we lack."""
     try:
-        runs, _, _ = read(other, file)
+        runs = read(other, file).runs
     except ReadError:
         return False
     return any(profiler.library for profiler in _profilers(runs) - ours)

@@ -28,6 +28,7 @@ class Options:
     format: str | None = None
     repo: Path | None = None
     dry_run: bool = False
+    restore: bool = False
 
 
 def labels_from(fields: Mapping[str, str | date | None], meta: Mapping[str, object]) -> Labels:

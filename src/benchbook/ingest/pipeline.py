@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -23,6 +22,7 @@ from benchbook.reading import File, Format
 from benchbook.records import IdentifiedRun, Labels, Problem, Run, Source
 from benchbook.store import reads, sources
 from benchbook.store.database import Database
+from benchbook.store.notes import add as add_notes
 from benchbook.store.writes import Writer
 
 Progress = Callable[[Sequence[Found]], Iterable[Found]]
@@ -31,7 +31,7 @@ Progress = Callable[[Sequence[Found]], Iterable[Found]]
 def ingest(
     database: Database,
     config: Config,
-    paths: Sequence[Path] | None,
+    paths: Sequence[str | bytes] | None,
     options: Options,
     progress: Progress,
 ) -> IngestReport:
@@ -40,7 +40,9 @@ def ingest(
     surroundings = Surroundings(options.repo, os.environ, config.main_branches)
     options = dataclasses.replace(options, labels=surroundings.with_hash(options.labels))
     found = list(find_files(paths, config))
-    files = list({each.places[0]: each for each in found if isinstance(each, Found)}.values())
+    files = list(
+        {each.data or each.places[0]: each for each in found if isinstance(each, Found)}.values()
+    )
     with database.writing() as connection:
         writer = Writer(connection, dry_run=options.dry_run)
         sweeping = paths is None and options.labels == Labels()
@@ -49,7 +51,13 @@ def ingest(
         batch.add_all(progress(files))
         runs = Listing(RunRow, reads.runs(connection, batch.run_ids))
     return IngestReport(
-        runs, batch.measurements, batch.definitions, batch.problems, batch.skipped, batch.unrelated
+        runs,
+        batch.measurements,
+        batch.definitions,
+        batch.notes,
+        batch.problems,
+        batch.skipped,
+        batch.unrelated,
     )
 
 
@@ -64,6 +72,7 @@ class _Batch:
     run_ids: set[int] = field(default_factory=set)
     measurements: int = 0
     definitions: int = 0
+    notes: int = 0
     problems: list[Problem] = field(default_factory=list)
     skipped: dict[str, tuple[int, ...]] = field(default_factory=dict)
     unrelated: list[str] = field(default_factory=list)
@@ -112,7 +121,7 @@ class _Batch:
     def _store(
         self, found: Found, file: File, format: Format, source: Source, may_wait: bool
     ) -> Iterator[Problem]:
-        runs, definitions, warnings = read(format, file)
+        runs, definitions, notes, warnings = read(format, file)
         given, connection = source.options, self.writer.connection
         if given.run and len(runs) > 1:
             raise ReadError(f"the file holds {len(runs)} runs", "ingest it without --run")
@@ -126,7 +135,7 @@ class _Batch:
             new = yield from self._identified(unseen, source, found)
             if new and not (self.options.format or stored):
                 warnings += other_tools(format, file, runs)
-            defined = 0
+            defined = noted = 0
             # An old result file must not take back what a newer one has defined.
             if new or not runs:
                 holder = holder_of(format.origin, source)
@@ -134,13 +143,15 @@ class _Batch:
                     connection, self.config, format.origin, holder, definitions
                 )
                 warnings += effects
+                noted = add_notes(connection, notes, holder) if holder or notes else 0
             run_ids = self.writer.add(source, new) if new or defined else []
-        if not (new or defined):
+        if not (new or defined or noted):
             self.skipped[found.shown] = tuple(stored.values())
             return
         self.run_ids.update(run_ids)
         self.measurements += sum(len(each.run.measurements) for each in new)
         self.definitions += defined
+        self.notes += noted
         yield from warnings
 
     def _identified(

@@ -12,9 +12,9 @@ from typing import Self
 
 from benchbook.definitions import Definition, Origin
 from benchbook.errors import ReadError
-from benchbook.records import Hints, Problem, Run
+from benchbook.records import Hints, Note, Problem, Run
 
-Item = Run | Definition | Problem
+Item = Run | Definition | Note | Problem
 
 # A pasted log shows the escape as the two characters ^[.
 _COLOUR = re.compile(r"(?:\x1b|\^\[)\[[0-9;]*[mK]")

@@ -138,6 +138,8 @@ class Run(Base):
     commit_date: Mapped[datetime | None]
     branch: Mapped[str | None]
     meta: Mapped[dict[str, Any]]
+    revision: Mapped[int] = mapped_column(server_default="0")
+    """Grows when upkeep alters the run's measurements, so that its pages are written again."""
 
 
 class Measurement(Base):
@@ -166,6 +168,18 @@ class Failure(Base):
     benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"), primary_key=True)
     skipped: Mapped[bool]
     message: Mapped[str]
+
+
+class Note(Base):
+    """It names its commit or run in words, so it can arrive first, and pass to another book."""
+
+    __tablename__ = "notes"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    """A hash of its fields."""
+    holder: Mapped[str]
+    """The path of its file, whose next version replaces it. May be empty."""
+    fields: Mapped[dict[str, Any]]
 
 
 class Content(Base):

@@ -1,0 +1,1 @@
+"""Comparison, change detection and the gate: arrays in, verdicts out."""

@@ -1,0 +1,5 @@
+"""The commands that judge."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

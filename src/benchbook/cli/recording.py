@@ -1,0 +1,5 @@
+"""The command that measures."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""The commands that look after a book."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

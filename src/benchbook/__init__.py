@@ -16,6 +16,7 @@ from benchbook.errors import (
 )
 
 if TYPE_CHECKING:
+    from benchbook.analysis.steps import detect_changes
     from benchbook.book import Book
     from benchbook.counters.directory import CounterDirectory
 
@@ -28,11 +29,16 @@ __all__ = [
     "Error",
     "NotFoundError",
     "ReadError",
+    "detect_changes",
     "open",
 ]
 
-# SQLAlchemy is slow to import, and `benchbook --help` should not pay for it.
-_LAZY = {"Book": "benchbook.book", "CounterDirectory": "benchbook.counters.directory"}
+# SQLAlchemy and NumPy are slow to import, and `benchbook --help` should not pay for them.
+_LAZY = {
+    "Book": "benchbook.book",
+    "CounterDirectory": "benchbook.counters.directory",
+    "detect_changes": "benchbook.analysis.steps",
+}
 
 
 def open(

@@ -4,8 +4,9 @@ import datetime
 from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Literal, Self, Unpack
 
+from benchbook import upkeep
 from benchbook.config import load_config
 from benchbook.counters.directory import CounterDirectory
 from benchbook.counters.toml_file import stubs
@@ -160,3 +161,47 @@ class Book:
 
         with self._viewer.view(all_definitions or self.config.all_definitions) as view:
             return build(view, self.config, Path(out))
+
+    def remove(
+        self,
+        *runs: int | str,
+        branch: str | None = None,
+        machine: str | None = None,
+        before: str | datetime.date | datetime.timedelta | None = None,
+        dry_run: bool = False,
+    ) -> Listing[RunRow]:
+        """Remove the runs that meet every condition, and give them. They are not ingested again.
+
+        `before` is a date or an age, such as `"90d"`.
+        """
+        return upkeep.remove(self._database, runs, branch, machine, before, dry_run)
+
+    def rename(
+        self,
+        kind: Literal["benchmark", "suite", "counter", "machine"],
+        old: str,
+        new: str,
+        *,
+        suite: str | None = None,
+        profiler: str | None = None,
+        dry_run: bool = False,
+    ) -> "upkeep.Renamed":
+        """Give a thing a new name, or merge it into the one that has it. Later files follow.
+
+        `suite` and `profiler` say which benchmark or counter of that name is meant.
+        """
+        return upkeep.rename(self._database, self.config, kind, old, new, suite, profiler, dry_run)
+
+    def reingest(
+        self, *runs: int | str, dry_run: bool = False, progress: Progress = iter
+    ) -> IngestReport:
+        """Read the kept sources of these runs, or of all, again with today's readers."""
+        return upkeep.reingest(self._database, self.config, runs, dry_run, progress)
+
+    def verify(self) -> list[Problem]:
+        """What is damaged in the database. The list is empty if nothing is."""
+        return upkeep.verify(self._database)
+
+    def backup(self, path: AnyPath) -> Path:
+        """Copy the whole book into a new SQLite file, even while others write to it."""
+        return upkeep.backup(self._database, self.config, Path(path))

@@ -1,7 +1,7 @@
 """The Book: the one object that programs and commands talk to."""
 
 import datetime
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, Self, Unpack
@@ -142,6 +142,12 @@ class Book:
         with self._viewer.view() as view:
             selection = select(view, filters)
             return rows.measurements(view, selection.runs, selection.series)
+
+    def iter_measurements(self, **filters: Unpack[Filters]) -> Iterator[Listing[MeasurementRow]]:
+        """The same in batches of whole runs, for more than memory holds. There is at least one."""
+        with self._viewer.view() as view:
+            selection = select(view, filters)
+            yield from rows.measurement_batches(view, selection.runs, selection.series)
 
     def history(
         self, benchmark: str, counter: str | None = None, **filters: Unpack[HistoryFilters]

@@ -1,7 +1,8 @@
 """The listings of runs, benchmarks, counters, profilers and measurements."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from statistics import fmean, mean
 
 from benchbook.counters import descriptions
@@ -17,7 +18,7 @@ from benchbook.listings import (
 from benchbook.matching import natural
 from benchbook.query.selection import Filters, Selection, measured_runs, named_counters, select
 from benchbook.query.series import Series
-from benchbook.query.view import View
+from benchbook.query.view import View, run_batches
 from benchbook.store.reads import Stored
 
 
@@ -79,16 +80,22 @@ def _measured_series(view: View, selection: Selection) -> list[Series]:
 def measurements(
     view: View, runs: Sequence[RunRow], series: Sequence[Series]
 ) -> Listing[MeasurementRow]:
+    return Listing(MeasurementRow, chain.from_iterable(measurement_batches(view, runs, series)))
+
+
+def measurement_batches(
+    view: View, runs: Sequence[RunRow], series: Sequence[Series]
+) -> Iterator[Listing[MeasurementRow]]:
     """In the order of the series, and within a run by benchmark."""
-    runs = sorted(runs, key=lambda run: run.order)
     series = sorted(series, key=lambda s: (s.benchmark.suite, natural(s.benchmark.name), s.rank))
-    run_place = {run.id: place for place, run in enumerate(runs)}
     series_place = {each.id: place for place, each in enumerate(series)}
-    placed = sorted(
-        (run_place[stored.run_id], series_place[stored.series_id], stored)
-        for stored in view.measurements(runs, series)
-    )
-    return Listing(MeasurementRow, (_row(runs[r], series[s], stored) for r, s, stored in placed))
+    for batch in run_batches(sorted(runs, key=lambda run: run.order), series) or [[]]:
+        run_place = {run.id: place for place, run in enumerate(batch)}
+        placed = sorted(
+            (run_place[stored.run_id], series_place[stored.series_id], stored)
+            for stored in view.measurements(batch, series)
+        )
+        yield Listing(MeasurementRow, (_row(batch[r], series[s], each) for r, s, each in placed))
 
 
 def _row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:

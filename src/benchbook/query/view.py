@@ -159,6 +159,12 @@ class View:
         return run_ids, series_ids
 
 
+def run_batches(runs: Sequence[RunRow], series: Collection[Series]) -> list[Sequence[RunRow]]:
+    """The runs in batches whose measurements fit in memory with ease."""
+    size = max(50_000 // max(len(series), 1), 10)
+    return [runs[start : start + size] for start in range(0, len(runs), size)]
+
+
 def _run_ids(runs: Iterable[RunRow], series: Iterable[Series]) -> list[int]:
     machines = {each.machine for each in series}
     return [run.id for run in runs if run.machine in machines]

@@ -1,10 +1,10 @@
 """Reading rows back as records."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, true
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, cast, func, select, true
 from sqlalchemy.orm import InstrumentedAttribute
 
 from benchbook.listings import RunRow
@@ -111,6 +111,32 @@ def measurements(
             yield Stored(
                 run_id, id, value, unpack_samples(data), stated or {}, details or {}, *marks
             )
+
+
+def figures(
+    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
+) -> Sequence[tuple[Any, ...]]:
+    """Measurements as the driver gives them, which is several times faster. It may give more.
+
+    Each has its run, series, value, packed samples, stated statistics as JSON (if it has no
+    samples to speak of), version, and whether it failed, is of intervals and has details.
+    """
+    table = t.Measurement
+    stated = case((func.length(table.samples) > 8, None), else_=cast(table.stated, Text))
+    query = select(
+        *(table.run_id, table.series_id, table.value, table.samples, stated, table.version),
+        *(table.failed, table.intervals, table.details.is_not(None)),
+    )
+    with connection.execute(query.where(_of(run_ids, series_ids))) as result:
+        rows: Sequence[tuple[Any, ...]] = result.cursor.fetchall()
+    return rows
+
+
+def latest_ingest(connection: Connection) -> set[int]:
+    """The ids of the runs that the last command to store any has added or joined."""
+    last = select(func.max(t.Source.ingested)).join(t.Part).scalar_subquery()
+    query = select(t.Part.run_id).join(t.Source).where(t.Source.ingested == last)
+    return set(connection.scalars(query))
 
 
 def pairs(

@@ -36,6 +36,11 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "generations",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_generations"),
+    )
+    op.create_table(
         "machines",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -58,11 +63,37 @@ def upgrade() -> None:
         sa.UniqueConstraint("library", "name", name="uq_profilers_library"),
     )
     op.create_table(
+        "removals",
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("companions", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("identity", name="pk_removals"),
+    )
+    op.create_table(
+        "renames",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("made", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("fields", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("took", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_renames"),
+    )
+    op.create_table(
         "scopes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_scopes"),
         sa.UniqueConstraint("path", name="uq_scopes_path"),
+    )
+    op.create_table(
+        "sightings",
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("path", name="pk_sightings"),
     )
     op.create_table(
         "counters",
@@ -101,6 +132,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("companions", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("default_suite", sa.Text(), nullable=True),
         sa.Column("ingested", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["digest"], ["contents.digest"], name="fk_sources_digest"),
         sa.PrimaryKeyConstraint("id", name="pk_sources"),
@@ -119,6 +151,24 @@ def upgrade() -> None:
             ["run_id"], ["runs.id"], name="fk_failures_run_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("run_id", "benchmark_id", name="pk_failures"),
+    )
+    op.create_table(
+        "measurements",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("series_id", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.Column("samples", sa.LargeBinary(), nullable=True),
+        sa.Column("stated", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("details", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("version", sa.Text(), nullable=True),
+        sa.Column("failed", sa.Boolean(), nullable=False),
+        sa.Column("intervals", sa.Boolean(), nullable=False),
+        sa.Column("scaled_by", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="fk_measurements_run_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "series_id", name="pk_measurements"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "parts",
@@ -149,23 +199,4 @@ def upgrade() -> None:
         sa.UniqueConstraint(
             "benchmark_id", "scope_id", "counter_id", "machine_id", name="uq_series_benchmark_id"
         ),
-    )
-    op.create_table(
-        "measurements",
-        sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("series_id", sa.Integer(), nullable=False),
-        sa.Column("value", sa.Double(), nullable=False),
-        sa.Column("samples", sa.LargeBinary(), nullable=True),
-        sa.Column("stated", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("details", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("version", sa.Text(), nullable=True),
-        sa.Column("failed", sa.Boolean(), nullable=False),
-        sa.Column("intervals", sa.Boolean(), nullable=False),
-        sa.Column("scaled_by", sa.Double(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["run_id"], ["runs.id"], name="fk_measurements_run_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name="fk_measurements_series_id"),
-        sa.PrimaryKeyConstraint("run_id", "series_id", name="pk_measurements"),
-        sqlite_with_rowid=False,
     )

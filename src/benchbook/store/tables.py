@@ -149,7 +149,8 @@ class Measurement(Base):
     __table_args__ = ({"sqlite_with_rowid": False},)
 
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
-    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
+    series_id: Mapped[int] = mapped_column(primary_key=True)
+    """No foreign key, which would scan this table for each deleted series. `verify` checks it."""
     value: Mapped[float]
     samples: Mapped[bytes | None]
     """Little-endian doubles."""
@@ -203,6 +204,8 @@ class Source(Base):
     companions: Mapped[dict[str, Any]]
     """The digests of the files that it was read with, by relative path."""
     options: Mapped[dict[str, Any]]
+    default_suite: Mapped[str | None]
+    """The config's suite at the time."""
     ingested: Mapped[datetime]
     """The same for all the files of one command."""
 
@@ -215,3 +218,51 @@ class Part(Base):
     identity: Mapped[str] = mapped_column(primary_key=True)
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
     source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"), index=True)
+
+
+class Removal(Base):
+    """A part of a removed run, which is not to be ingested again, and the file that gave it."""
+
+    __tablename__ = "removals"
+
+    identity: Mapped[str] = mapped_column(primary_key=True)
+    path: Mapped[str]
+    digest: Mapped[str]
+    companions: Mapped[dict[str, Any]]
+    options: Mapped[dict[str, Any]]
+
+
+class Rename(Base):
+    """A log, which the names in each later file pass through in order."""
+
+    __tablename__ = "renames"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    made: Mapped[datetime]
+    fields: Mapped[dict[str, Any]]
+    """Its kind, the old and the new name, and the suite or profiler that they are in."""
+    took: Mapped[dict[str, Any]]
+    """The things that lost their names to it, which the site leaves redirects for."""
+
+
+class Generation(Base):
+    """A row for each time upkeep changed what ids mean. A writer then forgets those it knew."""
+
+    __tablename__ = "generations"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+
+
+class Sighting(Base):
+    """What came of a path when it was last ingested. It only saves time, and can be emptied."""
+
+    __tablename__ = "sightings"
+
+    path: Mapped[str] = mapped_column(primary_key=True)
+    terms: Mapped[str]
+    """A hash of all else that decided the outcome, such as the options."""
+    stamp: Mapped[str | None]
+    """The file's size and times, unless it was too fresh for them to show the next change."""
+    digest: Mapped[str]
+    outcome: Mapped[str]
+    """A JSON object, held as text because thousands are decoded straight to records."""

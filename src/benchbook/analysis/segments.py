@@ -19,6 +19,11 @@ _BITS = 20
 _LOW = (1 << _BITS) - 1
 
 
+def grade(values: Floats) -> Ints:
+    """Small integers that order and tie as the values do, and are quicker to sort."""
+    return np.unique(values, return_inverse=True)[1]
+
+
 class Segments:
     """A division of an array into consecutive parts, none of them empty."""
 
@@ -30,7 +35,7 @@ class Segments:
 
     @classmethod
     def starting_at(cls, starts: Ints, size: int) -> Self:
-        return cls(np.diff(starts, append=size))
+        return cls(np.append(starts[1:], size) - starts)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -43,6 +48,10 @@ class Segments:
         """The indices of every point, were the segments to begin at `starts`."""
         return np.arange(self.size) + self.spread(starts - self.starts)
 
+    def offsets(self) -> Ints:
+        """Each point's index within its segment."""
+        return np.arange(self.size) - self.spread(self.starts)
+
     def owners(self, points: Ints) -> Ints:
         """The segment that holds each of these points."""
         return np.searchsorted(self.ends, points, side="right")
@@ -52,6 +61,15 @@ class Segments:
 
     def mean(self, values: Floats) -> Floats:
         return self.sum(values) / self.lengths
+
+    def centre(self, values: Floats) -> Floats:
+        return values - self.spread(self.mean(values))
+
+    def previous(self, values: Floats) -> Floats:
+        """The value before each point, or 0 at the start of a segment."""
+        before = np.roll(values, 1)
+        before[self.starts] = 0
+        return before
 
     def running_sum(self, values: Ints) -> Ints:
         """The sum of each segment's values up to and including each point."""
@@ -63,24 +81,18 @@ class Segments:
         peaks = np.flatnonzero(values == self.spread(np.maximum.reduceat(values, self.starts)))
         return peaks[np.searchsorted(peaks, self.starts)]
 
-    def grades(self, values: Floats) -> Ints:
-        """Integers that order as the values do, and are quicker to sort."""
-        return np.unique(values, return_inverse=True)[1]
-
-    def order(self, grades: Ints) -> Ints:
-        """The indices that sort each segment."""
-        return self._sorted_keys(grades) & _LOW
-
     def ranks(self, grades: Ints) -> Ints:
         """Twice each point's mid-rank in its segment, less their mean, so that they sum to 0."""
         keys = self._sorted_keys(grades)
-        ties = Segments.starting_at(np.flatnonzero(np.diff(keys >> _BITS, prepend=-1)), self.size)
+        ranked = keys >> _BITS
+        firsts = np.flatnonzero(np.append(True, ranked[1:] != ranked[:-1]))
+        ties = Segments.starting_at(firsts, self.size)
         ranks = np.empty(self.size, np.int64)
         ranks[keys & _LOW] = ties.spread(ties.starts + ties.ends)
         return ranks - self.spread(self.starts + self.ends)
 
     def median(self, values: Floats, grades: Ints) -> Floats:
-        order = self.order(grades)
+        order = self._sorted_keys(grades) & _LOW
         low, high = self.starts + (self.lengths - 1) // 2, self.starts + self.lengths // 2
         return (values[order[low]] + values[order[high]]) / 2
 

@@ -4,7 +4,9 @@ import datetime
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Literal, Self, Unpack
+from typing import Literal, Self, Unpack, cast
+
+from msgspec import convert
 
 from benchbook import upkeep
 from benchbook.config import load_config
@@ -25,12 +27,16 @@ from benchbook.listings import (
     ProfilerRow,
     RunRow,
 )
+from benchbook.matching import not_found
 from benchbook.query import rows
 from benchbook.query.history import history
-from benchbook.query.selection import Filters, HistoryFilters, select
+from benchbook.query.runs import RunName
+from benchbook.query.selection import Filters, HistoryFilters, SeriesFilters, select
 from benchbook.query.view import Viewer
-from benchbook.records import Problem
+from benchbook.records import Note, Problem
+from benchbook.store import notes
 from benchbook.store.database import Database
+from benchbook.verdicts import Change, Comparison, NoteRow, Verdict
 
 AnyPath = str | PathLike[str]
 
@@ -159,6 +165,77 @@ class Book:
         with self._viewer.view() as view:
             named: Filters = {**filters, "benchmark": benchmark, "counter": counter}
             return history(view, self.config, named)
+
+    def compare(self, a: RunName, b: RunName, **filters: Unpack[Filters]) -> Comparison:
+        """Every series of two runs, commits, branches or machines, the worst first."""
+        from benchbook.judging.comparing import comparison
+
+        with self._viewer.view() as view:
+            return comparison(view, self.config, a, b, filters)
+
+    def changes(
+        self, *, min_size: float | None = None, **filters: Unpack[Filters]
+    ) -> Listing[Change]:
+        """The main branch's lasting steps by commit, oldest first. `min_size` is a fraction."""
+        from benchbook.judging.changes import changes
+
+        with self._viewer.view() as view:
+            return changes(view, self.config, min_size, filters)
+
+    def check(
+        self,
+        run: RunName | None = None,
+        *,
+        baseline: RunName | None = None,
+        strict: bool = False,
+        **filters: Unpack[SeriesFilters],
+    ) -> Verdict:
+        """Judge a run, or else the latest ingest, against the main branch's earlier runs.
+
+        `strict` also fails on earlier regressions that are still open.
+        """
+        from benchbook.judging.checking import check
+
+        with self._viewer.view() as view:
+            return check(view, self.config, run, baseline, strict, cast(Filters, filters))
+
+    def note(
+        self,
+        target: RunName,
+        text: str = "",
+        *,
+        accept: bool = False,
+        benchmark: str | None = None,
+        counter: str | None = None,
+        machine: str | None = None,
+    ) -> NoteRow:
+        """Attach text to a run, commit or change. `accept` closes the regressions there."""
+        from benchbook.judging.noting import note_for, note_rows
+
+        filters: Filters = {"benchmark": benchmark, "counter": counter, "machine": machine}
+        with self._viewer.view() as view:
+            note = note_for(view, self.config, target, text, accept, filters)
+            [row] = note_rows(view, [note])
+        with self._database.writing() as connection, connection.begin():
+            notes.add(connection, [note])
+        return row
+
+    def notes(self) -> Listing[NoteRow]:
+        from benchbook.judging.noting import note_rows
+
+        with self._viewer.view() as view:
+            return note_rows(view, notes.notes(view.connection))
+
+    def notes_toml(self) -> str:
+        """Every note as a file that `ingest` reads."""
+        from benchbook.formats.notes_file import notes_toml
+
+        return notes_toml(convert(self.notes(), list[Note], from_attributes=True))
+
+    def remove_note(self, id: str) -> None:
+        with self._database.writing() as connection, connection.begin():
+            if not notes.remove(connection, [id]):
+                raise not_found("note", id, (each.id for each in notes.notes(connection)))
 
     def build(self, out: AnyPath = "site/html", *, all_definitions: bool = False) -> Path:
         """Write the site into a folder, and give the path of its first page."""

@@ -6,17 +6,21 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from benchbook.errors import ConfigError
 from benchbook.matching import use_instead
 from benchbook.patterns import PathPattern
-from benchbook.records import Hints, Labels
+from benchbook.records import Better, Hints, Labels
+from benchbook.rules import Rule, parse_budget, parse_percentage
 
 SITE_MANIFEST = ".benchbook-site"
 """The file that marks a folder as a built site, and lists what the builder wrote there."""
+
+
+_Web = Annotated[str, msgspec.Meta(pattern="^https?://")]
 
 
 class _Source(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,6 +42,37 @@ class _Machine(msgspec.Struct, forbid_unknown_fields=True):
     devices: list[str] = []
 
 
+class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The `[site]` table. Its paths are relative to the config."""
+
+    version: str = ""
+    logo: str | None = None
+    css: tuple[str, ...] = ()
+    templates: str | None = None
+    url: _Web | None = None
+    """Where the site is published, for the feed's links."""
+    repository: _Web | None = None
+    """A repository's address, or that of a commit with `{commit}` in it."""
+    distributions: Annotated[int, msgspec.Meta(ge=0)] = 100
+    """How many of each machine's newest runs show their samples."""
+    list_sources: bool = False
+    retire_after: Annotated[int, msgspec.Meta(ge=1)] = 30
+    """Days that a benchmark may lag behind the newest run."""
+    emails: bool = False
+
+
+class _Rule(msgspec.Struct, forbid_unknown_fields=True):
+    suite: str | None = None
+    benchmark: str | None = None
+    scope: str | None = None
+    counter: str | None = None
+    machine: str | None = None
+    threshold: str | float | None = None
+    budget: str | float | None = None
+    better: Better | None = None
+    ignore: bool | None = None
+
+
 class _Settings(msgspec.Struct, forbid_unknown_fields=True):
     title: str = "benchbook"
     introduction: str = ""
@@ -47,6 +82,8 @@ class _Settings(msgspec.Struct, forbid_unknown_fields=True):
     all_definitions: bool = False
     machines: dict[str, _Machine] = {}
     sources: list[_Source] = []
+    rules: list[_Rule] = []
+    site: SiteSettings = SiteSettings()
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +109,8 @@ class Config:
     devices: Mapping[str, Sequence[str]]
     """By a glob for the machines that have them."""
     sources: tuple[Source, ...]
+    rules: tuple[Rule, ...]
+    site: SiteSettings
 
     def is_main(self, branch: str | None) -> bool:
         """Whether a run on this branch belongs to history."""
@@ -93,6 +132,8 @@ def load_config(path: Path | None) -> Config:
         all_definitions=settings.all_definitions,
         devices={glob: machine.devices for glob, machine in settings.machines.items()},
         sources=tuple(_source(entry, folder, path) for entry in settings.sources),
+        rules=tuple(_rule(entry, path) for entry in settings.rules),
+        site=settings.site,
     )
 
 
@@ -115,10 +156,19 @@ def _read_settings(path: Path) -> _Settings:
 def _suggest_key(message: str) -> str:
     if not (unknown := re.search(r"unknown field `(.*?)`", message)):
         return ""
-    keys = (
-        _Source if "$.sources" in message else _Machine if "$.machines" in message else _Settings
-    ).__struct_fields__
-    return f"; {use_instead(unknown[1], keys)}"
+    tables = {"sources": _Source, "machines": _Machine, "rules": _Rule, "site": SiteSettings}
+    table: Any = next((kind for name, kind in tables.items() if f"$.{name}" in message), _Settings)
+    return f"; {use_instead(unknown[1], table.__struct_fields__)}"
+
+
+def _rule(entry: _Rule, path: Path | None) -> Rule:
+    fields = msgspec.structs.asdict(entry)
+    try:
+        for key, parse in (("threshold", parse_percentage), ("budget", parse_budget)):
+            fields[key] = None if fields[key] is None else parse(fields[key])
+    except ValueError as error:
+        raise ConfigError(f"{path}: in [[rules]], the {key} {error}") from None
+    return Rule(**fields)
 
 
 def _source(entry: _Source, folder: Path, path: Path | None) -> Source:

@@ -7,6 +7,8 @@ from benchbook.errors import AmbiguousError
 from benchbook.listings import RunRow
 from benchbook.matching import not_found, same_commit
 
+RunName = int | str | RunRow
+
 
 def is_of_commit(run: RunRow, text: str) -> bool:
     return run.commit is not None and (
@@ -22,6 +24,7 @@ _KINDS: dict[str, Callable[[RunRow, str], bool]] = {
     "id": lambda run, text: str(run.id) == text,
     "name": lambda run, text: _is(run.name, text),
     "commit": is_of_commit,
+    "change": lambda run, text: len(text) >= 8 and (run.commit or run.identity).startswith(text),
     "branch": lambda run, text: _is(run.branch, text),
     "machine": lambda run, text: _is(run.machine, text),
 }

@@ -10,13 +10,13 @@ from benchbook.dates import parse_date
 from benchbook.errors import Error, NotFoundError
 from benchbook.listings import CounterRow, RunRow
 from benchbook.matching import find, not_found
-from benchbook.query.runs import check_one_commit, is_of_commit, named_runs
+from benchbook.query.runs import RunName, check_one_commit, is_of_commit, named_runs
 from benchbook.query.series import Series
 from benchbook.query.view import View
 from benchbook.records import Benchmark, Scope
 
 
-class HistoryFilters(TypedDict, total=False):
+class _Narrowing(TypedDict, total=False):
     """Names take globs, and None is the same as leaving a filter out."""
 
     suite: str | None
@@ -25,17 +25,22 @@ class HistoryFilters(TypedDict, total=False):
     unit: str | None
     machine: str | None
     branch: str | None
+
+
+class HistoryFilters(_Narrowing, total=False):
     commit: str | None
-    run: int | str | RunRow | None
+    run: RunName | None
     since: str | date | None
     until: str | date | None
 
 
-class Filters(HistoryFilters, total=False):
-    """The keywords of every listing."""
-
+class SeriesFilters(_Narrowing, total=False):
     benchmark: str | None
     counter: str | None
+
+
+class Filters(HistoryFilters, SeriesFilters, total=False):
+    """The keywords of every listing."""
 
 
 _OF_RUNS = ("machine", "branch", "commit", "run", "since", "until")

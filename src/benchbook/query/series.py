@@ -27,6 +27,16 @@ class Series(NamedTuple):
     """The series that the recipe needs, by the positions that it knows them by."""
 
     @property
+    def key(self) -> tuple[Benchmark, Scope, tuple[str, str, str, str], str]:
+        return self.benchmark, self.scope, self.counter.key, self.machine
+
+    @property
+    def order(self) -> tuple[Any, ...]:
+        """By name alone, so that the order of ingesting leaves no trace."""
+        name = self.benchmark
+        return natural(name.suite), natural(name.family), natural(name.name), self.rank
+
+    @property
     def rank(self) -> tuple[Any, ...]:
         """Orders a benchmark's series: the whole before its scopes, the main counter first."""
         counter = self.counter

@@ -1,0 +1,48 @@
+"""Notes as TOML, so that they can live in git."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from benchbook.errors import ReadError
+from benchbook.matching import use_instead
+from benchbook.reading import File, Format, Item
+from benchbook.records import Note
+
+
+def recognises(file: File) -> bool:
+    return "notes" in file.text and file.has(r"^[ \t]*\[\[notes\]\][ \t]*(?:#.*)?$")
+
+
+def read(file: File) -> Iterator[Item]:
+    try:
+        document = tomllib.loads(file.text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise ReadError(f"broken TOML: {error}", "mend it there", line and int(line[1])) from None
+    if others := sorted(document.keys() - {"notes"}):
+        raise ReadError(f"{others[0]!r} is not a note", "keep notes in a file of their own")
+    try:
+        yield from msgspec.convert(document.get("notes", []), list[Note])
+    except msgspec.ValidationError as error:
+        unknown = re.search(r"unknown field `(.*?)`", str(error))
+        remedy = use_instead(unknown[1], Note.__struct_fields__) if unknown else "correct that note"
+        raise ReadError(str(error).replace("`$[", "`notes["), remedy) from None
+
+
+def notes_toml(notes: Iterable[Note]) -> str:
+    entries = (
+        "".join(f"{key} = {_value(value)}\n" for key, value in msgspec.to_builtins(note).items())
+        for note in notes
+    )
+    return "\n".join(f"[[notes]]\n{entry}" for entry in entries)
+
+
+def _value(value: str | bool) -> str:
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+FORMATS = (Format("notes", recognises, read, origin="user"),)

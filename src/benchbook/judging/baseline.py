@@ -1,0 +1,96 @@
+"""`check --baseline`: holding readings against chosen runs, in place of the main branch's."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+import numpy as np
+
+from benchbook.analysis.comparison import compare
+from benchbook.analysis.gate import LEARNING, Tolerance
+from benchbook.errors import Error
+from benchbook.judging.comparing import newest, sides
+from benchbook.judging.replay import Reading, Replay, beside, replay, tolerance, with_budget
+from benchbook.judging.study import Study
+from benchbook.listings import RunRow
+from benchbook.query.table import Rows
+from benchbook.query.view import View
+from benchbook.verdicts import Finding
+
+
+def against(
+    view: View, study: Study, lines: Sequence[Rows], baseline: Sequence[RunRow]
+) -> Iterator[Reading]:
+    """The baseline sets the level, and history the noise. Without history, samples decide."""
+    table = study.table
+    judged = {place for line in lines for place in table.run[line].tolist()}
+    if not (places := sorted({table.place[run.id] for run in baseline} - judged)):
+        raise Error("the baseline is what is being judged; give --baseline another run")
+    machines = {table.runs[place].machine for place in places}
+    by_samples = []
+    for line in lines:
+        base = _baseline_rows(study, line, places, machines)
+        allowed = tolerance(study, int(table.series[line[0]]))
+        if not (allowed and len(base)):
+            verdict: Finding = "too little history" if allowed else "no direction"
+            yield with_budget(study, Reading(int(line[-1]), verdict))
+        elif reading := _by_history(study, base, line, allowed):
+            yield with_budget(study, reading)
+        else:
+            by_samples.append((newest(table, base), line, allowed))
+    yield from (with_budget(study, each) for each in _by_samples(view, study, by_samples))
+
+
+def _baseline_rows(study: Study, line: Rows, places: Sequence[int], machines: set[str]) -> Rows:
+    table = study.table
+    series = table.all_series[table.series[line[0]]]
+    if len(machines) == 1:
+        series = series._replace(machine=min(machines))
+    if series.key not in study.index:
+        return line[:0]
+    rows = table.within(study.index[series.key], places)
+    rows = rows[table.version[rows] == table.version[line[-1]]]
+    earlier: Rows = rows[table.run[rows] < table.run[line[0]]]
+    return earlier if len(earlier) else rows
+
+
+def _by_history(study: Study, base: Rows, line: Rows, allowed: Tolerance) -> Reading | None:
+    table, history = study.table, base
+    if len(base) < LEARNING:
+        history = table.history(int(table.series[base[0]]))
+        history = history[table.version[history] == table.version[base[0]]]
+        history = history[table.run[history] < max(table.run[line[0]], table.run[base[-1]] + 1)]
+    if not (bar := replay(study, history[~np.isin(history, line)], allowed).bars[-1]):
+        return None
+    if len(base) < LEARNING:
+        level = median(table.value[newest(table, base)].tolist())
+        if bar.relative and level <= 0:
+            return None
+        bar = bar._replace(level=level)
+    rows = _own_branch(study, line)
+    steady = Replay(base, table.value[base].tolist(), bars=[bar] * (len(base) + 1))
+    *_, last = beside(study, steady, rows, [len(base)] * len(rows))
+    return last
+
+
+def _own_branch(study: Study, line: Rows) -> list[int]:
+    """The readings that may confirm a suspect."""
+    table = study.table
+    if table.on_main[table.run[line[0]]]:
+        return list(map(int, line))
+    rows = table.sound(int(table.series[line[0]])).tolist()
+    branch = table.run_of(line[0]).branch
+    return [row for row in rows if row <= line[-1] and table.run_of(row).branch == branch]
+
+
+def _by_samples(
+    view: View, study: Study, cases: Sequence[tuple[Rows, Rows, Tolerance]]
+) -> Iterator[Reading]:
+    pairs = sides(view, study.table, [(base, line) for base, line, _ in cases])
+    results = compare(pairs, [allowed.threshold for *_, allowed in cases])
+    for (base, line, allowed), (a, b), result in zip(cases, pairs, results, strict=True):
+        verdict: Finding = "same" if result.outcome == "same" else "too little history"
+        if result.outcome == "differs":
+            verdict = "better" if allowed.sign * (b.value - a.value) < 0 else "regression"
+        if verdict == "regression" and any(map(study.accepts, line.tolist())):
+            verdict = "accepted"
+        yield Reading(int(line[-1]), verdict, a.value, base, line)

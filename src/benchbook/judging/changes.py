@@ -1,0 +1,145 @@
+"""`changes`: each series' lasting steps, and the events that they make up."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple, get_args
+
+from benchbook.analysis.steps import detect_changes, is_exact
+from benchbook.config import Config
+from benchbook.judging.evidence import evidence
+from benchbook.judging.replay import replay, tolerance
+from benchbook.judging.study import LEAST_SIZE, Study, change_id, direction, note_row
+from benchbook.listings import Listing
+from benchbook.query.selection import Filters, select
+from benchbook.query.table import Rows, Table
+from benchbook.query.view import View
+from benchbook.verdicts import Change, Status, Step
+
+_CONTEXT = 10
+_URGENCY = get_args(Status)
+
+
+class _Cut(NamedTuple):
+    """The readings nearest to a step on each side, and their medians."""
+
+    before: Rows
+    after: Rows
+    old: float
+    new: float
+
+
+def changes(view: View, config: Config, least: float | None, filters: Filters) -> Listing[Change]:
+    """Filters on runs choose among the steps, which are always found in the whole history."""
+    selection = select(
+        view, filters | {"branch": None} if config.is_main(filters.get("branch")) else filters
+    )
+    study = Study.around(view, config, selection.series)
+    found = steps(study, sorted(study.index[each.key] for each in selection.series), least)
+    ids = {run.id for run in selection.runs}
+    return Listing(Change, events(study, (step for _, step in found if step.run in ids)))
+
+
+def steps(
+    study: Study, indices: Iterable[int], least: float | None = None
+) -> list[tuple[int, Step]]:
+    """Each with its series' position. Where a whole benchmark steps, its scopes are evidence."""
+    table = study.table
+    found = list(_detected(study, [i for i in indices if not study.rules[i].ignore], least))
+    wholes = {
+        (series.benchmark, int(table.run[cut.after[0]]))
+        for index, _, cuts in found
+        if not (series := table.all_series[index]).scope
+        for cut in cuts
+    }
+    return [
+        (index, _step(study, rows, cut, cuts[position + 1 :]))
+        for index, rows, cuts in found
+        for position, cut in enumerate(cuts)
+        if not (series := table.all_series[index]).scope
+        or (series.benchmark, table.run[cut.after[0]]) not in wholes
+    ]
+
+
+def _detected(
+    study: Study, indices: Sequence[int], least: float | None
+) -> Iterator[tuple[int, Rows, list[_Cut]]]:
+    table = study.table
+    # A few hundred series at a time keep memory flat.
+    for first in range(0, len(indices), 200):
+        tracks = [
+            (i, r) for i in indices[first : first + 200] for r in table.by_version(table.history(i))
+        ]
+        found = detect_changes(table.value[rows] for _, rows in tracks)
+        for (index, rows), starts in zip(tracks, found, strict=True):
+            if starts:
+                given = study.rules[index].threshold if least is None else least
+                yield index, rows, _cuts(table, rows, starts, given)
+
+
+def _cuts(table: Table, rows: Rows, starts: Sequence[int], least: float | None) -> list[_Cut]:
+    context, usual = (1, 0) if is_exact(table.value[rows]) else (_CONTEXT, LEAST_SIZE)
+    levels = [rows[start:end] for start, end in pairwise([0, *starts, len(rows)])]
+    sides = ((before[-context:], after[:context]) for before, after in pairwise(levels))
+    cuts = (_Cut(*both, *(median(table.value[r].tolist()) for r in both)) for both in sides)
+    least = usual if least is None else least
+    return [cut for cut in cuts if abs(cut.new - cut.old) > least * abs(cut.old)]
+
+
+def _step(study: Study, rows: Rows, cut: _Cut, later: Sequence[_Cut]) -> Step:
+    table = study.table
+    index = int(table.series[rows[0]])
+    previous, run = table.run_of(cut.before[-1]), table.run_of(cut.after[0])
+    verdict = direction(study.better(index), cut.old, cut.new)
+    undoing = next(
+        (each for each in later if (each.new - cut.old) / (cut.new - cut.old) < 0.25), None
+    )
+    status: Status = "open" if verdict == "worse" else "lasting"
+    if undoing:
+        status = "reverted"
+    elif verdict == "worse" and _is_accepted(study, rows, cut):
+        status = "accepted"
+    return Step(
+        **study.move(index, cut.old, cut.new, evidence(table, cut.before, cut.after)),
+        change=change_id(run),
+        date=run.order[0],
+        run=run.id,
+        commit=run.commit,
+        previous_run=previous.id,
+        previous_commit=previous.commit,
+        verdict=verdict,
+        status=status,
+        reverted_by=change_id(table.run_of(undoing.after[0])) if undoing else None,
+    )
+
+
+def _is_accepted(study: Study, rows: Rows, cut: _Cut) -> bool:
+    """A note may also be on the run that confirmed it to the gate, which is the one that failed."""
+    if study.is_accepted(int(cut.before[-1]), cut.after[:1]):
+        return True
+    allowed = tolerance(study, int(study.table.series[rows[0]]))
+    if not (allowed and any(each.note.accept for each in study.notes)):
+        return False
+    accepted = replay(study, rows, allowed).accepted
+    return any(rows[each.start] <= cut.after[0] <= rows[each.confirmed] for each in accepted)
+
+
+def events(study: Study, found: Iterable[Step]) -> Iterator[Change]:
+    """Oldest first."""
+    table = study.table
+    grouped: dict[str, list[Step]] = {}
+    led = set()
+    for step in sorted(found, key=lambda each: table.place[each.run]):
+        # Series come with the main counter first.
+        key = (step.run, step.suite, step.benchmark, step.verdict)
+        grouped.setdefault(step.change, []).append(replace(step, leads=key not in led))
+        led.add(key)
+    for id, members in grouped.items():
+        run = table.runs[table.place[members[0].run]]
+        places = {table.place[each.run] for each in members}
+        notes = tuple(note_row(each, table.runs) for each in study.notes if each.places & places)
+        members.sort(key=lambda s: (not s.leads, _URGENCY.index(s.status), -s.magnitude))
+        status = min((each.status for each in members), key=_URGENCY.index)
+        message = run.meta.get("message", "")
+        yield Change(id, run.order[0], run.commit, message, status, tuple(members), notes)

@@ -1,0 +1,170 @@
+"""`compare`: which measurements stand for each side, and how they pair up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import median
+from typing import Literal, get_args
+
+import numpy as np
+
+from benchbook.analysis.comparison import Result, Side, compare
+from benchbook.config import Config
+from benchbook.errors import Error, NotFoundError
+from benchbook.judging.evidence import evidence
+from benchbook.judging.study import LEAST_SIZE, Study, direction
+from benchbook.listings import RunRow
+from benchbook.query.runs import RunName
+from benchbook.query.selection import Filters, Selection, select
+from benchbook.query.table import Rows, Table
+from benchbook.query.view import View
+from benchbook.store.reads import Stored
+from benchbook.verdicts import Comparison, Difference, Outcome
+
+_HISTORY = 60
+_GRAVITY = {outcome: rank for rank, outcome in enumerate(get_args(Outcome))}
+
+
+def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filters) -> Comparison:
+    first, second = (_side(view, config, name, filters) for name in (a, b))
+    machines = _paired_machines(first.runs, second.runs)
+    named = {*machines, *machines.values()}
+    chosen = [each for each in (*first.series, *second.series) if each.machine in named]
+    study = Study.around(view, config, chosen)
+    table = study.table
+    indices = sorted({study.index[each.key] for each in chosen})
+    old, new = _standing_for(table, indices, first.runs, second.runs, machines)
+    pairs = {}
+    for index, rows in old.items():
+        series = table.all_series[index]
+        other = study.index.get(series._replace(machine=machines[series.machine]).key)
+        if other is not None and other in new:
+            pairs[index, other] = rows, new[other]
+    differences = [
+        *_differences(view, study, list(pairs.values())),
+        *(_lone(study, old[i], "removed") for i in sorted(old.keys() - {i for i, _ in pairs})),
+        *(_lone(study, new[i], "added") for i in sorted(new.keys() - {i for _, i in pairs})),
+    ]
+    differences.sort(key=lambda each: (_GRAVITY[each.verdict], bool(each.scope), -each.magnitude))
+    return Comparison(differences, _runs(table, old), _runs(table, new))
+
+
+def _side(view: View, config: Config, name: RunName, filters: Filters) -> Selection:
+    selection = select(view, filters | {"run": name})
+    if not selection.runs:
+        raise NotFoundError(f"no run of {name!r} passes the filters; try fewer")
+    # A machine's name stands for its main branch.
+    main = [run for run in selection.runs if config.is_main(run.branch)]
+    if main and len({run.commit for run in selection.runs}) > 1:
+        return replace(selection, runs=main)
+    return selection
+
+
+def _paired_machines(a: Sequence[RunRow], b: Sequence[RunRow]) -> dict[str, str]:
+    first, second = ({run.machine for run in runs} for runs in (a, b))
+    if first & second:
+        return {machine: machine for machine in first & second}
+    if len(first) == len(second) == 1:
+        return {min(first): min(second)}
+    names = " against ".join(", ".join(sorted(each)) for each in (first, second))
+    raise Error(f"the sides have no machine in common ({names}); name a run of one machine on each")
+
+
+def _standing_for(
+    table: Table,
+    indices: Sequence[int],
+    a: Sequence[RunRow],
+    b: Sequence[RunRow],
+    machines: Mapping[str, str],
+) -> tuple[dict[int, Rows], dict[int, Rows]]:
+    a = [run for run in a if run.machine in machines]
+    b = [run for run in b if run.machine in machines.values()]
+    # Two machines are best compared on the same code.
+    shared = {run.commit for run in a} & {run.commit for run in b} - {None}
+    if shared and machines.keys().isdisjoint(machines.values()):
+        a, b = ([run for run in runs if run.commit in shared] for runs in (a, b))
+    return _newest_rows(table, indices, a), _newest_rows(table, indices, b)
+
+
+def _newest_rows(table: Table, indices: Sequence[int], runs: Sequence[RunRow]) -> dict[int, Rows]:
+    """Each series' newest commit among these runs, unless its suite has gone on without it."""
+    places = sorted(table.place[run.id] for run in runs)
+    found = {i: newest(table, rows) for i in indices if len(rows := table.within(i, places))}
+    suites = {i: (table.all_series[i].benchmark.suite, table.all_series[i].machine) for i in found}
+    by_age = sorted(found, key=lambda index: table.run[found[index][-1]])
+    commits = {suites[index]: table.run_of(found[index][-1]).commit for index in by_age}
+    return {
+        i: rows for i, rows in found.items() if table.run_of(rows[-1]).commit == commits[suites[i]]
+    }
+
+
+def newest(table: Table, rows: Rows) -> Rows:
+    """The last of a series' rows, with any others of its commit and version."""
+    if (commit := table.run_of(rows[-1]).commit) is None:
+        return rows[-1:]
+    rows = rows[table.version[rows] == table.version[rows[-1]]]
+    return np.array([row for row in rows.tolist() if table.run_of(row).commit == commit])
+
+
+def _runs(table: Table, rows: Mapping[int, Rows]) -> list[RunRow]:
+    places = {place for each in rows.values() for place in table.run[each].tolist()}
+    return [table.runs[place] for place in sorted(places)]
+
+
+def sides(view: View, table: Table, pairs: Sequence[tuple[Rows, Rows]]) -> list[tuple[Side, Side]]:
+    """Fetch the samples, which a table does not hold."""
+    rows = [row for pair in pairs for each in pair for row in each.tolist()]
+    runs = [table.runs[place] for place in set(table.run[rows].tolist())]
+    series = [table.all_series[index] for index in set(table.series[rows].tolist())]
+    stored = {(each.run_id, each.series_id): each for each in view.measurements(runs, series)}
+
+    def side(own: Rows, other: Rows) -> Side:
+        id = table.all_series[table.series[own[0]]].id
+        return _pooled(table, [stored[table.run_of(row).id, id] for row in own], own, other)
+
+    return [(side(a, b), side(b, a)) for a, b in pairs]
+
+
+def _pooled(table: Table, measurements: Sequence[Stored], own: Rows, other: Rows) -> Side:
+    samples = [
+        sample
+        for each in measurements
+        for sample in (each.samples if each.samples and not each.intervals else [each.value])
+    ]
+    history = table.history(int(table.series[own[0]]))
+    history = history[table.version[history] == table.version[own[0]]]
+    history = history[~np.isin(history, [*own, *other])]
+    end = max(int(np.searchsorted(history, own[0])), _HISTORY)
+    stated = measurements[-1].stated
+    summary = (stated["stddev"], stated["count"]) if {"stddev", "count"} <= stated.keys() else None
+    values = table.value[history[end - _HISTORY : end]]
+    return Side(median(samples), np.array(samples), len(own), values, summary)
+
+
+def _differences(
+    view: View, study: Study, pairs: Sequence[tuple[Rows, Rows]]
+) -> Iterator[Difference]:
+    table = study.table
+    indices = [int(table.series[new[0]]) for _, new in pairs]
+    thresholds = (study.rules[index].threshold for index in indices)
+    both = sides(view, table, pairs)
+    results = compare(both, list(thresholds), LEAST_SIZE)
+    for index, (old, new), (a, b), result in zip(indices, pairs, both, results, strict=True):
+        verdict: Outcome = "same" if result.outcome == "same" else "too few samples"
+        if result.outcome == "differs":
+            verdict = direction(study.better(index), a.value, b.value)
+        if table.version[old[0]] != table.version[new[0]]:
+            verdict, result = "different", Result("differs", "another version")
+        why = evidence(table, old, new) if verdict == "worse" else ()
+        low, high = result.interval or (None, None)
+        move = study.move(index, a.value, b.value, why)
+        yield Difference(
+            **move, verdict=verdict, low=low, high=high, p=result.p, method=result.method
+        )
+
+
+def _lone(study: Study, rows: Rows, verdict: Literal["added", "removed"]) -> Difference:
+    value = median(study.table.value[rows].tolist())
+    before, after = (None, value) if verdict == "added" else (value, None)
+    return Difference(
+        **study.move(int(study.table.series[rows[0]]), before, after), verdict=verdict
+    )

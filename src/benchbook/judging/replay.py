@@ -1,0 +1,215 @@
+"""Taking a series through the gate, reading by reading, on every branch."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchbook.analysis.gate import Bar, Outcome, Regression, Tolerance, Watch, judge_branch
+from benchbook.judging.evidence import evidence
+from benchbook.judging.study import Study, change_id
+from benchbook.query.table import Rows
+from benchbook.verdicts import Evidence, Finding, Judgement
+
+THRESHOLD = 0.05
+_CONTEXT = 5
+_LOOK_BACK = 20
+_EXPLAINED = ("regression", "over budget", "suspect", "open", "accepted")
+_FINDINGS: dict[Outcome, Finding] = {
+    Outcome.NEW: "too little history",
+    Outcome.SAME: "same",
+    Outcome.BETTER: "better",
+    Outcome.SUSPECT: "suspect",
+    Outcome.REGRESSION: "regression",
+    Outcome.ACCEPTED: "accepted",
+}
+
+
+class Reading(NamedTuple):
+    row: int
+    verdict: Finding
+    level: float | None = None
+    before: Rows | None = None
+    """The measurements that the level rests on, and below, those that left it."""
+    after: Rows | None = None
+    is_open: bool = False
+
+
+@dataclass(slots=True)
+class Replay:
+    """One version of one series. Positions are those in `history`, its rows on the main branch."""
+
+    history: Rows
+    values: list[float]
+    outcomes: list[Outcome] = field(default_factory=list)
+    bars: list[Bar | None] = field(default_factory=list)
+    """The one before each reading, and that after the last."""
+    regressions: list[Regression] = field(default_factory=list)
+    accepted: list[Regression] = field(default_factory=list)
+
+    def open_at(self, position: int) -> Regression | None:
+        """The earliest regression that the main branch had not dealt with by this reading."""
+        lasting = (r for r in self.regressions if r.closed is None or position < r.closed)
+        return next((r for r in lasting if r.confirmed <= position), None)
+
+    def before(self, position: int, bar: Bar | None) -> Rows:
+        """The nearest earlier readings at the bar's level, which leaves spikes and blips out."""
+        earlier = range(position - 1, max(position - _LOOK_BACK, -1), -1)
+        level = [p for p in earlier if bar and abs(bar.move(self.values[p])) <= bar.odd]
+        nearest = level[: _CONTEXT if bar and bar.sure else 1] or list(earlier[:1])
+        return self.history[sorted(nearest)]
+
+    def reading(self, position: int) -> Reading:
+        row, outcome, bar = (
+            int(self.history[position]),
+            self.outcomes[position],
+            self.bars[position],
+        )
+        earlier = self.open_at(position - 1)
+        if earlier and earlier.closed == position:
+            earlier = None
+        verdict, start = _FINDINGS[outcome], position
+        if outcome is Outcome.REGRESSION:
+            own = next(r for r in self.regressions + self.accepted if r.confirmed == position)
+            verdict, start = "accepted" if own in self.accepted else verdict, own.start
+        elif earlier and outcome is not Outcome.SUSPECT:
+            return self.as_open(row, earlier)
+        before, after = self.before(start, bar), self.history[start : position + 1]
+        return Reading(row, verdict, bar and bar.level, before, after, bool(earlier))
+
+    def as_open(self, row: int, regression: Regression) -> Reading:
+        after = self.history[regression.start : regression.confirmed + 1]
+        return Reading(
+            row,
+            "open",
+            regression.bar.level,
+            self.before(regression.start, regression.bar),
+            after,
+            True,
+        )
+
+
+def tolerance(study: Study, index: int) -> Tolerance | None:
+    """None if the series has no better direction."""
+    if (better := study.better(index)) == "unknown":
+        return None
+    given, unit = study.rules[index].threshold, study.table.all_series[index].counter.unit
+    threshold = THRESHOLD if given is None else given
+    # A time that repeats itself was rounded, and is not exact.
+    clocked = unit == "s" or unit.endswith("/s")
+    return Tolerance(
+        1 if better == "lower" else -1, threshold, threshold if clocked else given or 0
+    )
+
+
+def replay(study: Study, history: Rows, allowed: Tolerance) -> Replay:
+    watch, result = Watch(allowed), Replay(history, study.table.value[history].tolist())
+    for value in result.values:
+        result.bars.append(watch.bar)
+        result.outcomes.append(watch.see(value))
+    result.bars.append(watch.bar)
+    for each in watch.regressions:
+        span = history[each.start : each.confirmed + 1]
+        accepted = study.is_accepted(history[each.start - 1], span)
+        (result.accepted if accepted else result.regressions).append(each)
+    return result
+
+
+def readings(study: Study, index: int, wanted: Rows | None = None) -> Iterator[Reading]:
+    """The verdicts on the wanted rows of a series, or else on all that are worth a remark."""
+    table, allowed = study.table, tolerance(study, index)
+    if not allowed:
+        rows = table.sound(index) if wanted is None else wanted
+        found = (with_budget(study, Reading(row, "no direction")) for row in rows.tolist())
+        yield from (each for each in found if wanted is not None or each.verdict == "over budget")
+        return
+    for rows in table.by_version(table.sound(index)):
+        rows = rows if wanted is None else rows[rows <= wanted.max()]
+        on_main = table.on_main[table.run[rows]]
+        main = replay(study, rows[on_main], allowed)
+        if wanted is None:
+            positions = _remarkable(study, main)
+        else:
+            positions = np.flatnonzero(np.isin(main.history, wanted)).tolist()
+        others = (
+            r for r in _branches(study, main, rows[~on_main]) if wanted is None or r.row in wanted
+        )
+        yield from (with_budget(study, each) for each in (*map(main.reading, positions), *others))
+
+
+def _remarkable(study: Study, main: Replay) -> list[int]:
+    """Where the verdict is news. An open regression is not, so only its newest reading is given."""
+    remarkable = np.array(main.outcomes, int) > Outcome.SAME
+    if len(main.history):
+        remarkable |= _over_budget(study, main.history)
+        remarkable[-1] = True
+    positions: list[int] = np.flatnonzero(remarkable).tolist()
+    return positions
+
+
+def _branches(study: Study, main: Replay, rows: Rows) -> Iterator[Reading]:
+    branches: dict[str | None, list[int]] = {}
+    for row in rows.tolist():
+        branches.setdefault(study.table.run_of(row).branch, []).append(row)
+    history = main.history.tolist()
+    for own in branches.values():
+        yield from beside(study, main, own, [bisect_left(history, row) for row in own])
+
+
+def beside(
+    study: Study, main: Replay, rows: Sequence[int], positions: Sequence[int]
+) -> Iterator[Reading]:
+    """Judge a branch's readings, each by what the main branch had seen before a position."""
+    values = study.table.value[list(rows)].tolist()
+    judged = judge_branch(values, [main.bars[p] for p in positions], list(map(study.accepts, rows)))
+    streak: list[int] = []
+    for row, value, position, (outcome, bar) in zip(rows, values, positions, judged, strict=True):
+        inherited = main.open_at(position - 1)
+        inherited = None if inherited and inherited.is_undone_by(value) else inherited
+        flagged = outcome in (Outcome.SUSPECT, Outcome.REGRESSION)
+        streak = [*streak, row] if flagged else []
+        if inherited and not flagged:
+            yield main.as_open(row, inherited)
+        else:
+            before, after = main.before(position, bar), np.array(streak or [row])
+            yield Reading(
+                row, _FINDINGS[outcome], bar and bar.level, before, after, bool(inherited)
+            )
+
+
+def _over_budget(study: Study, rows: Rows) -> NDArray[np.bool_]:
+    index, values = int(study.table.series[rows[0]]), study.table.value[rows]
+    if not (budget := study.rules[index].budget):
+        return np.zeros(len(rows), bool)
+    return values < budget.value if study.better(index) == "higher" else values > budget.value
+
+
+def with_budget(study: Study, reading: Reading) -> Reading:
+    if not study.rules[study.table.series[reading.row]].budget:
+        return reading
+    if _over_budget(study, np.array([reading.row]))[0]:
+        return reading._replace(verdict="over budget")
+    unjudged = reading.verdict in ("too little history", "no direction")
+    return reading._replace(verdict="same") if unjudged else reading
+
+
+def judgement(study: Study, reading: Reading) -> Judgement:
+    table, (row, verdict, level, before, after, is_open) = study.table, reading
+    index = int(table.series[row])
+    why: tuple[Evidence, ...] = ()
+    since = None
+    if verdict in _EXPLAINED and before is not None and after is not None and len(before):
+        why, since = evidence(table, before, after), change_id(table.run_of(after[0]))
+    budget = study.rules[index].budget
+    move = study.move(index, level, float(table.value[row]), why)
+    return Judgement(
+        **move,
+        run=table.run_of(row).id,
+        verdict=verdict,
+        since=since,
+        budget=budget and budget.value,
+        is_open=is_open,
+    )

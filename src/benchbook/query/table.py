@@ -1,0 +1,193 @@
+"""Measurements as columns, which is how analysis and the site read millions of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from benchbook.config import Config
+from benchbook.listings import RunRow
+from benchbook.query.series import Series
+from benchbook.query.view import View, run_batches
+from benchbook.records import Benchmark
+from benchbook.store import reads
+from benchbook.store.packing import pack_samples, unpack_samples
+from benchbook.store.reads import Stored
+
+Rows = NDArray[np.intp]
+"""Positions in a table's columns."""
+
+_COLUMNS: dict[str, type] = {
+    "run": np.int32,
+    "series": np.int32,
+    "value": np.float64,
+    "low": np.float32,
+    "high": np.float32,
+    "count": np.int32,
+    "version": np.int32,
+    "failed": np.bool_,
+    "detailed": np.bool_,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One row for each measurement, series after series, and in each in the series' order."""
+
+    runs: Sequence[RunRow]
+    all_series: Sequence[Series]
+    on_main: NDArray[np.bool_]
+    """For each run."""
+    run: NDArray[np.int32]
+    """A position in `runs`, as `series` is one in `all_series`."""
+    series: NDArray[np.int32]
+    value: NDArray[np.float64]
+    low: NDArray[np.float32]
+    """With `high`, the middle half of the samples or the nearest thing stated. NaN if none."""
+    high: NDArray[np.float32]
+    count: NDArray[np.int32]
+    version: NDArray[np.int32]
+    """Equal for equal versions of a benchmark."""
+    failed: NDArray[np.bool_]
+    detailed: NDArray[np.bool_]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        starts: list[int] = np.searchsorted(self.series, range(len(self.all_series) + 1)).tolist()
+        return starts
+
+    @cached_property
+    def _by_run(self) -> list[Rows]:
+        ends = np.bincount(self.run, minlength=len(self.runs)).cumsum()
+        return np.split(np.argsort(self.run, kind="stable"), ends)
+
+    @cached_property
+    def place(self) -> dict[int, int]:
+        """A run's position, by its id."""
+        return {run.id: place for place, run in enumerate(self.runs)}
+
+    @cached_property
+    def siblings(self) -> dict[tuple[Benchmark, str], list[int]]:
+        """The series of each benchmark on each machine."""
+        found: dict[tuple[Benchmark, str], list[int]] = {}
+        for index, each in enumerate(self.all_series):
+            found.setdefault((each.benchmark, each.machine), []).append(index)
+        return found
+
+    def of_run(self, place: int) -> Rows:
+        return self._by_run[place]
+
+    def sound(self, series: int) -> Rows:
+        """A series' measurements on every branch, less those that failed."""
+        start, end = self._starts[series : series + 2]
+        return start + np.flatnonzero(~self.failed[start:end])
+
+    def history(self, series: int) -> Rows:
+        rows = self.sound(series)
+        return rows[self.on_main[self.run[rows]]]
+
+    def within(self, series: int, places: Sequence[int] | NDArray[np.int32]) -> Rows:
+        """A series' sound measurements in these runs."""
+        start, end = self._starts[series : series + 2]
+        if start == end:
+            return np.empty(0, np.intp)
+        rows = np.minimum(start + np.searchsorted(self.run[start:end], places), end - 1)
+        found: Rows = rows[(self.run[rows] == places) & ~self.failed[rows]]
+        return found
+
+    def by_version(self, rows: Rows) -> list[Rows]:
+        """Another version of a benchmark is another workload, with a history of its own."""
+        versions = self.version[rows]
+        return [rows[versions == each] for each in dict.fromkeys(versions.tolist())]
+
+    def run_of(self, row: int | np.intp) -> RunRow:
+        return self.runs[int(self.run[row])]
+
+
+def load_table(
+    view: View, config: Config, runs: Sequence[RunRow], series: Sequence[Series]
+) -> Table:
+    runs = sorted(runs, key=lambda run: run.order)
+    places = {run.id: place for place, run in enumerate(runs)}
+    positions = {each.id: position for position, each in enumerate(series)}
+    totals = {each.id for each in series if each.counter.class_ == "delta"}
+    versions: dict[str | None, int] = {}
+    pieces: dict[str, list[NDArray[Any]]] = {
+        name: [np.empty(0, kind)] for name, kind in _COLUMNS.items()
+    }
+    for rows in filter(None, _batches(view, runs, series)):
+        run, ids, value, samples, stated, version, failed, intervals, detailed = zip(
+            *rows, strict=True
+        )
+        values = np.array(value)
+        low, high, count = _spreads(values, samples, stated)
+        for row in np.flatnonzero(intervals):
+            if ids[row] in totals:
+                values[row], low[row], high[row] = sum(unpack_samples(samples[row])), np.nan, np.nan
+        for each in set(version):
+            versions.setdefault(each, len(versions))
+        coded = (_coded(places, run), _coded(positions, ids))
+        columns = (*coded, values, low, high, count, _coded(versions, version), failed, detailed)
+        with np.errstate(over="ignore"):
+            for (name, kind), column in zip(_COLUMNS.items(), columns, strict=True):
+                pieces[name].append(np.asarray(column, kind)[np.isfinite(values)])
+    order = np.lexsort((np.concatenate(pieces["run"]), np.concatenate(pieces["series"])))
+    on_main = np.array([config.is_main(run.branch) for run in runs], bool)
+    return Table(runs, series, on_main, *(np.concatenate(pieces.pop(n))[order] for n in _COLUMNS))
+
+
+def _coded(codes: Mapping[Any, int], keys: Sequence[Any]) -> NDArray[np.int32]:
+    return np.fromiter(map(codes.__getitem__, keys), np.int32, len(keys))
+
+
+def _batches(
+    view: View, runs: Sequence[RunRow], series: Sequence[Series]
+) -> Iterator[list[tuple[Any, ...]]]:
+    plain = {each.id for each in series if not each.recipe and each.counter.scale == 1}
+    defined = [each for each in series if each.id not in plain]
+    machines = {each.machine for each in series}
+    for batch in run_batches([run for run in runs if run.machine in machines], series):
+        rows = reads.figures(view.connection, [run.id for run in batch], plain)
+        yield [row for row in rows if row[1] in plain]
+        if defined:
+            yield list(map(_as_figures, view.measurements(batch, defined)))
+
+
+def _as_figures(stored: Stored) -> tuple[Any, ...]:
+    stated = msgspec.json.encode(stored.stated) if len(stored.samples) < 2 else None
+    marks = (stored.version, stored.failed, stored.intervals, bool(stored.details))
+    return *stored[:3], pack_samples(stored.samples), stated, *marks
+
+
+class _Stated(msgspec.Struct):
+    q1: float | None = None
+    q3: float | None = None
+    stddev: float | None = None
+    count: float = 0
+
+
+@np.errstate(all="ignore")
+def _spreads(
+    values: NDArray[np.float64], samples: Sequence[bytes | None], stated: Sequence[str | None]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.intp]]:
+    low, high = np.full((2, len(values)), np.nan)
+    count = np.array([len(each) // 8 if each else 0 for each in samples])
+    for size in set(count.tolist()) - {0, 1}:
+        rows = np.flatnonzero(count == size)
+        packed = b"".join([samples[row] or b"" for row in rows.tolist()])
+        ordered = np.sort(np.frombuffer(packed, "<f8").reshape(-1, size))
+        whole, part = divmod(size - 1, 4)
+        low[rows] = ordered[:, whole] * (1 - part / 4) + ordered[:, whole + 1] * part / 4
+        high[rows] = ordered[:, -1 - whole] * (1 - part / 4) + ordered[:, -2 - whole] * part / 4
+    decode = msgspec.json.Decoder(_Stated).decode
+    if told := [row for row, text in enumerate(stated) if text]:
+        figures = [msgspec.structs.astuple(decode(stated[row] or "")) for row in told]
+        q1, q3, stddev, number = np.array(figures, float).T
+        low[told] = np.where(np.isnan(q1 + q3), values[told] - stddev, q1)
+        high[told] = np.where(np.isnan(q1 + q3), values[told] + stddev, q3)
+        count[told] = np.maximum(count[told], number.clip(0, 2**31 - 1))
+    return low, high, count

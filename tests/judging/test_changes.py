@@ -1,0 +1,73 @@
+import pytest
+
+
+def test_steps_at_one_commit_are_one_change(book, add, noisy, commit):
+    a, b = (noisy(1, 0.01, 20) + noisy(level, 0.01, 20) for level in (1.2, 0.5))
+    add(*({"a": x, "b": y, "flat": z} for x, y, z in zip(a, b, noisy(1, 0.01, 40), strict=True)))
+    [change] = book.changes()
+    assert (change.id, change.commit, change.status) == (commit(20)[:10], commit(20), "open")
+    assert [(s.benchmark, s.verdict, s.ratio, s.previous_commit) for s in change.steps] == [
+        ("a", "worse", pytest.approx(1.2, 0.02), commit(19)),
+        ("b", "better", pytest.approx(0.5, 0.02), commit(19)),
+    ]
+    assert [s.benchmark for s in book.changes(min_size=0.3)[0].steps] == ["b"]
+    assert book.changes(benchmark="flat") == book.changes(since="2025-01-25") == []
+
+
+def test_a_revert_closes_a_change(book, add, noisy):
+    add(*noisy(1, 0.01, 20), *noisy(1.3, 0.01, 15), *noisy(1, 0.01, 15))
+    first, second = book.changes()
+    assert (first.status, first.steps[0].reverted_by, second.status) == (
+        "reverted",
+        second.id,
+        "lasting",
+    )
+
+
+def test_spikes_branches_and_new_versions_are_no_changes(book, add, noisy):
+    add(*noisy(1, 0.01, 20), 3, *noisy(1, 0.01, 20))
+    add(*noisy(2, 0.01, 20), branch="mine")
+    add(*noisy(5, 0.01, 20), entry={"version": "2"})
+    assert book.changes() == []
+
+
+def test_any_move_of_an_exact_counter_is_a_change(book, add):
+    add(*({("b", "cycles"): n} for n in [10**6] * 6 + [10**6 + 1]))
+    [step] = book.changes()[0].steps
+    assert (step.before, step.after, step.verdict) == (10**6, 10**6 + 1, "different")
+
+
+def test_ignored_series_have_no_changes(add, noisy, configured):
+    add(*noisy(1, 0.01, 20), *noisy(1.3, 0.01, 15))
+    assert configured("[[rules]]\nignore = true").changes() == []
+
+
+@pytest.fixture
+def network(add, noisy):
+    def runs(count, conv2, misses, extra, compiler):
+        for wobble in noisy(1, 0.001, count):
+            scopes = {("conv1",): 4, ("block",): conv2 + 1, ("block", "conv2"): conv2, **extra}
+            figures = {("net", "time", *scope): value for scope, value in scopes.items()}
+            figures |= {"net": 5 + conv2 + sum(extra.values()), ("net", "cache misses"): misses}
+            figures |= {("net", "instructions"): 1e6}
+            meta = {"compiler": compiler, "load": wobble, "os": "linux"}
+            add({key: value * wobble for key, value in figures.items()}, meta=meta)
+
+    runs(12, 5, 100, {("pad",): 0.01}, "12.2")
+    runs(8, 6.7, 310, {("cast",): 0.11}, "13.1")
+
+
+def test_a_change_a_verdict_and_a_comparison_all_say_why(book, network):
+    [step] = (each for each in book.changes()[0].steps if each.counter == "time")
+    for row in (step, book.check(13).regressions[0], book.compare(12, 13)[0]):
+        assert row.ratio == pytest.approx(1.18, 0.01)
+        assert [(each.kind, each.name) for each in row.why] == [
+            ("scope", "block \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} conv2"),
+            ("appeared", "cast"),
+            ("vanished", "pad"),
+            ("moved", "cache misses"),
+            ("still", "instructions"),
+            ("metadata", "compiler"),
+        ]
+        assert row.why[0].share == pytest.approx(1.7 / 1.8, 0.02)
+    assert step.explanation.endswith("; instructions held still; compiler 12.2 to 13.1")

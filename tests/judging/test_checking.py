@@ -1,0 +1,193 @@
+import pytest
+
+import benchbook
+
+
+def verdicts(verdict):
+    return {row.benchmark: row.verdict for row in verdict.results}
+
+
+def word(book, *run, **options):
+    verdict = book.check(*run, **options)
+    [row] = verdict.results
+    return row.verdict, verdict.failed
+
+
+@pytest.fixture
+def clean(add, noisy):
+    add(*noisy(1, 0.005, 30))
+
+
+@pytest.fixture
+def rough(add, noisy):
+    add(*noisy(1, 0.1, 30))
+
+
+def test_a_regression_fails_once_and_stays_open_until_it_is_reverted(book, clean, add, commit):
+    first = add(1.2)
+    [row] = book.check().regressions
+    assert (row.since, row.ratio) == (commit(30)[:10], pytest.approx(1.2, 0.01))
+    add(1.2)
+    assert (word(book), word(book, strict=True)) == (("open", False), ("open", True))
+    assert book.check().open[0].since == commit(30)[:10]
+    add(1.1)
+    assert word(book) == ("open", False)
+    add(1.0)
+    assert word(book, strict=True) == ("better", False)
+    add(1.0)
+    assert word(book, strict=True) == ("same", False)
+    assert word(book, first) == ("regression", True)
+
+
+def test_a_second_regression_fails_on_top_of_an_open_one(book, clean, add):
+    add(1.2, 1.2, 1.2, 1.5)
+    assert word(book) == ("regression", True)
+
+
+def test_one_odd_reading_on_a_noisy_series_is_a_suspect_until_a_second(book, rough, add, commit):
+    add(3)
+    assert (word(book), len(book.check().suspects)) == (("suspect", False), 1)
+    add(1, 3)
+    assert word(book) == ("suspect", False)
+    add(3)
+    assert word(book) == ("regression", True)
+    assert book.check().regressions[0].since == commit(32)[:10]
+
+
+def test_repeats_of_a_commit_confirm_each_other(book, rough, add):
+    add(3, 3.1, 2.9, commit="abcdef12")
+    assert word(book) == word(book, "abcdef12") == ("regression", True)
+
+
+def test_a_whole_history_in_one_ingest_is_judged_by_its_newest_readings(book, add, noisy):
+    add(*noisy(1, 0.005, 20), *noisy(2, 0.005, 10))
+    assert word(book) == ("open", False)
+
+
+def test_the_latest_ingest_is_all_its_files(book, results):
+    for _ in range(6):
+        book.ingest(results({"a": 1}), results({"b": 1}))
+    book.ingest(results({"a": 2}), results({"b": 1}))
+    verdict = book.check()
+    assert (verdicts(verdict), verdict.absences) == ({"a": "regression", "b": "same"}, [])
+
+
+def test_a_branch_confirms_only_its_own_suspects_and_fails_until_fixed(book, rough, add):
+    add(3)
+    add(3, branch="other")
+    steps = []
+    for value in (3, 3, 3, 1):
+        add(value, branch="mine")
+        steps.append(word(book)[0])
+    assert steps == ["suspect", "regression", "regression", "same"]
+    add(1)
+    assert word(book) == ("same", False)
+
+
+def test_a_branch_inherits_an_open_regression_without_failing(book, clean, add):
+    add(1.3, 1.3)
+    add(1.3, branch="mine")
+    assert (word(book), word(book, strict=True)) == (("open", False), ("open", True))
+    add(1.0, branch="fix")
+    assert word(book, strict=True) == ("better", False)
+
+
+def test_accepting_on_a_branch_holds_for_that_level_only(book, clean, add):
+    book.note(add(1.3, branch="mine"), "a safer lock", accept=True)
+    assert word(book) == ("accepted", False)
+    add(1.3, branch="mine")
+    assert word(book) == ("same", False)
+    add(1.6, branch="mine")
+    assert word(book) == ("regression", True)
+    add(1.3, branch="theirs")
+    assert word(book) == ("regression", True)
+
+
+def test_machines_and_versions_have_their_own_history(book, clean, add):
+    add(5, machine="slow")
+    assert (word(book), book.check().judged) == (("too little history", False), 0)
+    add(5, entry={"version": "2"})
+    assert word(book) == ("too little history", False)
+
+
+def test_a_rate_regresses_by_falling(book, add, noisy):
+    add(*noisy(100, 0.005, 20), 150, entry={"unit": "B/s"})
+    assert word(book) == ("better", False)
+    add(70, entry={"unit": "B/s"})
+    assert word(book) == ("regression", True)
+
+
+def test_scopes_explain_and_are_judged_only_without_a_whole(book, add):
+    def run(layer):
+        return {"whole": 10, ("whole", "time", "conv"): layer, ("parts", "time", "conv"): layer}
+
+    add(*map(run, [1] * 6 + [2]))
+    assert verdicts(book.check()) == {"parts": "regression", "whole": "same"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ('threshold = "30%"', {"b": "same"}),
+        ('benchmark = "other"\nthreshold = "30%"', {"b": "regression"}),
+        ('threshold = "30%"\n[[rules]]\ncounter = "t*"\nthreshold = "10%"', {"b": "regression"}),
+        ('better = "higher"', {"b": "better"}),
+        ('better = "unknown"', {"b": "no direction"}),
+        ('benchmark = "b"\nignore = true', {}),
+        ('threshold = "30%"\nbudget = "1100 ms"', {"b": "over budget"}),
+        ('threshold = "30%"\nbudget = 1.3', {"b": "same"}),
+        ('better = "higher"\nbudget = "2 s"', {"b": "over budget"}),
+    ],
+)
+def test_rules(clean, add, configured, rule, expected):
+    add(1.2)
+    assert verdicts(configured(f"[[rules]]\n{rule}").check()) == expected
+
+
+def test_a_budget_needs_no_history_and_an_idle_rule_is_named(add, configured):
+    add(2)
+    verdict = configured('[[rules]]\nbudget = "1 s"\n[[rules]]\nbudget = "1 MB"').check()
+    assert (verdict.failed, verdict.judged) == (True, 1)
+    assert [warning[:6] for warning in verdict.warnings] == ["rule 2"]
+
+
+@pytest.mark.parametrize(
+    "rule", ["threshold = 5", 'budget = "fast"', 'budget = "1,5 s"', "treshold = 1"]
+)
+def test_a_bad_rule_says_how_to_write_it(configured, rule):
+    with pytest.raises(benchbook.ConfigError, match=r"write it as|use threshold"):
+        configured(f"[[rules]]\n{rule}")
+
+
+def test_failed_and_vanished_are_seen_across_a_commits_runs(book, add):
+    add({"a": 1, "gone": 1, "broken": 1}, {"shard": 1}, commit="aaaa1111")
+    add({"x": 1}, commit="aaaa1111", suite="nightly")
+    add({"y": 1}, commit="aaaa1111", machine="other")
+    add({"shard": 1}, commit="bbbb2222")
+    add({"a": 1}, commit="bbbb2222", failed={"broken": "segfault"})
+    verdict = book.check()
+    assert [(each.benchmark, each.verdict, each.message) for each in verdict.absences] == [
+        ("broken", "failed", "segfault"),
+        ("gone", "vanished", ""),
+    ]
+
+
+def test_a_baseline_sets_the_level(book, add, noisy, commit):
+    add(*noisy(1, 0.005, 20), *noisy(1.5, 0.005, 10))
+    assert word(book, baseline=commit(25)) == ("same", False)
+    assert word(book, baseline=commit(5)) == ("regression", True)
+
+
+def test_a_baseline_may_be_a_branch(book, add, noisy):
+    add(*noisy(1, 0.005, 12), branch="release")
+    add(1.3, branch="fix")
+    assert word(book) == ("too little history", False)
+    assert word(book, baseline="release") == ("regression", True)
+
+
+def test_a_baseline_with_no_history_is_judged_by_samples(book, add, noisy):
+    add(noisy(1e-3, 0.02, 10), noisy(9e-3, 0.02, 10), noisy(1e-3, 0.02, 10))
+    assert word(book, 2, baseline=1) == ("regression", True)
+    assert word(book, 3, baseline=1) == ("same", False)
+    with pytest.raises(benchbook.Error, match="another run"):
+        book.check(1, baseline=1)

@@ -1,0 +1,110 @@
+import pytest
+
+import benchbook
+
+
+def verdicts(comparison):
+    return {row.benchmark: (row.verdict, row.method) for row in comparison}
+
+
+def test_each_verdict(book, add, noisy):
+    def run(slow, fast, only):
+        levels = {"slow": slow, "fast": fast, "flat": 1, only: 1}
+        return {name: noisy(level, 0.01, 12) for name, level in levels.items()} | {"lone": slow}
+
+    add(run(1, 1, "old"), run(1.2, 0.5, "new"))
+    comparison = book.compare(1, 2)
+    assert [(row.benchmark, row.verdict) for row in comparison] == [
+        ("slow", "worse"),
+        ("fast", "better"),
+        ("new", "added"),
+        ("old", "removed"),
+        ("lone", "too few samples"),
+        ("flat", "same"),
+    ]
+    assert 1.15 < comparison[0].low < comparison[0].ratio < comparison[0].high < 1.25
+    mean = pytest.approx((1.2 * 0.5 * 1.2) ** 0.25, 0.01)
+    assert (comparison.geometric_means, comparison.geometric_mean) == ({"time": mean}, mean)
+
+
+def test_direction(book, add, noisy):
+    add(noisy(1, 0.01, 10), noisy(2, 0.01, 10), entry={"unit": "B/s"})
+    add(noisy(1, 0.01, 10), noisy(2, 0.01, 10), entry={"unit": "", "counter": "width"})
+    assert (book.compare(1, 2)[0].verdict, book.compare(3, 4)[0].verdict) == ("better", "different")
+    assert book.compare(1, 2).geometric_mean == pytest.approx(0.5, 0.02)
+
+
+def test_many_equal_benchmarks_give_no_finding(book, add, noisy):
+    add(*({f"b{n}": noisy(1, 0.2, 15) for n in range(300)} for _ in "ab"))
+    assert not {row.verdict for row in book.compare(1, 2)} & {"better", "worse"}
+
+
+def test_three_samples_show_a_large_move_and_cannot_rule_out_a_small_one(book, add):
+    add({"a": [1, 1.01, 0.99], "b": [1, 1.2, 0.8]}, {"a": [9, 9.1, 8.9], "b": [1.1, 1.3, 0.9]})
+    assert verdicts(book.compare(1, 2)) == {
+        "a": ("worse", "t test"),
+        "b": ("too few samples", "t test"),
+    }
+
+
+def test_stated_statistics_stand_in_for_samples(book, add):
+    for mean in (1, 2):
+        add(0, entry={"samples": [], "mean": mean, "stddev": 0.05, "count": 10})
+    assert verdicts(book.compare(1, 2)) == {"b": ("worse", "t test")}
+
+
+def test_history_judges_single_values(book, add, noisy):
+    pairs = zip(noisy(1, 0.01, 30), noisy(1, 0.3, 30), strict=True)
+    add(*({"calm": calm, "wild": wild, "exact": 7} for calm, wild in pairs))
+    a, b = add({"calm": 1, "wild": 1, "exact": 7}), add({"calm": 1.2, "wild": 1.2, "exact": 7.001})
+    assert verdicts(book.compare(a, b)) == {
+        "calm": ("worse", "history"),
+        "exact": ("worse", "exact"),
+        "wild": ("same", "history"),
+    }
+
+
+def test_tight_samples_do_not_outweigh_a_history_of_loose_runs(book, add, noisy):
+    add(*(noisy(level, 0.001, 20) for level in [*noisy(1, 0.1, 20), 1, 1.1]))
+    assert verdicts(book.compare(21, 22)) == {"b": ("same", "U test")}
+
+
+def test_a_commit_pools_its_runs(book, add, noisy):
+    add(*noisy(1, 0.01, 6), commit="aaaa1111", branch="x")
+    add(*noisy(2, 0.01, 6), commit="bbbb2222", branch="y")
+    comparison = book.compare("aaaa", "bbbb")
+    assert (verdicts(comparison), len(comparison.a)) == ({"b": ("worse", "U test")}, 6)
+
+
+def test_a_branch_stands_for_its_newest_commit(book, add):
+    add({"b": 5, "retired": 1}, {"b": 1}, branch="main")
+    add(1, branch="main", machine="elsewhere")
+    add(9, 2, branch="mine")
+    assert [(row.before, row.after) for row in book.compare("main", "mine")] == [(1, 2)]
+
+
+def test_machines_meet_at_their_newest_common_commit(book, add):
+    add(1, machine="pi4", commit="aaaa1111", meta={"cpu": "A72"})
+    add(2, machine="pi5", commit="aaaa1111")
+    add(9, machine="pi5", commit="bbbb2222")
+    add(7, machine="pi5", branch="mine")
+    assert [(row.before, row.after) for row in book.compare("pi4", "pi5")] == [(1, 2)]
+
+
+def test_sides_with_no_machine_in_common_are_refused(book, add):
+    for machine, commit in (("a", "aaaa1111"), ("b", "aaaa1111"), ("c", "bbbb2222")):
+        add(1, machine=machine, commit=commit)
+    with pytest.raises(benchbook.Error, match="no machine in common"):
+        book.compare("aaaa1111", "bbbb2222")
+
+
+def test_zeros_have_a_verdict_and_no_ratio(book, add):
+    add([0] * 8, [3] * 8)
+    [row] = book.compare(1, 2)
+    assert (row.verdict, row.ratio, row.size) == ("worse", None, "from 0")
+
+
+def test_another_version_is_no_regression(book, add, noisy):
+    add(noisy(1, 0.01, 10))
+    add(noisy(2, 0.01, 10), entry={"version": "2"})
+    assert verdicts(book.compare(1, 2)) == {"b": ("different", "another version")}

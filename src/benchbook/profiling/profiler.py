@@ -1,0 +1,230 @@
+"""The Profiler: it starts and stops instruments, and gathers their samples."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from time import perf_counter_ns
+from typing import TYPE_CHECKING, Self, SupportsFloat, Unpack, overload
+
+from benchbook.profiling.choosing import InstrumentType, instruments_named
+from benchbook.profiling.instrument import Instrument, ProfilerError, Readings, WallClockTimer
+from benchbook.profiling.machine import python_facts
+from benchbook.profiling.samples import Entry, Samples, is_wall_clock
+from benchbook.profiling.submitting import RunLabels, document, store, write
+from benchbook.profiling.tracing import Trace, close_trace, open_trace
+from benchbook.records import Scope
+
+if TYPE_CHECKING:
+    from benchbook.book import AnyPath, Book
+    from benchbook.listings import RunRow
+
+
+class Profiler:
+    """Takes a sample of its instruments and of the trace points in each `with` block.
+
+    Instruments are given as objects, as types, or by name. With none, it uses the wall clock.
+    """
+
+    def __init__(self, *instruments: Instrument | InstrumentType | str) -> None:
+        self.facts = python_facts()
+        """Metadata for each run, beside the machine's."""
+        self._instruments: list[Instrument] = [WallClockTimer()]
+        self._chosen = False
+        self._others: list[Instrument] = []
+        """All but the wall clock, which is read in line: two calls cost more than it does."""
+        self._counters: set[str] = set()
+        self._started: list[Instrument] = []
+        self._running = False
+        self.reset()
+        self.add(*instruments)
+
+    @property
+    def instruments(self) -> tuple[Instrument, ...]:
+        return tuple(self._instruments)
+
+    def add(self, *instruments: Instrument | InstrumentType | str) -> None:
+        """They start in this order, but the wall clock goes last, so as not to time the others."""
+        self._need_stopped("add")
+        given, names = [], []
+        for each in instruments:
+            if isinstance(each, Instrument):
+                given.append(each)
+            elif isinstance(each, InstrumentType | str):
+                names.append(each)
+            else:
+                raise ProfilerError(f"{each!r} is no instrument; give an instance, or a name")
+        # The default clock gives way to a choice, unless it has samples already.
+        stays = self._chosen or self._samples.nanoseconds or not instruments
+        everything = [*(self._instruments if stays else ()), *given, *instruments_named(names)]
+        counters = [counter.name for each in everything for counter in each.counters]
+        if twice := [name for name in counters if counters.count(name) > 1]:
+            raise ProfilerError(f"two instruments count {twice[0]!r}; drop one, or rename it")
+        self._instruments = everything
+        self._others = [each for each in everything if not is_wall_clock(each)]
+        self._counters = {counter.name for each in self._others for counter in each.counters}
+        self._chosen |= bool(instruments)
+
+    def start(self) -> Self:
+        """Begin a sample."""
+        if self._running:
+            raise ProfilerError("the profiler is already running; stop it first, or use another")
+        self._running = True
+        open_trace(self._trace)
+        if self._others:
+            self._start_others()
+        self._began = perf_counter_ns()
+        return self
+
+    __enter__ = start
+
+    def stop(self) -> None:
+        """Stop the instruments, the last one first, and keep their sample."""
+        self.__exit__(None, None, None)
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        ended = perf_counter_ns()
+        if kind is not None:
+            self.cancel()
+            return
+        if not self._running:
+            raise ProfilerError("the profiler is not running; call start() before stop()")
+        samples, trace = self._samples, self._trace
+        if self._others:
+            samples.rows.append(self._stop_others())
+        self._running = False
+        close_trace(trace)
+        if trace.entered:
+            # A thread that is still in a scope writes to the original.
+            samples.tallies[len(samples.nanoseconds)] = trace.tallies.copy()
+            self._renew_trace()
+        samples.nanoseconds.append(ended - self._began)
+
+    def _start_others(self) -> None:
+        try:
+            for instrument in self._others:
+                instrument.start()
+                self._started.append(instrument)
+        except BaseException:
+            self.cancel()
+            raise
+
+    def _stop_others(self) -> Readings:
+        try:
+            while self._started:
+                self._started.pop().stop()
+            row = {k: v for each in self._others for k, v in each.measurements().items()}
+            for name, reading in row.items():
+                if name not in self._counters:
+                    raise ProfilerError(f"no instrument declares {name!r}; add it to `counters`")
+                if not (reading is None or isinstance(reading, SupportsFloat)):
+                    raise ProfilerError(f"{name!r} read {reading!r}; give a number, or None")
+        except BaseException:
+            self.cancel()
+            raise
+        return row
+
+    def cancel(self) -> None:
+        """Discard the sample that is being taken, if any. Each instrument stops, come what may."""
+        if self._running:
+            self._running = False
+            close_trace(self._trace)
+            self._renew_trace()
+            started, self._started = self._started, []
+            with ExitStack() as stops:
+                for instrument in started:
+                    stops.callback(instrument.stop)
+
+    def repeat(self, function: Callable[[], object], times: int = 10, *, warmup: int = 1) -> None:
+        """Call a function `warmup` times unmeasured, then `times` times as samples."""
+        if times < 1 or warmup < 0:
+            raise ProfilerError("times must be at least 1, and warmup at least 0")
+        if inspect.iscoroutinefunction(function):
+            raise ProfilerError("repeat() cannot await; put `with profiler:` around the await")
+        for _ in range(warmup):
+            function()
+        for _ in range(times):
+            with self:
+                function()
+
+    def measurements(self) -> dict[str, list[float]]:
+        """Each counter's samples, in the unit that it declares."""
+        timed = self._samples.nanoseconds and any(map(is_wall_clock, self._instruments))
+        return ({"time": self._samples.times()} if timed else {}) | self._samples.of_counters()
+
+    def scopes(self) -> dict[Scope, dict[str, list[float]]]:
+        """The samples of `time` and `calls` for each trace point, by its path."""
+        return self._samples.of_scopes()
+
+    def keep(self, benchmark: str) -> None:
+        """Set the samples aside under a name, so that the next benchmark joins the same run."""
+        self._need_stopped("keep")
+        self._kept += self._entries(benchmark)
+        self._clear()
+
+    def fail(self, benchmark: str, reason: str) -> None:
+        """Discard the samples, and have the run say that this benchmark failed."""
+        self.cancel()
+        self._failed[_checked(benchmark)] = reason
+        self._clear()
+
+    @overload
+    def submit(
+        self, book: Book, benchmark: str | None = None, **labels: Unpack[RunLabels]
+    ) -> RunRow: ...
+    @overload
+    def submit(
+        self, book: AnyPath, benchmark: str | None = None, **labels: Unpack[RunLabels]
+    ) -> None: ...
+    def submit(
+        self, book: Book | AnyPath, benchmark: str | None = None, **labels: Unpack[RunLabels]
+    ) -> RunRow | None:
+        """Store the samples and those kept as one run, then clear them. An error clears nothing.
+
+        In place of a book, a path takes benchbook's JSON. With a book, this gives the new run.
+        """
+        self._need_stopped("submit")
+        if benchmark is None and (self._samples.nanoseconds or not (self._kept or self._failed)):
+            raise ProfilerError("the samples have no name; give submit() a benchmark")
+        entries = [*self._kept, *(() if benchmark is None else self._entries(benchmark))]
+        labels["meta"] = {**self.facts, **(labels.get("meta") or {})}
+        results = document(entries, self._failed, self._instruments, labels)
+        if isinstance(book, str | PathLike):
+            write(Path(book), results, self._instruments, labels)
+            run = None
+        else:
+            run = store(book, results, self._instruments, labels)
+        self.reset()
+        return run
+
+    def reset(self) -> None:
+        """Forget every sample, those that were kept too. The instruments stay."""
+        self.cancel()
+        self._clear()
+        self._kept: list[Entry] = []
+        self._failed: dict[str, str] = {}
+
+    def _clear(self) -> None:
+        self._samples = Samples()
+        self._renew_trace()
+
+    def _renew_trace(self) -> None:
+        self._trace: Trace = Trace(self._samples.arguments)
+
+    def _entries(self, benchmark: str) -> list[Entry]:
+        if entries := list(self._samples.entries(_checked(benchmark), self._instruments)):
+            return entries
+        raise ProfilerError(f"{benchmark!r} has no samples; take some with `with profiler:`")
+
+    def _need_stopped(self, method: str) -> None:
+        if self._running:
+            raise ProfilerError(f"the profiler is running; stop it before {method}()")
+
+
+def _checked(benchmark: str) -> str:
+    if not (isinstance(benchmark, str) and benchmark):
+        raise ProfilerError(f"a benchmark's name must be text that is not empty, not {benchmark!r}")
+    return benchmark

@@ -122,6 +122,12 @@ def test_an_exception_discards_the_sample_and_stops_what_started(fails, expected
     assert [len(samples) for samples in profiler.measurements().values()] == [1, 1, 1, 1]
 
 
+def test_a_block_can_cancel_its_own_sample():
+    with sampled() as profiler:
+        profiler.cancel()
+    assert len(profiler.measurements()["time"]) == 1
+
+
 def test_warming_up_is_not_measured():
     calls, profiler = [], Profiler()
     profiler.repeat(lambda: calls.append(1), 3, warmup=2)

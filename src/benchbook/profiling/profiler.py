@@ -83,15 +83,16 @@ class Profiler:
 
     def stop(self) -> None:
         """Stop the instruments, the last one first, and keep their sample."""
+        if not self._running:
+            raise ProfilerError("the profiler is not running; call start() before stop()")
         self.__exit__(None, None, None)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         ended = perf_counter_ns()
-        if kind is not None:
+        # The block may have cancelled its own sample.
+        if kind is not None or not self._running:
             self.cancel()
             return
-        if not self._running:
-            raise ProfilerError("the profiler is not running; call start() before stop()")
         samples, trace = self._samples, self._trace
         if self._others:
             samples.rows.append(self._stop_others())

@@ -10,6 +10,9 @@ from benchbook.errors import NotFoundError
 
 T = TypeVar("T")
 
+# A longer name was pasted and not mistyped, and difflib's time grows with its square.
+_LONGEST_TYPED = 300
+
 
 def find(
     kind: str, pattern: str, things: Sequence[T], *names: Callable[[T], str | Collection[str]]
@@ -53,7 +56,8 @@ def nearest(pattern: str, names: Iterable[str]) -> list[str]:
     word = pattern.strip("*").casefold()
     folded = {name.casefold(): name for name in names}
     containing = sorted((name for name in folded if word and word in name), key=len)
-    found = dict.fromkeys([*get_close_matches(word, folded), *containing])
+    close = get_close_matches(word, folded) if len(word) <= _LONGEST_TYPED else []
+    found = dict.fromkeys([*close, *containing])
     return [folded[name] for name in found][:3]
 
 

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from math import isfinite
 from typing import Literal
@@ -171,6 +173,19 @@ class Problem(Struct, frozen=True):
         return f"{place}: {self.severity}: {self.cause}{advice}"
 
 
+_NON_FINITE: ContextVar[list[tuple[Benchmark, Counter]]] = ContextVar("non_finite")
+
+
+@contextmanager
+def noting_non_finite() -> Iterator[list[tuple[Benchmark, Counter]]]:
+    """Collects the series from which `measure` leaves out a NaN or an infinity."""
+    token = _NON_FINITE.set([])
+    try:
+        yield _NON_FINITE.get()
+    finally:
+        _NON_FINITE.reset(token)
+
+
 def measure(
     benchmark: Benchmark,
     counter: Counter,
@@ -189,16 +204,22 @@ def measure(
 
     The value is the median of the samples, else the stated median, the stated mean or `figure`.
     """
-    kept = tuple(x for raw in samples if raw is not None and isfinite(x := unit.to_base(raw)))
+    stated = stated or {}
+    given = [unit.to_base(raw) for raw in samples if raw is not None]
+    kept = tuple(filter(isfinite, given))
     known = {
         name: x
-        for name, raw in (stated or {}).items()
+        for name, raw in stated.items()
         if raw is not None and isfinite(x := raw if name == "count" else unit.to_base(raw))
     }
     single = None if figure is None else unit.to_base(figure)
     value = statistics.median(kept) if kept else known.get("median", known.get("mean", single))
     if value is None or not isfinite(value):
+        if given or {stated.get("median"), stated.get("mean"), figure} != {None}:
+            _NON_FINITE.get([]).append((benchmark, counter))
         return []
+    if len(kept) < len(given):
+        _NON_FINITE.get([]).append((benchmark, counter))
     return [
         Measurement(
             benchmark, counter, value, kept, known, scope, details or {}, version, failed, intervals
@@ -206,15 +227,16 @@ def measure(
     ]
 
 
-def pool(first: Measurement, second: Measurement) -> Measurement:
-    """Two measurements of one series in one run, as one with the samples of both."""
-    if not (first.samples and second.samples):
+def pool(*repeats: Measurement) -> Measurement:
+    """Measurements of one series in one run, as one with the samples of all."""
+    last = repeats[-1]
+    if not all(each.samples for each in repeats):
         raise ReadError(
-            f"the run has {second.counter.name!r} of {second.benchmark.name!r} twice, "
+            f"the run has {last.counter.name!r} of {last.benchmark.name!r} twice, "
             "without samples to pool",
             "make them separate runs, suites or scopes",
         )
-    samples = first.samples + second.samples
-    failed = first.failed or second.failed
+    samples = tuple(sample for each in repeats for sample in each.samples)
+    failed = any(each.failed for each in repeats)
     value = statistics.median(samples)
-    return replace(second, value=value, samples=samples, stated={}, failed=failed)
+    return replace(last, value=value, samples=samples, stated={}, failed=failed)

@@ -46,7 +46,7 @@ PREFIXES = _DECIMAL | _BINARY
 _FRACTIONS = {"m": 1e3, "u": 1e6, "\N{MICRO SIGN}": 1e6, "n": 1e9}
 
 _ELECTRIC = re.compile("([kmu\N{MICRO SIGN}n])([JWVA])")
-_PER_OPERATION = re.compile(r"\s*/\s*(?:op|iter|iteration)$", re.IGNORECASE)
+_PER_OPERATION = re.compile(r"/\s*+(?:op|iter|iteration)$", re.IGNORECASE)
 # A prefix may touch only the things we know: "Gflops" is scaled, and "Tokens" is not.
 _PREFIXED = re.compile(
     r"(?P<prefix>[KMGT]i|[kKMGT])(?: (?P<any>\S.*)|(?P<known>B|Hz|(?i:(?:fl)?ops?|elem|cycles)))"
@@ -56,7 +56,7 @@ _PREFIXED = re.compile(
 @lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit:
     """Find the base of a unit. One that we do not know is its own base."""
-    text = _PER_OPERATION.sub("", text.strip())
+    text = _PER_OPERATION.sub("", text.strip()).rstrip()
     thing, slash, per = text.rpartition("/")
     if not slash:
         return _parse_simple(text)

@@ -183,10 +183,10 @@ def test_directions(book, history, one, tool, unit, better):
     assert {(c.library, c.name, c.dimension): c.better for c in book.counters()}[key] == better
 
 
-@pytest.mark.parametrize("message", ["Tune it\n\nann@example.com", "Tune it <ann@example.com>"])
-def test_no_address_enters_the_metadata(history, message):
+def test_only_the_subject_of_a_message_is_kept(history):
+    message = "Tune it for ann@example.com\n\nIt was slow."
     [run] = history(entry("cargo", bench("a", 5, "ns/iter"), message=message)).runs
-    assert run.meta == {"message": "Tune it", "tool": "cargo"}
+    assert run.meta == {"message": "Tune it for (address)", "tool": "cargo"}
 
 
 def test_a_missing_value_is_a_warning(history, one):

@@ -235,7 +235,8 @@ def test_the_format_can_be_named(table, one):
         ("benchmark,metric,value,unit", "a,time (ms),2,ms", "a,cycles,7,-"),
         ("benchmark,cycles", "a,7", "", "benchmark,time (ms)", "a,2"),
         ("benchmark,cycles", "a,7", "benchmark,cycles,time (ms)", "a,,2"),
-        ("benchmark,April", "Threads,4", "benchmark,cycles,time (ms)", "a,7,2"),
+        ("benchmark,April", "benchmark,cycles,time (ms)", "a,7,2"),
+        ("Nightly", "Threads,4", "Runs,10", "benchmark,cycles,time (ms)", "a,7,2"),
         ("benchmark,cycles,time (ms)", "# a,1,1", "a,7,2"),
         ("function,cycles,time (ms),gpu,started", "a,7,2,none,10:20:30"),
     ],
@@ -278,7 +279,55 @@ def test_ways_to_say_that_a_row_failed(book, table, title, good, bad):
     assert (list(run.failed), figures(book)) == (["b"], {("a", "time", "s"): 1})
 
 
-@pytest.mark.parametrize(("last", "warnings"), [("36", 1), ("3650000", 0)])
-def test_a_last_figure_that_looks_cut_is_a_warning(book, write, last, warnings):
-    path = write("a.csv", f"benchmark,cycles\na,3000000\nb,{last}")
-    assert len(book.ingest(path, date="2025-01-01").problems) == warnings
+@pytest.mark.parametrize(
+    ("cells", "is_doubted"),
+    [
+        (["3000000", "36"], True),
+        (["5", "12"], True),
+        (["1.25"], True),
+        (["1.25", "1.2"], True),
+        (["3 ms", "12"], True),
+        (["1.25", "13.20"], False),
+        (["3 ms", "12 ms"], False),
+        (["3", "failed"], False),
+    ],
+)
+def test_a_last_figure_that_may_be_cut_is_a_warning(book, write, cells, is_doubted):
+    rows = (f"b{number},{cell}" for number, cell in enumerate(cells))
+    path = write("a.csv", "\n".join(["benchmark,time (ms)", *rows]))
+    problems = book.ingest(path, date="2025-01-01").problems
+    assert [(p.line, "cut short" in p.cause) for p in problems] == is_doubted * [
+        (len(cells) + 1, True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning", "stored"),
+    [
+        (["a,1", "b,2", "Sum,3"], "'Sum' was kept as a benchmark", 3),
+        (["a,1", "b,3", "Mean:,2", "Total,4"], "'Mean:' was kept as a benchmark", 3),
+        (["a,1", "Subtotal,1", "b,2"], "'Subtotal' was kept as a benchmark", 3),
+        (["sum,1", "mean,2", "dot,3"], None, 3),
+        (["sum,1", "mean,2"], None, 2),
+        (["a,1", "b,-1"], "-1 under 'cycles' was kept", 2),
+        (["a,-4", "b,-1"], None, 2),
+    ],
+)
+def test_what_may_be_no_result_is_kept_with_a_warning(book, table, rows, warning, stored):
+    causes = [p.cause for p in table("benchmark,cycles", *rows, date="2025-01-01").problems]
+    assert any(warning in cause for cause in causes) if warning else not causes
+    assert len(figures(book)) == stored
+
+
+def test_a_figure_that_is_nan_is_a_warning(book, table):
+    [problem] = table("benchmark,cycles,ipc", "a,7,NaN", "b,8,2", date="2025-01-01").problems
+    assert problem.cause == "figures that are NaN or infinite were left out, under 'ipc'"
+    assert len(figures(book)) == 3
+
+
+@pytest.mark.parametrize("header", ["thing,speed", "benchmark,speed", "name,cycles"])
+def test_rows_under_an_earlier_header_are_not_lost_in_silence(book, table, header):
+    lines = "Results", header, "a,7", "", "benchmark,cycles,time (ms)", "b,8,2"
+    [problem] = table(*lines, date="2025-01-01").problems
+    assert (problem.line, "another header" in problem.cause) == (2, True)
+    assert {name for name, _, _ in figures(book)} == {"b"}

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from functools import partial
 from math import isfinite
 from pathlib import Path
 
@@ -38,15 +39,13 @@ def mutate(data, longest, seed):
     return (data[: word.start()] + ODD[seed // 65536 % len(ODD)] + data[word.end() :])[:longest]
 
 
-def read(data):
+def read(family, data):
     """Beneath `ingest`, which would report any exception as a reader's failure."""
     try:
         file = File(data)
-        if format := formats.recognise(file):
-            items = list(format.read(file))
-        else:
-            formats.damage(file)
-            return
+        # `--as` gives a reader a file that it does not recognise.
+        forced = family[len(data) % len(family)]
+        items = next((each for each in family if each.recognises(file)), forced).read(file)
     except ReadError:
         return
     for item in items:
@@ -79,14 +78,17 @@ def main(target, folder, *options):
     inputs = Path(folder)
     inputs.mkdir(parents=True, exist_ok=True)
     if target == "formulas":
+        attempt = compute
         for number, text in enumerate(FORMULAS):
             (inputs / str(number)).write_text(text)
     else:
-        samples = (path for name in target.split(",") for path in (SAMPLES / name).rglob("*.*"))
-        for number, path in enumerate(samples):
+        family = [formats.format_named(name) for name in target.split(",")]
+        attempt = partial(read, family)
+        samples = (path for each in family for path in (SAMPLES / each.name).rglob("*"))
+        for number, path in enumerate(filter(Path.is_file, samples)):
             shutil.copy(path, inputs / str(number))
     arguments = [sys.argv[0], folder, "-max_len=16384", "-timeout=10", *options]
-    atheris.Setup(arguments, compute if target == "formulas" else read, custom_mutator=mutate)
+    atheris.Setup(arguments, attempt, custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -8,11 +8,10 @@ from functools import lru_cache
 from math import fmod, isfinite
 from typing import NamedTuple
 
-_LONGEST = 20_000
-_DEEPEST = 200
+from benchbook.limits import FORMULA_CHARACTERS, FORMULA_DEPTH
 
 _TOKEN = re.compile(
-    r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))"
+    r"(?P<number>(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?(?![\w.]))"
     r'|(?P<quoted>`[^`]+`|"[^"]+")'
     r"|(?P<name>#?(?:[\w.:@?]|\\.)+)"
     r"|(?P<sign>[<>=!]=|\S)"
@@ -37,8 +36,8 @@ _OPERATORS = {sign: (level, f) for level, fs in enumerate(_LEVELS, 1) for sign, 
 _COMPARING = _OPERATORS["<"][0]
 # Each with its least and greatest number of arguments.
 _FUNCTIONS: dict[str, tuple[Callable[..., float], int, int]] = {
-    "min": (min, 2, _LONGEST),
-    "max": (max, 2, _LONGEST),
+    "min": (min, 2, FORMULA_CHARACTERS),
+    "max": (max, 2, FORMULA_CHARACTERS),
     "abs": (abs, 1, 1),
     "d_ratio": (operator.truediv, 2, 2),
 }
@@ -91,8 +90,8 @@ def inputs(text: str) -> list[Token]:
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Formula:
-    if len(text) > _LONGEST:
-        raise FormulaError(f"it is longer than {_LONGEST:,} characters")
+    if len(text) > FORMULA_CHARACTERS:
+        raise FormulaError(f"it is longer than {FORMULA_CHARACTERS:,} characters")
     parser = _Parser(text)
     try:
         formula = parser.expression()
@@ -139,8 +138,8 @@ def can_have_value(formula: Formula, has: Callable[[str], bool]) -> bool:
 
 def _call(function: Callable[..., float] | None, *arguments: Formula) -> _Call:
     depth = 1 + max(each.depth if isinstance(each, _Call) else 0 for each in arguments)
-    if depth > _DEEPEST:
-        raise FormulaError(f"it is more than {_DEEPEST} operations deep")
+    if depth > FORMULA_DEPTH:
+        raise FormulaError(f"it is more than {FORMULA_DEPTH} operations deep")
     return _Call(function, arguments, depth)
 
 

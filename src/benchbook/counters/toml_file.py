@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 
+from benchbook import limits
 from benchbook.definitions import (
     BenchmarkDefinition,
     CategoryDefinition,
@@ -20,6 +21,7 @@ from benchbook.definitions import (
 from benchbook.errors import ReadError
 from benchbook.listings import CounterRow
 from benchbook.matching import use_instead
+from benchbook.reading.problems import too_deep, too_many_digits
 
 D = TypeVar("D", bound=Definition)
 Entry = tuple[str, ...]
@@ -33,13 +35,23 @@ _PLAIN: dict[str, type[Definition]] = {
 }
 SECTIONS = ("profilers", "counters", *_PLAIN)
 
+# tomllib's time and memory grow with the square of the parts of a dotted key.
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"{_KEY_PART}(?:{_KEY_PART}){{{limits.NESTING - 1}}}")
+
 
 def parse_definitions(text: str) -> tuple[Definition, ...]:
+    if _DEEP_KEY.search(text):
+        raise too_deep()
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise ReadError(f"broken TOML: {error}", "mend it there", line and int(line[1])) from None
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        raise too_many_digits() from None
     if unknown := sorted(document.keys() - {"library", *SECTIONS}):
         raise ReadError(
             f"unknown key {unknown[0]!r}", use_instead(unknown[0], ("library", *SECTIONS))

@@ -6,14 +6,16 @@ A module here, or one named by a `benchbook.formats` entry point, lists its read
 import json
 import pkgutil
 import re
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
 
 from benchbook.errors import NotFoundError, ReadError
 from benchbook.matching import nearest
 from benchbook.reading import File, Format
-from benchbook.reading.documents import broken_json
+from benchbook.reading.documents import broken_json, whole_json
+from benchbook.reading.screening import screened
 
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")
 
@@ -22,7 +24,8 @@ _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")
 def known_formats() -> dict[str, Format]:
     modules = [import_module(f"{__name__}.{info.name}") for info in pkgutil.iter_modules(__path__)]
     modules += [entry.load() for entry in entry_points(group=__name__)]
-    found = [format for module in modules for format in module.FORMATS]
+    listed = (format for module in modules for format in module.FORMATS)
+    found = [replace(format, read=partial(screened, format.read)) for format in listed]
     return {format.name: format for format in sorted(found, key=lambda each: each.fallback)}
 
 
@@ -49,7 +52,9 @@ def damage(file: File) -> ReadError | None:
         return ReadError("the file is binary", "give a tool's text output; unpack archives first")
     if file.name.endswith(".json") or file.begins_as_json:
         try:
-            json.loads(file.text)
+            whole_json(file.text)
         except json.JSONDecodeError as error:
             return None if error.msg == "Extra data" else broken_json(error)
+        except ReadError as error:
+            return error
     return None

@@ -9,13 +9,20 @@ from typing import Any
 from msgspec import Struct
 
 from benchbook.errors import ReadError
-from benchbook.reading import File, Format, arrays, as_text, shaped, slashed_benchmark
+from benchbook.reading import (
+    File,
+    Format,
+    arrays,
+    as_text,
+    shaped,
+    slashed_benchmark,
+    usual_counter,
+)
 from benchbook.records import Better, Counter, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import Unit, parse_unit, usual_direction
 
 PROFILER = Profiler("github-action-benchmark", "custom")
 
-_COUNTER_NAMES = {"s": "time", "B": "memory", "": "value"}
 _FIRST_ITEM = re.compile(r'^[ \t]*\[\s*\{(?:"(?:[^"\\]|\\.)*+"|[^{}\["])*+', re.MULTILINE)
 
 
@@ -73,7 +80,7 @@ def measurements(benches: Sequence[Bench], better: Better | None = None) -> Iter
         direction = better or usual_direction(base)
         yield from measure(
             slashed_benchmark(name),
-            Counter(PROFILER, _COUNTER_NAMES.get(base, base), base, better=direction),
+            Counter(PROFILER, usual_counter(base, base or "value"), base, better=direction),
             Unit(base),
             samples=values if values[1:] else (),
             figure=values[0] if values else None,

@@ -2,7 +2,7 @@
 
 import collections
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec import Struct
 
@@ -37,6 +37,7 @@ _FIGURES = (*_STATISTICS, "user", "system")
 _HEADER = header_pattern("command", "mean", "stddev", "median", "user", "system")
 _PARAMETER = "parameter_"
 _MOST_TEMPLATES = 64
+_MOST_FIELDS = 16
 
 
 class _Result(Struct):
@@ -160,7 +161,7 @@ def _benchmarks(results: Sequence[_Result]) -> list[Benchmark]:
 def _templates(command: str, parameters: Mapping[str, str]) -> list[str]:
     """What may have been typed, likeliest first: in `python3 fib.py 3`, either 3 could be {n}."""
     found = [command]
-    for key, value in parameters.items():
+    for key, value in islice(parameters.items(), _MOST_FIELDS):
         guesses = (guess for text in found for guess in _with_field(text, value, f"{{{key}}}"))
         found = list(dict.fromkeys(guesses))[:_MOST_TEMPLATES]
     return found

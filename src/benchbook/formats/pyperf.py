@@ -1,5 +1,6 @@
 """pyperf's JSON, which pyperformance writes too."""
 
+from collections import ChainMap
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
@@ -16,12 +17,12 @@ from benchbook.reading import (
     shaped,
     slashed_benchmark,
     stated_date,
+    usual_counter,
 )
 from benchbook.records import Counter, Labels, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import Unit, parse_unit
 
 _RUNNER = Profiler("pyperf", "Runner")
-_COUNTER_NAMES = {"s": "time", "B": "memory"}
 _RUN_FACTS = (
     "aslr",
     "cpu_affinity",
@@ -94,7 +95,8 @@ def read(file: File) -> Iterator[Item]:
 
 def _metadata(suite: _Suite, benchmark: _Benchmark) -> list[dict[str, Any]]:
     """For each process. A key that they all share has moved up, as far as the file."""
-    shared = suite.metadata | benchmark.common_metadata | benchmark.metadata
+    levels = ChainMap(benchmark.metadata, benchmark.common_metadata, suite.metadata)
+    shared = {key: levels[key] for key in (*_Facts.__struct_fields__, *_RUN_FACTS) if key in levels}
     return [shared | process.metadata for process in benchmark.runs] or [shared]
 
 
@@ -104,7 +106,7 @@ def _measurements(
     first = facts[0]
     named = slashed_benchmark(first.name + suffix)
     unit = parse_unit("" if first.unit == "integer" else first.unit)
-    counter = Counter(_RUNNER, _COUNTER_NAMES.get(unit.base, "value"), unit.base, better="lower")
+    counter = Counter(_RUNNER, usual_counter(unit.base), unit.base, better="lower")
     values = [process.values or process.samples for process in benchmark.runs]
     details = as_text({"tags": ", ".join(first.tags)})
     found = measure(named, counter, unit, samples=(x for xs in values for x in xs), details=details)

@@ -9,13 +9,31 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from benchbook.errors import ReadError
+from benchbook.reading.decoding import JSON_OBJECT
+from benchbook.reading.problems import too_deep, too_many_digits
 from benchbook.records import Problem
 
 T = TypeVar("T")
 
-_OBJECT = re.compile(r'\{\s*"')
 _ARRAY = re.compile(r'\[\s*\{\s*"')
-_DECODER = json.JSONDecoder(strict=False)
+
+
+class Decoder(json.JSONDecoder):
+    """Refuses what is sound JSON and yet beyond Python. Broken JSON is the caller's to word."""
+
+    def raw_decode(self, s: str, idx: int = 0) -> tuple[Any, int]:
+        try:
+            return super().raw_decode(s, idx)
+        except json.JSONDecodeError:
+            raise
+        except RecursionError:
+            raise too_deep() from None
+        except ValueError:
+            raise too_many_digits() from None
+
+
+_DECODER = Decoder(strict=False)
+whole_json = Decoder().decode
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +44,7 @@ class Document(Generic[T]):
 
 def documents(text: str) -> Iterator[Document[dict[str, Any]]]:
     """Each outermost JSON object in the text. NaN and Infinity are allowed."""
-    return _values(text, _OBJECT)
+    return _values(text, JSON_OBJECT)
 
 
 def arrays(text: str) -> Iterator[Document[list[Any]]]:
@@ -47,7 +65,7 @@ def _values(text: str, opener: re.Pattern[str]) -> Iterator[Document[Any]]:
 def json_lines(text: str) -> Iterator[tuple[int, dict[str, Any]] | Problem]:
     """Each line that is a JSON object, with its number. A broken one is a warning."""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if _OBJECT.match(line):
+        if JSON_OBJECT.match(line):
             try:
                 yield number, _DECODER.decode(line)
             except json.JSONDecodeError:

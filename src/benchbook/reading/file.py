@@ -1,9 +1,6 @@
 """A file as a reader sees it, and what a reader is."""
 
-import gzip
-import json
 import re
-import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,24 +9,17 @@ from typing import Self
 
 from benchbook.definitions import Definition, Origin
 from benchbook.errors import ReadError
+from benchbook.reading.decoding import check_size, clean_text, drained, unpacked
 from benchbook.records import Hints, Note, Problem, Run
 
 Item = Run | Definition | Note | Problem
-
-# A pasted log shows the escape as the two characters ^[.
-_COLOUR = re.compile(r"(?:\x1b|\^\[)\[[0-9;]*[mK]")
-# GitHub Actions, Azure Pipelines and GitLab CI write the first form, Jenkins the second.
-_CI_TIMESTAMP = re.compile(
-    r"^(?:\d{4}-\d\d-\d\dT[\d:]{8}\.\d+Z(?: \d\d[OE][ +]| |$)|\[\d{4}-\d\d-\d\dT[\d:.]+Z\] ?)",
-    re.MULTILINE,
-)
 
 
 class File:
     """The bytes of one file, unpacked, with a view of them as clean text."""
 
     def __init__(self, data: bytes, path: Path | None = None, hints: Hints | None = None) -> None:
-        self.data = _unpack(data)
+        self.data = unpacked(data)
         self.path = path
         self.hints = hints or Hints()
         self.companions: dict[str, bytes] = {}
@@ -38,7 +28,10 @@ class File:
     @classmethod
     def load(cls, path: Path, hints: Hints | None = None) -> Self:
         try:
-            return cls(path.read_bytes(), path, hints)
+            # A pipe or a device has no size.
+            check_size(size := path.stat().st_size)
+            with path.open("rb") as stream:
+                return cls(stream.read() if size else drained(stream), path, hints)
         except OSError as error:
             cause = (error.strerror or str(error)).lower()
             raise ReadError(cause, "check the path and its permissions") from None
@@ -49,10 +42,7 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        """The text, without what terminals, Windows and CI logs add to it."""
-        text = self.data.decode(json.detect_encoding(self.data), errors="replace")
-        text = re.sub(r"\r\r?\n|\r", "\n", text.replace("\0", ""))
-        return _CI_TIMESTAMP.sub("", _COLOUR.sub("", text))
+        return clean_text(self.data)
 
     @property
     def begins_as_json(self) -> bool:
@@ -70,13 +60,6 @@ class File:
                 self.companions[relative] = other.data
                 return other
         return None
-
-
-def _unpack(data: bytes) -> bytes:
-    try:
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except (OSError, EOFError, zlib.error) as error:
-        raise ReadError(f"broken gzip data ({error})", "copy the file again") from None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,13 @@
 """XML, alone in a file or among the lines of a log."""
 
 import re
+from itertools import chain
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from benchbook import limits
 from benchbook.errors import ReadError
+from benchbook.reading.problems import too_deep
 
 
 def xml_root(text: str, tag: str) -> Element:
@@ -17,10 +20,15 @@ def xml_root(text: str, tag: str) -> Element:
     closing = f"</{opening[1]}>"
     end = text.find(closing, opening.start())
     try:
-        return ElementTree.fromstring(
+        root = ElementTree.fromstring(
             text[opening.start() : end + len(closing) if end > 0 else None]
         )
     except ElementTree.ParseError as error:
         line = text.count("\n", 0, opening.start()) + error.position[0]
         cause = f"broken XML: {str(error).partition(':')[0]}"
         raise ReadError(cause, "have the tool write it again", line) from None
+    level = [root]
+    for _ in range(limits.NESTING):
+        if not (level := list(chain.from_iterable(level))):
+            return root
+    raise too_deep()

@@ -30,6 +30,11 @@ def slashed_benchmark(name: str, suite: str = "") -> Benchmark:
     return Benchmark(name, "/".join(parts[: len(parts) - len(matches)]), parameters, suite)
 
 
+def usual_counter(base: str, otherwise: str = "value") -> str:
+    """The name of a counter of which a file states only the unit."""
+    return {"s": "time", "B": "memory"}.get(base, otherwise)
+
+
 def numbered(keys: Iterable[Hashable]) -> Iterator[str]:
     """A suffix for each key that tells equal ones apart: "", then " #2", " #3" and so on."""
     seen: Counter[Hashable] = Counter()

@@ -3,17 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from benchbook import limits
 from benchbook.errors import ReadError
 from benchbook.reading.numbers import DecimalMark, decimal_mark
+from benchbook.reading.problems import incomplete_row as incomplete_row
 from benchbook.records import Problem
 
 Rows = list[tuple[int, list[str]]]
 
 _SUMMARIES = ("total", "totals", "grand total", "average", "geomean")
+_TOTAL_LIKE = re.compile(r"sub-?total.*|totals?[ :(].*|.* totals?:?|overall|geo\w*\.? mean", re.I)
+# These are also the names of operations that people time.
+_STATISTIC_LIKE = re.compile(r"(?:sum|mean|avg\.?|average|median|all)(?::| of .*| \(.*)?", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,7 @@ class Table:
                 yield summary_row(cells[0], line)
             elif cells != self.columns:
                 whole.append((line, cells))
+        yield from doubted_summaries([(line, cells[0]) for line, cells in whole[-2:]])
         return whole
 
     def decimal_mark(self, figures: Iterable[str]) -> DecimalMark:
@@ -49,12 +55,21 @@ def is_summary(name: str) -> bool:
     return name.lower() in _SUMMARIES
 
 
+def doubted_summaries(names: Sequence[tuple[int, str]]) -> Iterator[Problem]:
+    """For the names of a run's rows, with their lines. `Sum` is doubted only below the others."""
+    closing = len(list(takewhile(lambda row: _may_be_summary(row[1]), reversed(names))))
+    for index, (line, name) in enumerate(names if closing < len(names) else ()):
+        if index >= len(names) - closing or _TOTAL_LIKE.fullmatch(name):
+            cause = f"the row {name!r} was kept as a benchmark, but may be a summary"
+            yield Problem(cause, "if it is one, remove it", line)
+
+
+def _may_be_summary(name: str) -> bool:
+    return is_summary(name) or any(x.fullmatch(name) for x in (_TOTAL_LIKE, _STATISTIC_LIKE))
+
+
 def summary_row(name: str, line: int) -> Problem:
     return Problem(f"the row {name!r} was left out as a summary", line=line)
-
-
-def incomplete_row(line: int) -> Problem:
-    return Problem("this row is incomplete and was left out", line=line)
 
 
 def overlong_row(delimiter: str, line: int) -> ReadError:
@@ -97,6 +112,9 @@ def _table(text: str, delimiter: str, first_line: int, exact: bool) -> Table:
         for row in reader
         if reader.line_num == 1 or any(map(str.strip, row))
     )
+    if any(columns[limits.TABLE_COLUMNS :]):
+        cause = f"the table has more than {limits.TABLE_COLUMNS:,} columns"
+        raise ReadError(cause, "give each figure a row of its own", first_line)
     last_line = first_line + text.count("\n")
     is_open = rows and rows[-1][0] == last_line
-    return Table(delimiter, columns, rows, last_line if is_open else None)
+    return Table(delimiter, columns[: limits.TABLE_COLUMNS], rows, last_line if is_open else None)

@@ -1,4 +1,4 @@
-"""Dates and metadata as files state them, and results that they state only in part."""
+"""Dates and metadata as files state them."""
 
 import json
 from collections.abc import Generator, Mapping
@@ -21,12 +21,10 @@ def stated_date(value: str | float | None) -> Generator[Problem, None, datetime 
 
 def as_text(facts: Mapping[str, object]) -> dict[str, str]:
     """Metadata as text, less the entries that say nothing."""
-    return {
-        key: value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for key, value in facts.items()
-        if value not in (None, "", [], {})
-    }
+    return {key: _text(value) for key, value in facts.items() if value not in (None, "", [], {})}
 
 
-def incomplete_result(line: int, remedy: str = "") -> Problem:
-    return Problem("this looks like a result, but is incomplete and was left out", remedy, line)
+def _text(value: object) -> str:
+    text = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # A tool that shortens a message can cut a surrogate pair in two.
+    return text if text.isascii() else text.encode(errors="replace").decode()

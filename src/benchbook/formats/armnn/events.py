@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain
 
 from benchbook.reading import numbered
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Scope, measure
@@ -84,7 +84,9 @@ def _read_kernels(
 ) -> Iterator[Measurement | Problem]:
     # A GPU workload's wall time covers only queueing, so its cost is the sum of its kernels.
     if on_gpu := [times for timer, _, times in kernels if timer == _GPU_TIMER]:
-        totals = [sum(each) for each in zip_longest(*on_gpu, fillvalue=0.0)]
+        totals = [0.0] * max(map(len, on_gpu))
+        for inference, time in chain.from_iterable(map(enumerate, on_gpu)):
+            totals[inference] += time
         yield from _timed(_counter(_GPU_TIMER, counter), totals, scope, details)
         if not any(totals):
             remedy = "switch on GPU profiling in the runtime's options"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchbook.definitions import CounterSetDefinition, DeviceDefinition
 from benchbook.formats.armnn.directory import Directory, Entry
-from benchbook.reading import File, Item
+from benchbook.reading import File, Item, incomplete_row
 from benchbook.records import Problem
 
 _TITLE = re.compile(r"DEVICES|COUNTER SETS|CATEGORY|EVENTS IN CATEGORY: *(?P<category>\w+)")
@@ -30,7 +30,7 @@ def read(file: File) -> Iterator[Item]:
             try:
                 _add_row(directory, title, line)
             except ValueError:
-                yield Problem("this row is incomplete, and was left out", line=number)
+                yield incomplete_row(number)
     for entry in directory.entries.values():
         if entry.multiplier is None:
             cause = f"the multiplier of {entry.name!r} is too small to print, and was left out"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchbook.formats.armnn.events import Event, Profile
-from benchbook.reading import NUMBER
+from benchbook.reading import NUMBER, incomplete_row
 from benchbook.records import Problem
 from benchbook.units import parse_unit
 
@@ -77,7 +77,7 @@ def _tables(text: str, first_line: int) -> Iterator[_Table | Problem]:
         elif table and table.kind == "Stats" and table.rows and not line:
             table = None
         elif table and re.search(r"\s\d++\.\d", line) and not re.match(r"\w+: ", line):
-            yield Problem("this row is incomplete, and was left out", line=number)
+            yield incomplete_row(number)
 
 
 def _name(row: re.Match[str]) -> str:

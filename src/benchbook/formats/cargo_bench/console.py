@@ -16,7 +16,7 @@ _BENCH = re.compile(
 _AMOUNT = rf" *({NUMBER}) +([^\s\]%]+)"
 _ESTIMATE = re.compile(rf"(?P<kind>time|thrpt): +\[{_AMOUNT} {_AMOUNT} {_AMOUNT} *\]")
 # The brackets after `change:` hold percentages.
-_BEGUN = re.compile(r"\bbench:(?: +\d|\s*$)|\b(?:time|thrpt): +\[[^%]*+$")
+_BEGUN = re.compile(r"\bbench:(?: +\d|\s*$)|\b(?:time|thrpt): +\[[^%\[]*+$")
 
 
 def recognises(file: File) -> bool:

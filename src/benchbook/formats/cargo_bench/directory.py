@@ -8,7 +8,7 @@ from msgspec import Struct
 from benchbook.errors import ReadError
 from benchbook.formats.cargo_bench.results import Reading, Result, per_iteration, run, throughputs
 from benchbook.reading import File, documents, shaped
-from benchbook.reading.documents import broken_json
+from benchbook.reading.documents import broken_json, whole_json
 from benchbook.records import Problem, Run
 
 _BESIDE = {
@@ -95,7 +95,7 @@ def _samples(sample: object) -> list[float]:
 def _beside(file: File, name: str) -> object:
     other = file.companion(name)
     try:
-        return other and json.loads(other.text)
+        return other and whole_json(other.text)
     except json.JSONDecodeError as error:
         broken = broken_json(error)
         raise ReadError(f"in {name} beside it, {broken.cause}", broken.remedy) from None

@@ -124,7 +124,8 @@ def _name(info: Element) -> str:
 
 
 def _gpus(info: Element) -> list[str]:
-    return [name for gpu in info.findall("SupportedGPUs/GPU") if (name := (gpu.text or "").strip())]
+    names = ((gpu.text or "").strip() for gpu in info.findall("SupportedGPUs/GPU"))
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _text(element: Element, tag: str) -> str:

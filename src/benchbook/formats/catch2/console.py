@@ -89,7 +89,7 @@ def _table(place: Place, lines: Lines) -> Iterator[Result | Problem]:
             name, interrupted = [], False
         elif interrupted:
             continue
-        elif line is header.string or not cell.strip() or not cell.ljust(column).endswith("  "):
+        elif line is header.string or not cell.strip() or cell[column - 2 :].strip(" "):
             name = []
         else:
             # What a benchmark itself prints comes between its name and its figures.

@@ -1,11 +1,13 @@
 """From a test's measurement ids, such as `SchedulerTimer/conv1/Kernel #3`, to measurements."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from benchbook import limits
 from benchbook.reading import numbered
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Scope, measure
 from benchbook.units import Unit, parse_unit
@@ -21,9 +23,9 @@ _CLASSES = {
 _KERNEL_TIMERS = ("SchedulerTimer", "SchedulerTimestamps", "OpenCLTimer", "OpenCLTimestamps")
 INSTRUMENTS = (*_CLASSES, *_KERNEL_TIMERS, "OpenCLMemoryUsage")
 
-_ITERATION = re.compile(r"Iteration-(\d+)\s+(.*)")
-_INSTANT = re.compile(r"(.*?[Tt]imestamps/)(?:\[(\w+)\]|Now )(.*)")
-_NUMBERED = re.compile(r"(.*) #(\d+)")
+_ITERATION = re.compile(r"Iteration-(\d{1,9})\s++(.*)")
+_INSTANT = re.compile(r"(?>(.*?[Tt]imestamps/)(?:\[(\w+)\]|Now ))(.*)")
+_NUMBERED = re.compile(r"(.*) #(\d{1,9})")
 _WORK_SIZE = re.compile(r" ([GL]WS)(\[[\d,]*\])")
 _CPU_KERNEL = re.compile(r"Cpu[A-Z]|(?:NE|CPP)[A-Z]\w*[a-z]|\w+Kernel\b")
 
@@ -77,11 +79,13 @@ def _merge_iterations(entries: Sequence[Entry]) -> list[Entry]:
             split.append((int(match[1]), match[2], entry))
         else:
             plain.append(entry)
-    merged: dict[str, Entry] = {}
+    by_id: dict[str, list[Entry]] = defaultdict(list)
     for _, id, entry in sorted(split, key=lambda each: each[0]):
-        earlier = merged[id].samples if id in merged else ()
-        merged[id] = Entry(id, entry.unit, (*earlier, *entry.samples))
-    return [*plain, *merged.values()]
+        by_id[id].append(entry)
+    return plain + [
+        Entry(id, same[-1].unit, [sample for each in same for sample in each.samples])
+        for id, same in by_id.items()
+    ]
 
 
 def _as_durations(entries: Sequence[Entry]) -> Iterator[Entry]:
@@ -124,7 +128,7 @@ def _place(id: str, layers: Layers) -> tuple[str, str, Scope, dict[str, str]]:
 
 def _layer_and_kernel(path: str, layers: Layers) -> Scope:
     """Both names can hold slashes. Without layer data, the kernel's class name marks the seam."""
-    parts = path.split("/")
+    parts = path.split("/", limits.NESTING)
     known = [seam for seam in range(1, len(parts)) if "/".join(parts[:seam]) in layers]
     marked = (seam for seam, part in enumerate(parts) if _CPU_KERNEL.match(part))
     seam = known[-1] if known else next(marked, len(parts) - 1)

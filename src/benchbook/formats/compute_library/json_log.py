@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -12,15 +12,16 @@ from benchbook.errors import ReadError
 from benchbook.formats.compute_library import framework
 from benchbook.formats.compute_library.instruments import Entry, is_per_iteration
 from benchbook.reading import File, as_text, shaped
+from benchbook.reading.decoding import JSON_OBJECT
+from benchbook.reading.documents import Decoder
 from benchbook.records import Problem, Run
 from benchbook.units import parse_unit
 
 Tests = list[tuple[str, Any]]
 
-_OPENING = re.compile(r'\{\s*"')
 _FIRST_ENTRY = re.compile(r'\{"(?:Version|Seed|Iterations)" : "')
 _TESTS = re.compile(r'"(?:list_)?tests"\s*:\s*\{')
-_HEADER_ENTRY = re.compile(r'"([\w ]+)" : "(.*?)"(?=,\s*(?:"[\w ]+" : |$))', re.DOTALL)
+_HEADER_ENTRY = re.compile(r'"([\w ]+)" : "(?:(.*?)"(?=,\s*+(?:"[\w ]+" : |$))|.*)', re.DOTALL)
 _TEST = re.compile(r'\s*,?"(?P<name>[^\n]*?)" : \{(?P<empty>\})?')
 _MESSAGES = re.compile(
     r'(?P<printed>(?>.*?(?="errors" : \[)))"errors" : \[(?P<errors>(?>.*?(?=\], "expected_)))'
@@ -53,7 +54,7 @@ class _Object(dict[str, Any]):
         self.pairs = pairs
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_Object, strict=False)
+_DECODER = Decoder(object_pairs_hook=_Object, strict=False)
 
 
 def recognises(file: File) -> bool:
@@ -70,9 +71,18 @@ def read(file: File) -> Iterator[Run | Problem]:
         line += text.count("\n")
 
 
-def _read_logs(text: str, first_line: int) -> Iterator[Run | Problem]:
-    end = 0
-    while (tests_at := _TESTS.search(text, end)) and (opening := _OPENING.search(text, end)):
+def _read_logs(text: str, line: int) -> Iterator[Run | Problem]:
+    """A log ends before the next one's tests, so a broken one costs no more than its own length."""
+    start = 0
+    for _, following in pairwise([*_TESTS.finditer(text), None]):
+        end = start + (yield from _read_log(text[start : following and following.start()], line))
+        start, line = end, line + text.count("\n", start, end)
+
+
+def _read_log(text: str, first_line: int) -> Generator[Run | Problem, None, int]:
+    """Gives back where the log ends."""
+    end, tests_at = 0, _TESTS.search(text)
+    while tests_at and end <= tests_at.start() and (opening := JSON_OBJECT.search(text, end)):
         if tests_at[0].startswith('"list_tests'):
             raise ReadError("this is a list of tests", "run them without --list-tests")
         try:
@@ -80,13 +90,19 @@ def _read_logs(text: str, first_line: int) -> Iterator[Run | Problem]:
             tests = log.pop("tests").pairs if isinstance(log.get("tests"), _Object) else []
             header = as_text(log)
         except json.JSONDecodeError:
-            header = dict(_HEADER_ENTRY.findall(text[opening.start() : tests_at.start()]))
+            header = _salvage_header(text[opening.start() : tests_at.start()])
             tests, end, is_whole = _salvage(text, tests_at.end(), header)
             if not is_whole:
                 yield _broken_off(tests, first_line + text.count("\n", 0, end))
         count = framework.sample_count(header)
         parsed = [_test(name, body, count) for name, body in tests]
         yield from framework.read_tests(text[opening.start() : end], header, parsed)
+    return max(end, tests_at.end() if tests_at else 0)
+
+
+def _salvage_header(text: str) -> dict[str, str]:
+    """A value that never ends takes the rest of the text, which is then searched only once."""
+    return {entry[1]: entry[2] for entry in _HEADER_ENTRY.finditer(text) if entry[2] is not None}
 
 
 def _salvage(text: str, at: int, header: dict[str, str]) -> tuple[Tests, int, bool]:

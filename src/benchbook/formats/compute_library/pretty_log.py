@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from benchbook.formats.compute_library import framework
 from benchbook.formats.compute_library.instruments import INSTRUMENTS, Entry, is_per_iteration
-from benchbook.reading import NUMBER, File
+from benchbook.reading import NUMBER, File, cut_line
 from benchbook.records import Problem, Run
 
 _RUNNING = re.compile(r"Running \[\d+\] '(.*)'")
@@ -48,7 +48,7 @@ def read(file: File) -> Iterator[Run | Problem]:
         if executions[-1].is_ended_by(line):
             executions.append(_Execution())
         if number == len(lines) and _may_be_cut(line, executions[-1]):
-            yield Problem("the last line may be cut short, and was left out", line=number)
+            yield cut_line(number)
         elif cause := _take(line, executions[-1]):
             yield Problem(*cause, line=number)
     for execution in executions:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import unescape
 from pathlib import PureWindowsPath
 from typing import NamedTuple
@@ -20,7 +20,8 @@ from benchbook.records import Problem
 
 _CLASS_KINDS = ("class", "struct", "union", "interface")
 _CLASS = re.compile(
-    rf'<compounddef [^<>]*?\bkind="(?:{"|".join(_CLASS_KINDS)})"[^<>]*>\s*<compoundname>([^<]+)<'
+    rf'<compounddef (?>[^<>]*?\bkind="(?:{"|".join(_CLASS_KINDS)})")[^<>]*>'
+    r"\s*<compoundname>([^<]+)<"
 )
 _INDEXED = re.compile(r'<compound refid="([^"]+)" kind="(\w+)">\s*<name>([^<]+)<')
 # An id names a file in the output folder, and nothing outside it.
@@ -94,6 +95,10 @@ class _Output:
     def ids_of_files(self, name: str) -> list[str]:
         return [each.id for each in self._index if (each.kind, each.name) == ("file", name)]
 
+    def members_of(self, id: str) -> dict[str | None, Element]:
+        group = self.compound(id)
+        return {} if group is None else {each.get("id"): each for each in group.iter("memberdef")}
+
     def compound(self, id: str) -> Element | None:
         try:
             other = self._file.companion(f"{self._top}{id}.xml") if _ID.fullmatch(id) else None
@@ -143,15 +148,13 @@ def _base(base: Element, output: _Output) -> str:
 
 def _gather_grouped(compound: Element, output: _Output) -> Iterator[Problem]:
     """From Doxygen 1.9.7, a member in a group is written only in the group's file."""
+    groups = cache(output.members_of)
     for section in compound.findall("sectiondef"):
         for reference in section.findall("member"):
             id = reference.get("refid", "")
-            group = output.compound(id.rpartition("_1")[0])
-            found = (
-                [] if group is None else [m for m in group.iter("memberdef") if m.get("id") == id]
-            )
-            section.extend(found[:1])
-            if not found:
+            if (member := groups(id.rpartition("_1")[0]).get(id)) is not None:
+                section.append(member)
+            else:
                 cause = f"the member {reference.findtext('name')!r} is in a group that is missing"
                 yield Problem(cause, "keep Doxygen's XML files together")
 

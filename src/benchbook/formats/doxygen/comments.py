@@ -145,7 +145,7 @@ def _inline(part: str | Element) -> str:
     if part.tag in ("computeroutput", "formula"):
         return code_span(plain(part))
     text = escaped(_character(part)) + "".join(map(_inline, _content(part)))
-    if part.tag == "ulink":
+    if part.tag == "ulink" and not part.get("url", "").startswith("mailto:"):
         return f"[{text}]({quote(part.get('url', ''), safe=':/?#@!$&+,;=%')})"
     return _emphasised(text, _EMPHASIS.get(part.tag, ""))
 

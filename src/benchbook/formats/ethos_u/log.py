@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from benchbook.formats.ethos_u import kit, runners, slots
 from benchbook.formats.ethos_u.events import DEVICES
 from benchbook.formats.ethos_u.reports import Report, fold
-from benchbook.reading import File, as_text
+from benchbook.reading import File, as_text, cut_figure
 from benchbook.records import Labels, Measurement, Problem, Run
 
 _WORDS = ("NPU", "PMU", "ethosu_", "Profile for", "ycle counter", " cycles", "arena_used")
@@ -49,8 +49,7 @@ def _doubts_about_the_end(reports: Sequence[Report], lines: Sequence[str]) -> It
     """Pasted logs often lack the last line break, so that alone is no reason to drop a figure."""
     numbers = (reading.line for report in reports for reading in report.readings.values())
     if lines[-1][-1:].isdigit() and len(lines) in numbers:
-        cause = "the log ends at a figure with no line break, so the figure may be cut short"
-        yield Problem(cause, "check it", len(lines))
+        yield cut_figure(len(lines))
 
 
 def _device(file: File) -> str | None:

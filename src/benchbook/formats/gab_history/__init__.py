@@ -5,7 +5,6 @@ continue the series.
 """
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,8 +15,6 @@ from benchbook.formats.gab_custom import Bench, lacking_values
 from benchbook.formats.gab_history import tools
 from benchbook.reading import File, Format, as_text, documents, shaped, stated_date
 from benchbook.records import Labels, Problem, Run
-
-_ADDRESS = re.compile(r" ?<?(?<![\w.+-])[\w.+-]++@[\w.-]+\.[A-Za-z]{2,}\b>?")
 
 
 class _Commit(Struct):
@@ -50,7 +47,7 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 
 def _run(suite: str, entry: _Entry) -> Iterator[Run | Problem]:
-    subject = _ADDRESS.sub("", entry.commit.message.partition("\n")[0])
+    subject = entry.commit.message.partition("\n")[0]
     labels = Labels(
         date=(yield from stated_date(entry.date)),
         commit=entry.commit.id,

@@ -15,6 +15,7 @@ from benchbook.reading import (
     File,
     Format,
     as_text,
+    cut_line,
     json_lines,
     shaped,
     stated_date,
@@ -83,11 +84,7 @@ def _whole_lines(text: str) -> Generator[Problem, None, Lines]:
         and words[-1] not in units
         and re.match(rf"\s*(?:{NAME}|\d+\t)", last)
     ):
-        yield Problem(
-            "this line may be cut short, and was left out",
-            "if it is whole, end it with a line break",
-            number,
-        )
+        yield cut_line(number)
         return lines[:-1]
     return lines
 

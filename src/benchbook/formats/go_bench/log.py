@@ -12,11 +12,13 @@ NAME = r"Benchmark(?![a-z])\S*+"
 
 _NAMED = re.compile(rf"\s*({NAME})(.*)")
 _STOPPED = re.compile(rf"--- (FAIL|SKIP): ({NAME})")
-_SETTING = re.compile(r"([a-z][^\sA-Z:]*+):(?:\s+(.*))?")
+_SETTING = re.compile(r"([a-z][^\sA-Z:]*+):(?:\s++(.*))?")
 _ITERATIONS = re.compile(r"(?<!\d)\d++\t")
 _DIRECTION = re.compile(r"Unit\s++(\S++).*\sbetter=(higher|lower)\b")
 # The go command and the runtime write lines that look like settings.
 _MESSAGES = ("go", "panic", "error", "warning", "signal")
+# So can a benchmark's own output, and each change copies all the settings.
+_MOST_SETTINGS = 1000
 
 
 @dataclass
@@ -88,7 +90,7 @@ class Log:
     def _set(self, key: str, value: str) -> None:
         if key == "pkg":
             self._package = value
-        elif self._settings.get(key) != value:
+        elif self._settings.get(key) != value and len(self._settings) < _MOST_SETTINGS:
             self._settings = self._settings | {key: value}
 
     def _add(self, name: str, metrics: Metrics) -> None:

@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from benchbook.formats.jmh import scores
-from benchbook.reading import File, Table, decimal_mark, header_pattern, numbered, parse_number
+from benchbook.reading import (
+    File,
+    Table,
+    cut_line,
+    decimal_mark,
+    header_pattern,
+    numbered,
+    parse_number,
+)
 from benchbook.reading.numbers import DecimalMark
 from benchbook.reading.tables import Rows, tables_at
 from benchbook.records import Measurement, Problem, Run, measure
 
 _HEADER = header_pattern("Benchmark", "Mode", "Threads", "Samples", "Score")
 _FIXED_COLUMNS = 7
-_END_IT = "if it is whole, end it with a line break"
 _PARAM = re.compile(r"Param: ?", re.IGNORECASE)
 
 
@@ -29,7 +36,7 @@ def read(file: File) -> Iterator[Run | Problem]:
 def _run(table: Table, hint: DecimalMark | None) -> Iterator[Run | Problem]:
     rows = yield from table.whole_rows(max(_FIXED_COLUMNS, sum(map(bool, table.columns))))
     if rows and rows[-1][0] == table.open_line and _ends_in_new_parameter(rows):
-        yield Problem("this row may be cut short, and was left out", _END_IT, rows.pop()[0])
+        yield cut_line(rows.pop()[0])
     # JMH writes the confidence level, 99.9%, with the same mark as the scores.
     usual: DecimalMark = "comma" if "99,9" in "".join(table.columns) else "point"
     decimal = hint or decimal_mark((cell for _, cells in rows for cell in cells[4:6]), usual)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from benchbook.formats.perf_stat.blocks import CPU, CPU_GROUP, Entry, Row, decimal, started
 from benchbook.formats.perf_stat.events import MISSING, PMU_AFTER
-from benchbook.reading import File
-from benchbook.records import Problem
+from benchbook.reading import File, incomplete_result
 
 # Every row has a running time in nanoseconds, and then a percentage.
 _RUNNING = re.compile(r'([^\w\n."]{1,2})"?\d++"?\1"?(?:\d{1,3}[.,]\d\d\b|100"?\1)')
@@ -31,9 +30,7 @@ def entries(text: str) -> Iterator[Entry]:
         elif found := pattern.match(line):
             yield _row(found)
         elif begun.match(line.lstrip()) and only_metric not in line:
-            yield Problem(
-                "this looks like a count, but is incomplete and was left out", line=number
-            )
+            yield incomplete_result(number)
 
 
 def _separator(text: str) -> str | None:

@@ -14,7 +14,7 @@ from benchbook.formats.perf_stat.blocks import (
     started,
 )
 from benchbook.formats.perf_stat.events import MISSING, PMU_AFTER, UNIT
-from benchbook.reading import File
+from benchbook.reading import File, cut_line
 from benchbook.records import Problem
 
 _TITLE = re.compile(r"Performance counter stats for (?P<kind>[\w() ]*)'(?P<subject>.*)")
@@ -66,7 +66,7 @@ def entries(text: str) -> Iterator[Entry]:
         elif (row := _ROW.fullmatch(line)) and (title_line or row["time"]):
             # perf pads its rows, so one that ends the file at a name may have lost part of it.
             if number == len(lines) and printed.endswith(line) and not row["remarks"]:
-                yield Problem("the last row may be cut short, and was left out", line=number)
+                yield cut_line(number)
             else:
                 yield _row(row)
         elif _is_lost(line, in_block=bool(title_line)):

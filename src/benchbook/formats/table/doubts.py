@@ -3,13 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from benchbook.formats.table.cells import is_known, typed_unit
+from benchbook.formats.table.cells import is_known, split_figure, typed_unit
 from benchbook.formats.table.layout import Layout
 from benchbook.formats.table.titles import TIMES, Column, plain
+from benchbook.reading import cut_figure
 from benchbook.records import Problem, Run
 from benchbook.units import Unit
 
+_NOT_FINITE = re.compile(r"nan|[-+]?inf", re.I)
+_MINUS_ONE = re.compile(r"-1(?:[.,]0+)?(?: ?[^\W\d]+)?")
 _RUN_TITLE = re.compile(r"\d+([/.-])\d+\1\d+|v\d+(?:\.\d+)+|(?=.*\d)[0-9a-f]{7,40}")
 
 
@@ -25,23 +29,60 @@ def about_columns(layout: Layout) -> Iterator[Problem]:
     if title := next((c.name for c in figures if _RUN_TITLE.fullmatch(c.name)), None):
         cause = f"the column {title!r} was read as a counter, and not as a run"
         yield Problem(cause, "give each run its rows, with a date, commit or version column")
-    if _ends_short(layout):
-        cause = "the file ends within this row, so its last figure may be cut short"
-        yield Problem(cause, "if it is whole, end it with a line break", layout.open_line)
+    for column in figures:
+        yield from _about_figures(column, layout)
+    if layout.open_line and _may_end_short(layout):
+        yield cut_figure(layout.open_line)
 
 
-def _ends_short(layout: Layout) -> bool:
-    """Many editors end no last line, so that alone says nothing."""
-    if not (layout.open_line and layout.rows and layout.columns[-1].role == "figure"):
+def _about_figures(column: Column, layout: Layout) -> Iterator[Problem]:
+    cells = set(layout.cells(column))
+    if any(map(_NOT_FINITE.fullmatch, cells)):
+        yield Problem(f"figures that are NaN or infinite were left out, under {column.title!r}")
+    negative = [cell for cell in cells if cell.startswith("-") and split_figure(cell)]
+    if negative and all(map(_MINUS_ONE.fullmatch, negative)):
+        cause = f"-1 under {column.title!r} was kept as a figure, but may stand for none"
+        yield Problem(cause, "if it does, leave the cell empty")
+
+
+def _may_end_short(layout: Layout) -> bool:
+    """Many editors end no last line. The figure is whole if it ends as all those above it do."""
+    if not layout.rows or layout.rows[-1][0] != layout.open_line:
         return False
-    if len(layout.rows[-1][1]) != len(layout.columns):
+    column, row = layout.columns[-1], layout.rows[-1][1]
+    if column.role != "figure" or len(row) != len(layout.columns) or not split_figure(row[-1]):
         return False
-    *above, last = layout.cells(layout.columns[-1])
-    return last[-1:].isdigit() and any(above) and len(last) < min(map(len, filter(None, above)))
+    *above, last = (_ending(cell) for cell in layout.cells(column) if split_figure(cell))
+    return not (last and (last in above if last[-1].isalpha() else {last} == {*above}))
 
 
-def about_run(run: Run, layouts: Sequence[Layout]) -> Iterator[Problem]:
-    inputs = {name for layout in layouts for name in _possible_inputs(layout.having("figure"))}
+def _ending(cell: str) -> str:
+    """A figure's unit, or else the shape of its decimals: `ms`, `.00`. Empty for a whole number."""
+    number, unit = split_figure(cell) or ("", "")
+    decimals = re.search(r"[.,]\d+$", number)
+    return unit or (re.sub(r"\d", "0", decimals[0]) if decimals else "")
+
+
+def about_rows_above(header: re.Match[str]) -> Iterator[Problem]:
+    """Title rows are passed over in silence, but not a row of words with figures below it."""
+    lines, mark = header.string[: header.start()].split("\n"), header["delimiter"]
+    rows = [
+        (number, [bool(split_figure(cell.strip(' "'))) for cell in line.split(mark)])
+        for number, line in enumerate(lines, 1)
+        if mark in line.strip(mark) and not line.startswith("#")
+    ]
+    for (line, titles), (_, cells) in pairwise(rows):
+        if len(titles) == len(cells) and not any(titles) and any(cells[1:]):
+            cause = "this looks like another header, whose rows were left out"
+            yield Problem(cause, "begin it as the header below does, or give it a file", line)
+            return
+
+
+def possible_inputs(layouts: Sequence[Layout]) -> set[str]:
+    return {name for layout in layouts for name in _possible_inputs(layout.having("figure"))}
+
+
+def about_run(run: Run, inputs: set[str]) -> Iterator[Problem]:
     uses = Counter(counter.name for counter in {each.counter for each in run.measurements})
     for each in run.measurements:
         name, unit = each.counter.name, each.counter.dimension

@@ -37,6 +37,8 @@ _DATE = re.compile(
 _HASH = re.compile(r"[0-9a-f]{7,40}")
 _FLAG = re.compile(r"true|false|y(?:es)?|no?|[01]", re.I)
 _COMMENT = re.compile(r"#[ a-zA-Z](?!/)")
+# `normalize` takes quadratic time over a pile of accents, so it gets a stretch at a time.
+_ACCENTED = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]{1,1000}")
 _SPEEDS = ("B/s", "ops/s", "1/s", "flops", "flops/s", "frames/s", "items/s", "tokens/s", "req/s")
 
 
@@ -98,7 +100,7 @@ def _is_about_speed(layout: Layout, figures: Sequence[Column]) -> bool:
 def find_layouts(text: str) -> list[Layout]:
     """One for each header that the file has. A script that gains a column writes another."""
     # One accent can be typed in two ways, which must not make two benchmarks.
-    text = normalize("NFC", text)
+    text = text if text.isascii() else _ACCENTED.sub(lambda run: normalize("NFC", run[0]), text)
     tables: dict[tuple[str, ...], list[Table]] = defaultdict(list)
     for table in tables_at(text, find_headers(text)):
         tables[tuple(titles_of(table))].append(table)

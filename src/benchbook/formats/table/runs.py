@@ -15,11 +15,20 @@ from benchbook.formats.table.cells import (
     split_spread,
     typed_unit,
 )
+from benchbook.formats.table.headers import GLANCE, find_headers
 from benchbook.formats.table.layout import find_layouts
 from benchbook.formats.table.rows import Row, rows_of
 from benchbook.formats.table.titles import Column, split_unit
-from benchbook.reading import File, as_text, decimal_mark, parse_number, slashed_benchmark
+from benchbook.reading import (
+    File,
+    as_text,
+    decimal_mark,
+    parse_number,
+    slashed_benchmark,
+    usual_counter,
+)
 from benchbook.reading.numbers import DecimalMark
+from benchbook.reading.tables import doubted_summaries
 from benchbook.records import (
     Benchmark,
     Counter,
@@ -36,7 +45,6 @@ from benchbook.units import PREFIXES, Unit, usual_direction
 
 # The profiler of benchbook's own format, so that a history can move from one to the other.
 _CUSTOM = Profiler("", "custom")
-_COUNTER_NAMES = {"s": "time", "B": "memory"}
 
 
 @dataclass(slots=True)
@@ -50,6 +58,8 @@ class _Series:
 
 def read(file: File) -> Iterator[Run | Problem]:
     layouts = find_layouts(file.text)
+    for header in find_headers(file.text[:GLANCE])[:1]:
+        yield from doubts.about_rows_above(header)
     rows: list[Row] = []
     for layout in layouts:
         yield from doubts.about_columns(layout)
@@ -60,9 +70,11 @@ def read(file: File) -> Iterator[Run | Problem]:
     runs: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         runs[_label_text(_labels(row, dates))].append(row)
+    inputs = doubts.possible_inputs(layouts)
     for group in runs.values():
+        yield from doubted_summaries([(row.line, row.text("benchmark")) for row in group])
         run = yield from _run(group, _labels(group[0], dates), decimal)
-        yield from doubts.about_run(run, layouts)
+        yield from doubts.about_run(run, inputs)
         yield run
 
 
@@ -139,7 +151,7 @@ def _figure(row: Row, column: Column, text: str, decimal: DecimalMark) -> tuple[
     stated = column.unit or row.unit_of(column) or named_unit
     unit = _unit(stated, suffix)
     name = " ".join(filter(None, [named, column.name]))
-    usual = "throughput" if unit.base.endswith("/s") else _COUNTER_NAMES.get(unit.base, "value")
+    usual = "throughput" if unit.base.endswith("/s") else usual_counter(unit.base)
     counter = Counter(_CUSTOM, name or usual, unit.base, better=usual_direction(unit.base))
     return counter, unit.to_base(figure)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from benchbook.formats.tflite.operators import operators
 from benchbook.formats.tflite.parameters import PARAMETER, benchmark_of, echoed_in
 from benchbook.formats.tflite.summary import SUMMARY, ends_at_a_figure, summary
-from benchbook.reading import File, Format
+from benchbook.reading import File, Format, cut_figure
 from benchbook.records import Benchmark, Failure, Measurement, Problem, Run
 
 # Android's logcat in its two usual layouts, and then the tool's own severity.
@@ -61,8 +61,7 @@ def read(file: File) -> Iterator[Run | Problem]:
         else:
             run.failures.append(Failure(benchmark, _first_error(lines)))
     if ends_at_a_figure(file.text.rpartition("\n")[2]):
-        cause = "the log ends at a figure with no line break, so the figure may be cut short"
-        yield Problem(cause, "check it", file.text.count("\n") + 1)
+        yield cut_figure(file.text.count("\n") + 1)
     for run in runs:
         yield Run("\n".join(run.lines), tuple(run.measurements), failures=tuple(run.failures))
 

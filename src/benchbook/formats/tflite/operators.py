@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Generator, Sequence
 
 from benchbook.formats.tflite.summary import BENCHMARK_MODEL
-from benchbook.reading import numbered
+from benchbook.reading import incomplete_row, numbered
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Scope, measure
 from benchbook.units import Unit, parse_unit
 
@@ -44,7 +44,7 @@ def operators(
         elif table == "Summary by node type" and (row := _TYPE.search(line)):
             types[phase, line[: row.start()].strip()] += float(row["ms"])
         elif table in ("Run Order", "Summary by node type") and re.search(r"\d\.\d", line):
-            yield Problem("this row of operators is incomplete, and was left out", line=number)
+            yield incomplete_row(number)
     if table:
         yield Problem("the tables of operators are cut short, so some may be missing")
     measurements = []

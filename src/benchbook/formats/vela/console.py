@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from benchbook.formats.vela.estimates import estimate, incomplete, nothing_on_the_npu, target_labels
+from benchbook.formats.vela.estimates import estimate, nothing_on_the_npu, target_labels
 from benchbook.formats.vela.layers import (
     Layer,
     cpu_warning,
@@ -13,7 +13,7 @@ from benchbook.formats.vela.layers import (
     missing_layers,
     unknown_titles,
 )
-from benchbook.reading import NUMBER, File
+from benchbook.reading import NUMBER, File, incomplete_row
 from benchbook.records import Measurement, Problem, Run
 from benchbook.units import parse_unit
 
@@ -46,6 +46,7 @@ _FIGURES = [
         (rf" ms, {_FIGURE} inferences/s", "inferences_per_second", ""),
     )
 ]
+_MOST_TITLES = 50
 _USE_CSV = "ingest Vela's CSV files instead"
 _ROUNDED_TO_NOTHING = ("inference_time", "inferences_per_second", "nn_tops")
 
@@ -113,7 +114,7 @@ def _layers(
         if "NNG Operator " in line:
             titles = _TITLE.findall(line)
             columns = len(below.split()) if below.startswith("--") else len(titles)
-            if unknown_titles(titles) or columns != len(titles):
+            if unknown_titles(titles) or not columns == len(titles) <= _MOST_TITLES:
                 titles = []
         elif not _ROW.search(line):
             continue
@@ -123,7 +124,7 @@ def _layers(
         elif layer := Layer.parse(titles, line.split(maxsplit=len(titles) - 1), "point"):
             layers.append((line, layer))
         else:
-            yield incomplete(number)
+            yield incomplete_row(number)
     return layers
 
 

@@ -72,7 +72,3 @@ def decimal_mark_of(table: Table, file: File) -> DecimalMark:
     """Vela writes points. A spreadsheet that saves with semicolons may have made them commas."""
     cells = (cell for _, row in table.rows for cell in row)
     return file.hints.decimal or decimal_mark(cells, "comma" if table.delimiter == ";" else "point")
-
-
-def incomplete(line: int) -> Problem:
-    return Problem("this row is incomplete, and was left out", "run Vela again", line)

@@ -12,11 +12,18 @@ from benchbook.errors import ReadError
 from benchbook.formats.vela.estimates import (
     decimal_mark_of,
     estimate,
-    incomplete,
     nothing_on_the_npu,
 )
 from benchbook.formats.vela.summary import Summary, summaries
-from benchbook.reading import File, as_text, header_pattern, numbered, parse_number, table_at
+from benchbook.reading import (
+    File,
+    as_text,
+    header_pattern,
+    incomplete_row,
+    numbered,
+    parse_number,
+    table_at,
+)
 from benchbook.reading.numbers import DecimalMark
 from benchbook.records import Labels, Measurement, Problem, Run
 from benchbook.units import counted
@@ -111,7 +118,7 @@ def read(file: File) -> Iterator[Run | Problem]:
         if layer and not is_cut_before_name:
             layers.append(layer)
         else:
-            yield incomplete(line)
+            yield incomplete_row(line)
     if not layers:
         return
     named = _FILE_NAME.fullmatch(file.name)

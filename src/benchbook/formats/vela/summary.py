@@ -8,11 +8,10 @@ from benchbook.formats.vela.estimates import (
     TARGET,
     decimal_mark_of,
     estimate,
-    incomplete,
     nothing_on_the_npu,
     target_labels,
 )
-from benchbook.reading import File, header_pattern, parse_number, table_at
+from benchbook.reading import File, header_pattern, incomplete_row, parse_number, table_at
 from benchbook.records import Labels, Problem, Run
 
 _HEADER = header_pattern("experiment", "network", "accelerator_configuration")
@@ -57,7 +56,7 @@ def summaries(file: File) -> Iterator[Summary | Problem]:
             continue
         # A spreadsheet's row of totals names no accelerator.
         if len(row) < len(columns) or not row[2]:
-            yield incomplete(line)
+            yield incomplete_row(line)
             continue
         cells = dict(zip(columns, row, strict=False))
         settings = {name: cell for name, cell in cells.items() if name.endswith(_SETTINGS)}
@@ -71,7 +70,7 @@ def summaries(file: File) -> Iterator[Summary | Problem]:
                 figures[name] = figure
         clock = parse_number(settings.get("core_clock", ""), decimal)
         if _is_cut(figures, clock) and not file.text.endswith("\n") and line == table.rows[-1][0]:
-            yield incomplete(line)
+            yield incomplete_row(line)
         else:
             yield Summary(cells.get("network", ""), target_labels(settings), figures, ",".join(row))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchbook.analysis.levels import Batch, Fit, fit_levels
-from benchbook.analysis.proposals import SHORTEST, propose_cuts, rank_z, within_reach
+from benchbook.analysis.proposals import SHORTEST, greatest_z, propose_cuts, rank_z
 from benchbook.analysis.segments import Floats, Ints, Mask, Segments
 
 _SURE_Z = 4.1
@@ -11,6 +11,7 @@ _SURE_Z = 4.1
 _LIKELY_Z = 3.4
 _LARGE_T = 4.6
 """A step this many standard errors high needs ranks only `_LIKELY_Z` apart."""
+_LONG = 1000
 _NEAR = 16
 _NEAR_T = 2.0
 """A step shows in the `_NEAR` points on each side of it, where drift does not."""
@@ -18,14 +19,16 @@ _OVER_LINE = 7.0
 """How much better than a straight line a step must fit, in squared standard errors."""
 
 _REACH = 60
+"""How far a cut may move in one round."""
 _BINS = 48
 _PRIOR_POINTS = 20
 _FIXED_POINT = 1024
+"""Likelihoods are summed as integers, so that no rounding passes between series."""
 
 
 def find_cuts(batch: Batch) -> Ints:
     """The index in the batch of every step, in order."""
-    cuts = propose_cuts(batch.series, batch.grades)
+    cuts = propose_cuts(batch)
     if len(cuts):
         cuts = _likeliest_places(fit_levels(batch, cuts))
     found = [cuts[:0]]
@@ -47,7 +50,8 @@ def _lasting(fit: Fit, places: Ints) -> Mask:
     """Whether each cut, moved to its place, has a level on both sides."""
     edges = np.append(fit.pieces.starts, fit.pieces.size)
     edges[fit.after] = places
-    return np.minimum(places - edges[fit.after - 1], edges[fit.after + 1] - places) >= SHORTEST
+    lasts = np.diff(edges) >= SHORTEST
+    return lasts[fit.after - 1] & lasts[fit.after]
 
 
 def _weakest(fit: Fit, margins: Floats) -> Mask:
@@ -64,14 +68,19 @@ def _margins(fit: Fit) -> Floats:
     ranks = pairs.ranks(fit.batch.grades[pairs.places(fit.cuts - left)])
     z = rank_z(np.cumsum(ranks)[pairs.starts + left - 1], left, pairs.lengths)
     step, line = _step_and_line(fit, left, right)
-    near, _ = _step_and_line(fit, np.minimum(left, _NEAR), np.minimum(right, _NEAR))
+    near, near_line = _step_and_line(fit, np.minimum(left, _NEAR), np.minimum(right, _NEAR))
 
     memory = fit.memory[fit.owners]
-    sure = z * np.sqrt((1 - memory) / (1 + memory)) / _SURE_Z
+    # A very long series gives chance more places to look like a step.
+    caution = 1 + 0.06 * np.log(np.maximum(pairs.lengths / _LONG, 1))
+    sure = z * np.sqrt((1 - memory) / (1 + memory)) / (_SURE_Z * caution)
     # Noise that is known from few points may well be larger than it looks.
-    large = step / (_LARGE_T * (1 + 3 / fit.freedom[fit.owners]))
-    likely = z / within_reach(_LIKELY_Z, left, pairs.lengths)
-    abrupt = np.minimum(1 + (near - _NEAR_T) / 4, 1 + (step**2 - line**2 - _OVER_LINE) / 20)
+    large = np.maximum(step, near) / (_LARGE_T * caution * (1 + 3 / fit.freedom[fit.owners]))
+    # The shortest level must lie beyond all of its neighbour. A longer one may hold a spike.
+    parted = np.interp(np.minimum(left, right), (SHORTEST, 10), (0.97, 0.7))
+    likely = z / np.minimum(_LIKELY_Z, parted * greatest_z(left, pairs.lengths))
+    over_line = np.maximum(step**2 - line**2, near**2 - near_line**2)
+    abrupt = np.minimum(1 + (near - _NEAR_T) / 4, 1 + (over_line - _OVER_LINE) / 20)
     return np.minimum(np.maximum(sure, np.minimum(large, likely)), abrupt)
 
 
@@ -90,7 +99,7 @@ def _step_and_line(fit: Fit, left: Ints, right: Ints) -> tuple[Floats, Floats]:
     def t(shape: Floats) -> Floats:
         shape = spans.centre(shape)
         along = spans.sum(shape * values) / np.sqrt(spans.sum(shape * shape))
-        return along * np.sign(heights) / fit.noise[fit.owners]
+        return np.asarray(along * np.sign(heights) / fit.noise[fit.owners])
 
     return t(step), t(time.astype(np.float64))
 
@@ -113,7 +122,8 @@ def _likeliest_places(fit: Fit) -> Ints:
     whitened = values[places] - memory * values[places - 1]
 
     def likelihood(level_before: Floats, level: Floats) -> Ints:
-        return density[owners * _BINS + _bin((whitened - level + memory * level_before) / noise)]
+        surprise = (whitened - level + memory * level_before) / noise
+        return density.take(owners * _BINS + _bin(surprise))
 
     as_old = likelihood(old, old)
     scores = spans.running_sum(as_old - likelihood(new, new)) - as_old + likelihood(old, new)
@@ -127,7 +137,7 @@ def _likeliest_places(fit: Fit) -> Ints:
 def _bin(deviations: Floats) -> Ints:
     """Bins are narrow near 0 and widen without end, so that every spike has one."""
     squeezed = deviations / (np.abs(deviations) + 3)
-    return np.minimum((squeezed + 1) * (_BINS / 2), _BINS - 1).astype(np.int64)
+    return ((squeezed + 1) * (_BINS / 2)).astype(np.int64).clip(max=_BINS - 1)
 
 
 def _log_densities(series: Segments, deviations: Floats) -> Ints:
@@ -142,4 +152,4 @@ def _log_densities(series: Segments, deviations: Floats) -> Ints:
     centres, widths = 3 * squeezed / (1 - np.abs(squeezed)), (1 - np.abs(squeezed)) ** -2
     prior = (1 + centres**2 / 4) ** -2.5 * widths
     density = (counts + _PRIOR_POINTS * prior / prior.sum()) / widths
-    return (np.log(density) * _FIXED_POINT).astype(np.int64).ravel()
+    return np.asarray(np.log(density) * _FIXED_POINT, np.int64).ravel()

@@ -27,8 +27,7 @@ class Batch:
     def of(cls, arrays: list[Floats]) -> Self:
         series = Segments(np.array([len(each) for each in arrays], np.int64))
         values = _comparable(series, np.concatenate(arrays))
-        moves = np.abs(values - series.previous(values))
-        moves[series.starts] = 0
+        moves = series.moves(values)
         ticks = np.minimum.reduceat(np.where(moves > 0, moves, np.inf), series.starts)
         return cls(series, values, grade(values), np.where(np.isfinite(ticks), ticks, 0))
 
@@ -63,14 +62,14 @@ class Fit:
 
 def fit_levels(batch: Batch, cuts: Ints) -> Fit:
     series = batch.series
-    pieces = Segments.starting_at(np.sort(np.append(series.starts, cuts)), series.size)
+    pieces = series.cut_at(cuts)
     owners = series.owners(cuts)
     counts = np.bincount(owners, minlength=len(series)) + 1
     freedom = np.maximum(series.lengths - counts, 1)
 
     medians = pieces.median(batch.values, batch.grades)
     residuals = batch.values - pieces.spread(medians)
-    deviation = _robust_deviation(series, residuals) * series.lengths / freedom
+    deviation = robust_deviation(series, residuals) * series.lengths / freedom
     limit = series.spread(_CLIP * np.maximum(deviation, batch.ticks))
     clipped = np.clip(residuals, -limit, limit)
     shifts = pieces.mean(clipped)
@@ -105,7 +104,7 @@ def _comparable(series: Segments, values: Floats) -> Floats:
     return np.where(positive, np.log(np.where(positive, values, 1)), scaled)
 
 
-def _robust_deviation(series: Segments, residuals: Floats) -> Floats:
+def robust_deviation(series: Segments, residuals: Floats) -> Floats:
     """The standard deviation if the noise is normal, and little more if there are spikes."""
     distances = np.abs(residuals)
     deviation = series.mean(distances)

@@ -40,6 +40,9 @@ class Segments:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    def cut_at(self, cuts: Ints) -> Self:
+        return self.starting_at(np.sort(np.append(self.starts, cuts)), self.size)
+
     def spread(self, each: NDArray[T]) -> NDArray[T]:
         """Give every point its segment's entry."""
         return np.repeat(each, self.lengths)
@@ -71,6 +74,12 @@ class Segments:
         before[self.starts] = 0
         return before
 
+    def moves(self, values: Floats) -> Floats:
+        """Each point's distance from the one before, or 0 at the start of a segment."""
+        moves = np.abs(values - np.roll(values, 1))
+        moves[self.starts] = 0
+        return moves
+
     def running_sum(self, values: Ints) -> Ints:
         """The sum of each segment's values up to and including each point."""
         sums = np.cumsum(values)
@@ -94,7 +103,7 @@ class Segments:
     def median(self, values: Floats, grades: Ints) -> Floats:
         order = self._sorted_keys(grades) & _LOW
         low, high = self.starts + (self.lengths - 1) // 2, self.starts + self.lengths // 2
-        return (values[order[low]] + values[order[high]]) / 2
+        return (values.take(order[low]) + values.take(order[high])) / 2
 
     def _sorted_keys(self, grades: Ints) -> Ints:
         keys = self.spread(np.arange(len(self)) << 2 * _BITS) | grades << _BITS

@@ -83,7 +83,8 @@ def _repeats_exactly(values: Floats) -> bool:
     levels = Segments.starting_at(np.append(0, moved.nonzero()[0] + 1), len(values))
     is_return = np.ones(len(levels), np.bool_)
     is_return[np.unique(values[levels.starts], return_index=True)[1]] = False
-    flickers = np.count_nonzero(is_return[1:] & (levels.lengths[:-1] <= SHORTEST))
+    is_brief = levels.lengths <= SHORTEST
+    flickers = np.count_nonzero(is_return[1:] & (is_brief[:-1] | is_brief[1:]))
     # Changes get reverted, so a few quick returns are allowed once there is some history.
     reverts = (len(values) >= 10) + np.count_nonzero(~is_return) // 5
     # A counter that sat at zero and then came alive is noisy, however long it sat.

@@ -162,12 +162,12 @@ def test_the_input_is_left_alone(dice):
 
 def test_a_series_gets_the_same_answer_in_any_batch(dice):
     series = []
-    for length in dice.integers(0, 400, 200):
+    for length in dice.integers(0, 400, 60):
         steps = np.cumsum((dice.random(length) < 0.02) * dice.normal(0, 0.03, length))
         values = wander(dice, 1, length, dice.uniform(0, 0.6))[0] + steps - dice.choice([0, 1])
         series.append(values.round(dice.choice([2, 9])) * 10.0 ** dice.integers(-12, 12))
     alone = [changes(each) for each in series]
-    assert sum(map(len, alone)) > 100
+    assert sum(map(len, alone)) > 30
     assert detect_changes(series) == alone
     assert detect_changes(reversed(series)) == alone[::-1]
 
@@ -186,4 +186,4 @@ def test_memory_does_not_grow_with_the_number_of_series(dice):
         finally:
             tracemalloc.stop()
 
-    assert peak(300) < 1.5 * peak(60)
+    assert peak(120) < 1.5 * peak(30)

@@ -18,6 +18,9 @@ _NEAR_T = 2.0
 _OVER_LINE = 7.0
 """How much better than a straight line a step must fit, in squared standard errors."""
 
+_PATIENT_ROUNDS = 8
+"""After these, all failing cuts go at once: a smooth ramp would shed only one a round."""
+
 _REACH = 60
 """How far a cut may move in one round."""
 _BINS = 48
@@ -33,10 +36,13 @@ def find_cuts(batch: Batch) -> Ints:
         cuts = _likeliest_places(fit_levels(batch, cuts))
     found = [cuts[:0]]
     origins = np.arange(batch.series.size)
+    rounds = 0
     while len(cuts):
         fit = fit_levels(batch, cuts)
         cuts = _likeliest_places(fit)
-        dropped = _weakest(fit, np.where(_lasting(fit, cuts), _margins(fit), -np.inf))
+        margins = np.where(_lasting(fit, cuts), _margins(fit), -np.inf)
+        rounds += 1
+        dropped = _weakest(fit, margins) if rounds <= _PATIENT_ROUNDS else margins < 1
         # A series that lost a cut is fitted again, and the others are done.
         unsettled = np.bincount(fit.owners[dropped], minlength=len(batch.series)) > 0
         found.append(origins[cuts[~unsettled[fit.owners]]])
@@ -137,7 +143,7 @@ def _likeliest_places(fit: Fit) -> Ints:
 def _bin(deviations: Floats) -> Ints:
     """Bins are narrow near 0 and widen without end, so that every spike has one."""
     squeezed = deviations / (np.abs(deviations) + 3)
-    return ((squeezed + 1) * (_BINS / 2)).astype(np.int64).clip(max=_BINS - 1)
+    return np.asarray(np.minimum((squeezed + 1) * (_BINS / 2), _BINS - 1), np.int64)
 
 
 def _log_densities(series: Segments, deviations: Floats) -> Ints:

@@ -103,7 +103,7 @@ class Segments:
     def median(self, values: Floats, grades: Ints) -> Floats:
         order = self._sorted_keys(grades) & _LOW
         low, high = self.starts + (self.lengths - 1) // 2, self.starts + self.lengths // 2
-        return (values.take(order[low]) + values.take(order[high])) / 2
+        return np.asarray((values[order[low]] + values[order[high]]) / 2)
 
     def _sorted_keys(self, grades: Ints) -> Ints:
         keys = self.spread(np.arange(len(self)) << 2 * _BITS) | grades << _BITS

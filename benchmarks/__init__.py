@@ -1,0 +1,1 @@
+"""benchbook's speed and accuracy, measured beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,164 @@
+"""One case for each target of speed and size. A case's docstring is its heading."""
+
+import re
+import shutil
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import benchbook
+from benchmarks import bare_ingest
+from benchmarks.browser import load_seconds
+from benchmarks.detection import HELD_OUT_SEEDS, compare_with_asv
+from benchmarks.figures import Figure
+from benchmarks.generators import WIDE_BENCHMARKS
+from benchmarks.processes import MEGABYTE, Cost, run_python
+from benchmarks.workbench import Project, Workbench
+
+REPEATS = 5
+HEAVY_PACKAGES = {"sqlalchemy", "numpy", "jinja2", "plotly"}
+
+
+def django(bench: Workbench) -> Iterator[Figure]:
+    """A history of Django's shape, from files to finished site"""
+    yield from _beside_asv(bench.django.built, bench.django, 1 / 3)
+    yield Figure.under("peak memory", bench.django.built.megabytes, 300, "MB")
+
+
+def openblas(bench: Workbench) -> Iterator[Figure]:
+    """OpenBLAS, from files to finished site"""
+    yield from _beside_asv(bench.openblas.built, bench.openblas, 1)
+
+
+def one_more(bench: Workbench) -> Iterator[Figure]:
+    """Ingest one more run and rebuild, at Django's size"""
+    project = bench.django
+    before = _built_files(project)
+    shutil.copytree(project.folder / "next", project.folder / "results", dirs_exist_ok=True)
+    cost = project.benchbook("build")
+    yield Figure("files written", f"{_count_written(project, before):,} of {len(before):,}")
+    yield from _beside_asv(cost, project, 1 / 10)
+
+
+def nothing_new(bench: Workbench) -> Iterator[Figure]:
+    """Rebuild with nothing new, at Django's size"""
+    project = bench.django
+    before = _built_files(project)
+    cost = _typical(lambda: project.benchbook("build"))
+    reference = _typical(lambda: run_python(project.folder, "-c", "import sqlalchemy"))
+    yield Figure("benchbook build", str(cost))
+    yield Figure("import sqlalchemy", str(reference))
+    yield Figure.ratio(cost.seconds, reference.seconds, 3)
+    written = _count_written(project, before)
+    yield Figure("files written", f"{written:,} of {len(before):,}", "none", written == 0)
+
+
+def wide(bench: Workbench) -> Iterator[Figure]:
+    """1,000 runs of 1,000 series, 5 samples each"""
+    project = bench.wide
+    # -P keeps the script's neighbours from shadowing the standard library.
+    reference = run_python(project.folder, "-P", bare_ingest.__file__, "results", "bare.db")
+    yield Figure("benchbook ingest", str(project.ingested))
+    yield Figure("json.loads and executemany", str(reference))
+    yield Figure.ratio(project.ingested.seconds, reference.seconds, 3)
+    yield Figure("benchbook build", str(project.built))
+    yield Figure.under("peak memory", _peak(project), 500, "MB")
+    size = sum(path.stat().st_size for path in _built_files(project))
+    yield Figure.under("site", size / MEGABYTE, 150, "MB")
+
+
+def tenfold(bench: Workbench) -> Iterator[Figure]:
+    """Ten times that many runs"""
+    small, large = bench.wide, bench.tenfold
+    for command, cost, reference in (
+        ("ingest", large.ingested, small.ingested),
+        ("build", large.built, small.built),
+    ):
+        yield Figure(f"benchbook {command}", str(cost))
+        yield Figure("with a tenth of the runs", str(reference))
+        yield Figure.ratio(cost.seconds, reference.seconds, 12)
+    yield Figure.under("peak memory", _peak(large), 1000, "MB")
+
+
+def history(bench: Workbench) -> Iterator[Figure]:
+    """One series' history from Python, at a million results"""
+    folder = bench.wide.folder
+    milliseconds = []
+    with benchbook.open(folder / "benchbook.db", config=folder / "benchbook.toml") as book:
+        for name in WIDE_BENCHMARKS[::25]:
+            start = time.perf_counter()
+            values = book.history(name).values
+            milliseconds.append(1000 * (time.perf_counter() - start))
+    yield Figure("the first call", f"{milliseconds[0]:.1f} ms for {len(values):,} values")
+    yield Figure.under("median of other series", statistics.median(milliseconds[1:]), 10, "ms")
+
+
+def pages(bench: Workbench) -> Iterator[Figure]:
+    """The largest page of each kind, at a million results"""
+    site = bench.wide.site
+    by_size = sorted(site.rglob("*.html"), key=lambda page: page.stat().st_size)
+    largest = dict(sorted({_kind(page.relative_to(site)): page for page in by_size}.items()))
+    for kind, page in largest.items():
+        yield Figure.under(kind, page.stat().st_size / 1000, 500, "kB")
+    for kind, seconds in zip(largest, load_seconds(largest.values()), strict=True):
+        yield Figure.under(f"{kind} loads", 1000 * seconds, 1000, "ms")
+
+
+def help_page(bench: Workbench) -> Iterator[Figure]:
+    """benchbook --help"""
+    command = ("-m", "benchbook", "--help")
+    yield Figure("benchbook --help", str(_typical(lambda: run_python(bench.scratch, *command))))
+    traced = run_python(bench.scratch, "-X", "importtime", *command).output
+    heavy = sorted(HEAVY_PACKAGES & set(re.findall(r"(?m)^import time:.*\| +(\w+)", traced)))
+    yield Figure("heavy imports", ", ".join(heavy) or "none", "none", not heavy)
+
+
+def detection(bench: Workbench) -> Iterator[Figure]:
+    """Finding changes in labelled series"""
+    yield from compare_with_asv(HELD_OUT_SEEDS[: max(1, round(len(HELD_OUT_SEEDS) * bench.scale))])
+
+
+CASES: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
+    "django": django,
+    "openblas": openblas,
+    "one-more": one_more,
+    "nothing-new": nothing_new,
+    "wide": wide,
+    "tenfold": tenfold,
+    "history": history,
+    "pages": pages,
+    "help": help_page,
+    "detection": detection,
+}
+ONLY_BY_NAME = {"tenfold"}
+
+
+def _beside_asv(cost: Cost, project: Project, limit: float) -> Iterator[Figure]:
+    yield Figure("benchbook build", str(cost))
+    yield Figure("asv publish", str(project.published))
+    yield Figure.ratio(cost.seconds, project.published.seconds, limit)
+
+
+def _typical(run: Callable[[], Cost]) -> Cost:
+    """The median of a few runs, for a command so short that one would be mostly noise."""
+    return sorted((run() for _ in range(REPEATS)), key=lambda cost: cost.seconds)[REPEATS // 2]
+
+
+def _peak(project: Project) -> float:
+    return max(project.ingested.megabytes, project.built.megabytes)
+
+
+def _built_files(project: Project) -> dict[Path, int]:
+    """Each file of the finished site, with the time at which it was written."""
+    _ = project.built
+    return {path: path.stat().st_mtime_ns for path in project.site.rglob("*") if path.is_file()}
+
+
+def _count_written(project: Project, before: dict[Path, int]) -> int:
+    return len(_built_files(project).items() - before.items())
+
+
+def _kind(page: Path) -> str:
+    is_one_of_many = len(page.parts) > 2 or (len(page.parts) == 2 and page.name != "index.html")
+    return f"{page.parts[0]}/*" if is_one_of_many else page.as_posix()

@@ -1,0 +1,71 @@
+"""What a command costs, counting every process that it starts."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+SAMPLE_SECONDS = 0.05
+MEGABYTE = 1e6
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    """The peak of the process tree's memory."""
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} s of CPU, {self.megabytes:.0f} MB"
+
+
+def run_python(folder: Path, *arguments: str) -> Cost:
+    """Run this interpreter in a folder. A command that fails ends the benchmarks with its words."""
+    # A user's Python caches bytecode, and a stray BENCHBOOK_DB must not receive these runs.
+    unwanted = ("PYTHONDONTWRITEBYTECODE", "BENCHBOOK_DB")
+    environment = {name: value for name, value in os.environ.items() if name not in unwanted}
+    samples, done = [0], threading.Event()
+
+    def watch(process: psutil.Process) -> None:
+        while not done.wait(SAMPLE_SECONDS):
+            samples.append(_tree_bytes(process))
+
+    with tempfile.TemporaryFile() as log:
+        cpu, start = _children_cpu(), time.perf_counter()
+        command = [sys.executable, *arguments]
+        child = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        watcher = threading.Thread(target=watch, args=[psutil.Process(child.pid)], daemon=True)
+        watcher.start()
+        status = child.wait()
+        seconds = time.perf_counter() - start
+        done.set()
+        watcher.join()
+        log.seek(0)
+        output = log.read().decode(errors="replace")
+    if status:
+        sys.exit(f"{output}\n`python {' '.join(arguments)}` failed with status {status}")
+    return Cost(seconds, _children_cpu() - cpu, max(samples) / MEGABYTE, output)
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def _tree_bytes(root: psutil.Process) -> int:
+    """Resident memory, summed. Pages that processes share count once for each, so it errs high."""
+    total = 0
+    with suppress(psutil.NoSuchProcess):
+        for process in (root, *root.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+    return total

@@ -1,16 +1,55 @@
 import json
 import os
+import uuid
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from sqlalchemy import make_url
 
 import benchbook
 from benchbook.cli import main
+from benchbook.cli.exits import DEFECT
 
-DATA = Path(__file__).parent / "formats" / "data"
+TESTS = Path(__file__).parent
+DATA = TESTS / "formats" / "data"
+POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
+REQUIRE_ALL = bool(os.environ.get("TEST_REQUIRE_ALL"))
+ON_BOTH_DATABASES = {"ingest", "query", "store", "upkeep"}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_only: the test needs its book to be a file")
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    both = test.path.parent.name in ON_BOTH_DATABASES and not test.get_closest_marker("sqlite_only")
+    if both and "location" in metafunc.fixturenames:
+        metafunc.parametrize("location", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    return _required(report, item.path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    return _required(report, collector.path)
+
+
+def _required(report, path):
+    """CI installs a browser and a server, so there a test that lacks one has failed."""
+    if REQUIRE_ALL and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if path.is_relative_to(TESTS / "browser") or "TEST_POSTGRES_URL" in reason:
+            report.outcome, report.longrepr = "failed", f"TEST_REQUIRE_ALL is set. {reason}"
+    return report
 
 
 @pytest.fixture(autouse=True)
@@ -28,9 +67,40 @@ def data():
     return DATA
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """A connection to the test server."""
+    if not POSTGRES_URL:
+        pytest.skip("TEST_POSTGRES_URL is not set; `.ci/with-postgres make test` sets it")
+    import psycopg
+
+    with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:
+        yield connection
+
+
 @pytest.fixture
-def book():
-    with benchbook.open("benchbook.db") as opened:
+def postgres_url(postgres):
+    """The URL of an empty schema."""
+    schema = f"test_{uuid.uuid4().hex}"
+    postgres.execute(f"CREATE SCHEMA {schema}")
+    url = make_url(POSTGRES_URL).update_query_dict({"options": f"-csearch_path={schema}"})
+    yield url.render_as_string(hide_password=False)
+    postgres.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def location(request, monkeypatch):
+    """Where the test's book is, for Python and for commands alike."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return "benchbook.db"
+    url = request.getfixturevalue("postgres_url")
+    monkeypatch.setenv("BENCHBOOK_DB", url)
+    return url
+
+
+@pytest.fixture
+def book(location):
+    with benchbook.open(location) as opened:
         yield opened
 
 
@@ -94,19 +164,22 @@ def results(write):
 @pytest.fixture
 def cli():
     def cli(*arguments, input=None):
-        return CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+        runner = CliRunner(env={"BENCHBOOK_TRACEBACK": "1"})
+        outcome = runner.invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+        assert outcome.exit_code != DEFECT, outcome.stderr
+        return outcome
 
     return cli
 
 
 @pytest.fixture
-def configured(write):
+def configured(write, location):
     """Open the book with this config."""
     with ExitStack() as books:
 
         def configured(text):
             write("benchbook.toml", text)
-            return books.enter_context(benchbook.open("benchbook.db"))
+            return books.enter_context(benchbook.open(location))
 
         yield configured
 

@@ -1,6 +1,9 @@
 """The exceptions. Each message says what is wrong, where, and what to do."""
 
+import re
 from collections.abc import Sequence
+
+_PASSWORD = re.compile(r"(://[^\s:/]*:)\S{1,1000}(?=@)|(password=)[^\s&]+")
 
 
 class Error(Exception):
@@ -38,3 +41,12 @@ class ReadError(Error):
         self.cause = cause
         self.remedy = remedy
         self.line = line
+
+
+def missing_extra(feature: str, extra: str, package: str) -> str:
+    return f"{feature} needs benchbook's `{extra}` extra; run `pip install '{package}'`"
+
+
+def without_passwords(message: str) -> str:
+    """For a message that may quote a URL which was given in the wrong place."""
+    return _PASSWORD.sub(r"\1\2***", message)

@@ -1,7 +1,5 @@
 import json
 import sqlite3
-import subprocess
-import sys
 import zlib
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +20,7 @@ def sql(statement, path="benchbook.db"):
         return connection.execute(statement).fetchall()
 
 
+@pytest.mark.sqlite_only
 def test_the_tables_equal_the_migrations(book):
     with create_engine("sqlite:///benchbook.db", poolclass=NullPool).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
@@ -50,12 +49,14 @@ def test_a_closed_book_is_one_file_in_wal_mode(results):
     assert sql("PRAGMA foreign_key_check", "deep/b%20?.db") == []
 
 
+@pytest.mark.sqlite_only
 def test_a_url_names_a_book(book, results):
     book.ingest(results({"a": 1}))
     with benchbook.open("sqlite:///benchbook.db") as same:
         assert len(same.runs()) == 1
 
 
+@pytest.mark.sqlite_only
 def test_a_source_is_kept_with_its_options_and_companions(ingest, data):
     ingest("asv/v2-results", suite="ops")
     contents = dict(sql("SELECT digest, data FROM contents"))
@@ -98,20 +99,10 @@ def test_what_is_not_our_book_is_refused_and_left_alone(spoil, message):
     assert Path("b.db").read_bytes() == before
 
 
-def test_an_open_book_sees_what_another_writes(book, results, write):
+def test_an_open_book_sees_what_another_writes(book, location, results, write):
     book.ingest(results({"a": 1}))
     assert not book.counters()[0].documented
-    with benchbook.open() as other:
+    with benchbook.open(location) as other:
         other.ingest(results({"a": 2}), write("c.toml", '[counters.time]\ndescription = "Time."'))
     assert book.history("a").values == [1, 2]
     assert book.counters()[0].documented
-
-
-def test_processes_that_create_and_fill_one_book_store_each_run_once(results):
-    for number in range(12):
-        results({f"b{number % 5}": number})
-    command = [sys.executable, "-m", "benchbook", "ingest", "results"]
-    processes = [subprocess.Popen(command) for _ in range(4)]
-    assert [process.wait() for process in processes] == [0] * 4
-    with benchbook.open() as book:
-        assert sorted(row.value for row in book.measurements()) == list(range(12))

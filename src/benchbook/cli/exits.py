@@ -1,33 +1,91 @@
-"""How a command ends when something goes wrong: one clear line, and a status that is not 1."""
+"""How a command ends when something goes wrong: one clear line, and a status that is not 1.
+
+Python and click both end with 1 when they give up, and here that means a regression.
+"""
 
 import io
 import os
 import sys
-from typing import Any
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 import click
 
 from benchbook.cli.output import say
-from benchbook.errors import Error
+from benchbook.errors import Error, without_passwords
+
+BAD_INPUT = 2
+DEFECT = 70
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 class Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_plainly():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A redirected stream takes the locale's encoding, which may lack a name's letters.
             sys.stdout.reconfigure(encoding="utf-8")
+        with _ending_plainly():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _ending_plainly() -> Iterator[None]:
+    try:
         try:
-            result = super().invoke(ctx)
-            sys.stdout.flush()
-        except Error as error:
-            say(*f"error: {error}".split("\n"))
-            ctx.exit(2)
-        except BrokenPipeError:
-            # `| head` has seen enough. Python would complain again as it flushes on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
-        except KeyboardInterrupt:
-            # click would exit with 1, which means a regression.
-            say("interrupted; run it again to finish")
-            ctx.exit(130)
-        return result
+            yield
+        except (SystemExit, click.exceptions.Exit):
+            _flush(sys.stdout)
+            raise
+        _flush(sys.stdout)
+    except click.exceptions.Exit:
+        raise
+    except (Exception, KeyboardInterrupt) as error:
+        status, message = _ending(error)
+        with suppress(OSError):
+            say(*without_passwords(message).split("\n"))
+        for stream in (sys.stdout, sys.stderr):
+            _flush_or_discard(stream)
+        sys.exit(status)
+
+
+def _ending(error: BaseException) -> tuple[int, str]:
+    match error:
+        case Error():
+            return BAD_INPUT, f"error: {error}"
+        case click.ClickException():
+            error.show(shown := io.StringIO())
+            return BAD_INPUT, shown.getvalue().rstrip()
+        case KeyboardInterrupt() | click.Abort():
+            return INTERRUPTED, "interrupted; run it again to finish"
+        case BrokenPipeError():
+            # Never 0: `check` may have been about to fail.
+            return PIPE_CLOSED, "stopped, since the output's pipe was closed"
+        case OSError(strerror=str(cause)):
+            where = f"{error.filename}: " if error.filename else ""
+            return BAD_INPUT, f"error: {where}{cause}; put that right, and run it again"
+        case MemoryError():
+            return BAD_INPUT, "error: out of memory; ask for less at a time"
+    if os.environ.get("BENCHBOOK_TRACEBACK"):
+        return DEFECT, "".join(traceback.format_exception(error)).rstrip()
+    what = f"{type(error).__name__}: {error}".partition("\n")[0]
+    return DEFECT, f"error: a defect in benchbook ({what}); BENCHBOOK_TRACEBACK=1 shows where"
+
+
+def _flush(stream: TextIO | None) -> None:
+    if stream:
+        stream.flush()
+
+
+def _flush_or_discard(stream: TextIO) -> None:
+    """Python flushes again as it exits, and would complain of the same fault."""
+    try:
+        _flush(stream)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

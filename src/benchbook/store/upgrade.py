@@ -15,21 +15,23 @@ HEAD = "0001"
 
 
 def revision(connection: Connection, name: str) -> str | None:
-    """The migration that a book is at, or None for an empty database."""
+    """The migration that a book is at, or None for an empty database. It refuses all else."""
     tables = set(inspect(connection).get_table_names())
     if not tables:
         return None
     if not {"alembic_version", "series", "measurements"} <= tables:
         raise DatabaseError(f"{name} is another program's database; choose another path")
-    return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+    found = str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+    if found != HEAD and found not in _known():
+        raise DatabaseError(f"{name} was written by a newer benchbook; upgrade benchbook")
+    return found
 
 
-def check_known(revision: str, name: str) -> None:
+def _known() -> set[str]:
     from alembic.script import ScriptDirectory
 
     scripts = ScriptDirectory.from_config(alembic_config()).walk_revisions()
-    if revision not in (script.revision for script in scripts):
-        raise DatabaseError(f"{name} was written by a newer benchbook; upgrade benchbook")
+    return {script.revision for script in scripts}
 
 
 def to_head(connection: Connection) -> None:

@@ -1,0 +1,117 @@
+"""A book on a PostgreSQL server, which holds whatever a SQLite file can."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import psycopg
+from psycopg.abc import Buffer
+from psycopg.adapt import Dumper, Loader
+from sqlalchemy import URL, Connection, String, UniqueConstraint, create_engine, event, inspect
+from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
+
+_WRITE_LOCK = int.from_bytes(b"book")
+_DEFAULTS = {"connect_timeout": "20", "application_name": "benchbook"}
+_EXPLANATIONS = {
+    "25006": "is read-only; write to the primary server",
+    "3F000": "has no such schema; create it, or correct the search_path",
+    "53100": "is on a full disk; free some space, and run it again",
+    "55P03": "is held by another writer; run it again when that has finished",
+}
+
+
+class PostgreSQL:
+    path = None
+    protected = False
+
+    def __init__(self, url: URL, *, patience: float) -> None:
+        self._patience = patience
+        self.engine = create_engine(
+            url.set(query={**_DEFAULTS, **url.query, "client_encoding": "utf8"}),
+            # A writer must see what the one before it committed, whatever the server's default.
+            isolation_level="READ COMMITTED",
+            pool_pre_ping=True,
+            use_native_hstore=False,
+            json_serializer=lambda value: _escaped(msgspec.json.encode(value)),
+            json_deserializer=lambda data: msgspec.json.decode(_unescaped(data)),
+        )
+        self.engine.dialect.ddl_compiler = _UniqueAtAnyLength
+        event.listen(self.engine, "connect", _allow_nul)
+        event.listen(self.engine, "begin", self._begin)
+
+    def reach(self, create: bool) -> bool:
+        return True
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            yield connection.execution_options(isolation_level="REPEATABLE READ")
+
+    @contextmanager
+    def migrating(self, connection: Connection) -> Iterator[None]:
+        with connection.begin():
+            yield
+
+    def back_up(self, connection: Connection, revision: str) -> None:
+        """Copy each table beside itself. The caller holds the write lock."""
+        quote = connection.dialect.identifier_preparer.quote
+        for table in inspect(connection).get_table_names():
+            if not table.startswith("backup_"):
+                copy = quote(f"backup_{revision}_{table}")
+                connection.exec_driver_sql(f"CREATE TABLE {copy} AS TABLE {quote(table)}")
+
+    def explain(self, error: BaseException) -> str | None:
+        return _EXPLANATIONS.get(getattr(error, "sqlstate", ""))
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _begin(self, connection: Connection) -> None:
+        if connection.get_execution_options().get("writes"):
+            # The keepalives free the lock of a board that loses power while it holds it.
+            connection.exec_driver_sql(
+                f"SET LOCAL lock_timeout = {self._patience * 1000:.0f};"
+                " SET LOCAL tcp_keepalives_idle = 20; SET LOCAL tcp_keepalives_interval = 5;"
+                f" SELECT pg_advisory_xact_lock({_WRITE_LOCK}, oid::int)"
+                " FROM pg_namespace WHERE nspname = current_schema()"
+            )
+
+
+class _UniqueAtAnyLength(PGDDLCompiler):
+    """A B-tree refuses a key of over 2,704 bytes. A hash index does not, but has one column."""
+
+    def visit_unique_constraint(self, constraint: UniqueConstraint, **options: Any) -> str:
+        if not any(isinstance(column.type, String) for column in constraint):
+            return super().visit_unique_constraint(constraint, **options)
+        first, *others = names = [self.preparer.format_column(column) for column in constraint]
+        key = f"(ARRAY[{', '.join(f'{name}::text' for name in names)}])" if others else first
+        name = self.preparer.format_constraint(constraint)
+        return f"CONSTRAINT {name} EXCLUDE USING hash ({key} WITH =)"
+
+
+# PostgreSQL's text cannot hold NUL, so a Unicode noncharacter and a digit stand in for it.
+_MARK = "\ufdd0".encode()
+
+
+def _escaped(text: bytes) -> bytes:
+    return text.replace(_MARK, _MARK + b"1").replace(b"\0", _MARK + b"0")
+
+
+def _unescaped(text: Buffer) -> bytes:
+    return bytes(text).replace(_MARK + b"0", b"\0").replace(_MARK + b"1", _MARK)
+
+
+class _TextDumper(Dumper):
+    def dump(self, obj: str) -> bytes:
+        return _escaped(obj.encode())
+
+
+class _TextLoader(Loader):
+    def load(self, data: Buffer) -> str:
+        return _unescaped(data).decode()
+
+
+def _allow_nul(raw: psycopg.Connection[Any], _: object) -> None:
+    raw.adapters.register_dumper(str, _TextDumper)
+    raw.adapters.register_loader("text", _TextLoader)

@@ -1,0 +1,187 @@
+"""A book in a SQLite file: taking turns to write, and leaving one whole file behind."""
+
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+from sqlalchemy import URL, Connection, NullPool, QueuePool, StaticPool, create_engine, event
+
+from benchbook.errors import DatabaseError
+
+_WAIT_FOR_READERS = 30
+_FREE_SPACE = "free some space, and run it again"
+_EXPLANATIONS = {
+    sqlite3.SQLITE_BUSY: "is held by another writer; run it again when that has finished",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; check the path, and that you may use it",
+    sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a backup",
+    sqlite3.SQLITE_FULL: f"is on a full disk; {_FREE_SPACE}",
+    sqlite3.SQLITE_IOERR: f"is on a disk that is full or failing; {_FREE_SPACE}",
+    sqlite3.SQLITE_NOTADB: "is not a database; check the path",
+    sqlite3.SQLITE_READONLY: "is read-only, or its folder is; allow writing, or work on a copy",
+}
+
+_log = logging.getLogger("benchbook")
+
+
+class SQLite:
+    def __init__(self, url: URL, name: str, *, readonly: bool, patience: float) -> None:
+        on_disk = url.database not in (None, "", ":memory:")
+        self.path = Path(os.path.realpath(str(url.database))) if on_disk else None
+        self.protected = bool(self.path and _is_protected(self.path))
+        self._name = name
+        self._readonly = readonly
+        self._patience = patience
+        self._wrote = False
+        self.engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=NullPool if self.protected else QueuePool if on_disk else StaticPool,
+            json_serializer=lambda value: msgspec.json.encode(value).decode(),
+            json_deserializer=msgspec.json.decode,
+        )
+        event.listen(self.engine, "begin", self._begin)
+
+    def reach(self, create: bool) -> bool:
+        """Whether there is anything to connect to."""
+        if self.path and create:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        return create or not self.path or self.path.exists()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        # A protected file is read without locks, and its owner may yet write to it.
+        unlocked = self.path if self.path and self.protected and not _has_log(self.path) else None
+        before = unlocked and unlocked.stat().st_mtime_ns
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        finally:
+            if unlocked and unlocked.stat().st_mtime_ns != before:
+                raise DatabaseError(f"{self._name} changed while it was read; run it again")
+
+    @contextmanager
+    def migrating(self, connection: Connection) -> Iterator[None]:
+        """A transaction in which a table can be rebuilt without its rows' dependants going."""
+        raw = _raw(connection)
+        raw.execute("PRAGMA foreign_keys = OFF")
+        try:
+            with connection.begin():
+                yield
+                if raw.execute("PRAGMA foreign_key_check").fetchone():
+                    cause = "has rows that refer to missing ones, so it was not upgraded"
+                    raise DatabaseError(f"{self._name} {cause}; restore it from a backup")
+        finally:
+            if not connection.invalidated:
+                raw.execute("PRAGMA foreign_keys = ON")
+
+    def back_up(self, connection: Connection, revision: str) -> None:
+        """Copy the file beside itself. The caller holds the write lock."""
+        partial = Path(f"{self.path}.partial")
+        partial.unlink(missing_ok=True)
+        try:
+            with closing(self._connect()) as source, closing(sqlite3.connect(partial)) as copy:
+                copy.execute("PRAGMA journal_mode = OFF")
+                source.backup(copy)
+            partial.replace(f"{self.path}.{revision}.bak")
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def explain(self, error: BaseException) -> str | None:
+        return _EXPLANATIONS.get(_code(error))
+
+    def close(self) -> None:
+        wrote, self._wrote = self._wrote, False
+        try:
+            if wrote:
+                self._empty_the_log()
+        finally:
+            self.engine.dispose()
+
+    def _connect(self) -> sqlite3.Connection:
+        address = self.path.as_uri() if self.path else ":memory:"
+        if self.path and self.protected:
+            # Otherwise SQLite would make its log, and fail to, or fail to clear it away.
+            address += "?mode=ro" if _has_log(self.path) else "?immutable=1"
+        # With an isolation level, the driver would leave schema changes outside transactions.
+        raw = sqlite3.connect(
+            address, self._patience, isolation_level=None, check_same_thread=False, uri=True
+        )
+        raw.execute("PRAGMA foreign_keys = ON")
+        # Unlike mode=ro, this lets the last connection clear the log away.
+        raw.execute(f"PRAGMA query_only = {int(self._readonly)}")
+        return raw
+
+    def _begin(self, connection: Connection) -> None:
+        raw = _raw(connection)
+        # On a protected file only a real write fails, so ingesting what is stored succeeds.
+        if self.protected or not connection.get_execution_options().get("writes"):
+            raw.execute("BEGIN")
+            return
+        # SQLite's own wait is deaf to Ctrl-C, and does not cover a change of the journal's mode.
+        raw.execute("PRAGMA busy_timeout = 0")
+        try:
+            if not any(_begin_writing(raw) for _ in _attempts(self._patience)):
+                raise DatabaseError(f"{self._name} {_EXPLANATIONS[sqlite3.SQLITE_BUSY]}")
+        finally:
+            raw.execute(f"PRAGMA busy_timeout = {self._patience * 1000:.0f}")
+        self._wrote = True
+
+    def _empty_the_log(self) -> None:
+        """SQLite does this itself only when no other process has the file open."""
+        with self.engine.connect() as connection:
+            if not any(_checkpoint(_raw(connection)) for _ in _attempts(_WAIT_FOR_READERS)):
+                _log.warning(
+                    "warning: another program is still reading %s, so the newest changes are in"
+                    " its -wal file; copy it with `benchbook backup`",
+                    self._name,
+                )
+
+
+def _is_protected(path: Path) -> bool:
+    return os.access(path, os.F_OK) and not all(os.access(p, os.W_OK) for p in (path, path.parent))
+
+
+def _has_log(path: Path) -> bool:
+    return Path(f"{path}-wal").exists()
+
+
+def _raw(connection: Connection) -> sqlite3.Connection:
+    raw = connection.connection.driver_connection
+    assert isinstance(raw, sqlite3.Connection)
+    return raw
+
+
+def _code(error: BaseException) -> int:
+    """The primary result code, which is the extended one's low byte."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _attempts(seconds: float) -> Iterator[None]:
+    deadline = time.monotonic() + seconds
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(0.005)
+        yield
+
+
+def _begin_writing(raw: sqlite3.Connection) -> bool:
+    try:
+        raw.execute("PRAGMA journal_mode = WAL")
+        # With WAL, a power cut can then lose the last commits but cannot harm the file.
+        raw.execute("PRAGMA synchronous = NORMAL")
+        raw.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_BUSY:
+            raise
+    return raw.in_transaction
+
+
+def _checkpoint(raw: sqlite3.Connection) -> bool:
+    """Copy the log into the file, as far as readers allow and in no writer's way."""
+    busy, logged, copied = raw.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    return not busy and logged == copied

@@ -1,26 +1,40 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# Empty without npm. The tests that need these packages then skip.
+NODE_MODULES := $(if $(shell command -v npm),$(patsubst %package.json,%node_modules,$(wildcard tests/browser/package.json)))
 
-.PHONY: site test lint schema clean
+.PHONY: site test lint bench schema clean
 
 site: $(VENV)/.has-benchbook
 	@$(BIN)/benchbook build --config site/benchbook.toml --db site/benchbook.db --out site/html
 
-test: $(VENV)/.has-test
-	$(BIN)/pytest -q
+test: $(VENV)/.has-test $(NODE_MODULES)
+	$(BIN)/pytest -q -rsfE -n auto --maxprocesses 8 --dist worksteal
 
-lint: $(VENV)/.has-lint
+lint: $(VENV)/.has-lint $(NODE_MODULES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+ifdef NODE_MODULES
+	$(NODE_MODULES)/.bin/eslint -c tests/browser/eslint.config.js templates/static
+else
+	@echo "The site's scripts were not linted: eslint needs npm."
+endif
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks $(CASES)
 
 schema: $(VENV)/.has-benchbook
 	$(BIN)/python -m benchbook.formats.benchbook_json > docs/results.schema.json
 
 clean:
-	rm -rf $(VENV) build site/html site/benchbook.db
+	rm -rf $(VENV) build site/html site/benchbook.db tests/browser/node_modules
+
+tests/browser/node_modules: tests/browser/package.json
+	npm install --no-package-lock --no-audit --no-fund --prefix tests/browser
+	@touch $@
 
 $(VENV)/.has-benchbook: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

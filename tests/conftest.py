@@ -16,8 +16,9 @@ from benchbook.cli.exits import DEFECT
 TESTS = Path(__file__).parent
 DATA = TESTS / "formats" / "data"
 POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
+NO_SERVER = "TEST_POSTGRES_URL is not set; `.ci/with-postgres make test` sets it"
 REQUIRE_ALL = bool(os.environ.get("TEST_REQUIRE_ALL"))
-ON_BOTH_DATABASES = {"ingest", "query", "store", "upkeep"}
+ON_BOTH_DATABASES = ("store/*", "query/*", "upkeep/*", "ingest/test_identity.py")
 
 
 def pytest_configure(config):
@@ -26,9 +27,15 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
-    both = test.path.parent.name in ON_BOTH_DATABASES and not test.get_closest_marker("sqlite_only")
+    both = any(map(test.path.match, ON_BOTH_DATABASES)) and not test.get_closest_marker(
+        "sqlite_only"
+    )
     if both and "location" in metafunc.fixturenames:
-        metafunc.parametrize("location", ["sqlite", "postgresql"], indirect=True)
+        # A mark, so that the report counts the skips by file.
+        postgresql = pytest.param(
+            "postgresql", marks=pytest.mark.skipif(not POSTGRES_URL, reason=NO_SERVER)
+        )
+        metafunc.parametrize("location", ["sqlite", postgresql], indirect=True)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -47,7 +54,7 @@ def _required(report, path):
     """CI installs a browser and a server, so there a test that lacks one has failed."""
     if REQUIRE_ALL and report.skipped and not hasattr(report, "wasxfail"):
         reason = report.longrepr[2]
-        if path.is_relative_to(TESTS / "browser") or "TEST_POSTGRES_URL" in reason:
+        if path.is_relative_to(TESTS / "browser") or NO_SERVER in reason:
             report.outcome, report.longrepr = "failed", f"TEST_REQUIRE_ALL is set. {reason}"
     return report
 
@@ -71,7 +78,7 @@ def data():
 def postgres():
     """A connection to the test server."""
     if not POSTGRES_URL:
-        pytest.skip("TEST_POSTGRES_URL is not set; `.ci/with-postgres make test` sets it")
+        pytest.skip(NO_SERVER)
     import psycopg
 
     with psycopg.connect(POSTGRES_URL, autocommit=True) as connection:

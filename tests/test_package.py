@@ -1,3 +1,4 @@
+import ast
 import subprocess
 import sys
 import tomllib
@@ -28,3 +29,25 @@ def test_help_imports_nothing_heavy():
 
 def test_a_current_book_opens_without_alembic(book):
     assert imported_by("runs") & {"sqlalchemy", "alembic", "jinja2"} == {"sqlalchemy"}
+
+
+def test_only_the_instruments_import_what_some_systems_lack():
+    modules = {"fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog", "termios", "tty"}
+    of_os = {"fork", "getloadavg", "getuid", "killpg", "sched_getaffinity", "uname", "wait4"}
+    lacking = modules | {f"os.{name}" for name in of_os}
+    found = []
+    for path in (*ROOT.glob("src/**/*.py"), *ROOT.glob("migrations/**/*.py")):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            match node:
+                case ast.Import(names):
+                    found += [(path, each.name) for each in names]
+                case ast.ImportFrom(module, names):
+                    found += [(path, module), *((path, f"{module}.{n.name}") for n in names)]
+    instruments = ROOT / "src/benchbook/profiling"
+    assert [
+        (p, name) for p, name in found if name in lacking and instruments not in p.parents
+    ] == []
+
+
+def test_help_leaves_the_instruments_alone():
+    assert imported_by("--help") & {"resource", "benchbook.profiling"} == set()

@@ -40,8 +40,10 @@ def _ending_plainly() -> Iterator[None]:
     try:
         try:
             yield
-        except (SystemExit, click.exceptions.Exit):
-            _flush(sys.stdout)
+        except (SystemExit, click.exceptions.Exit) as end:
+            # A command's own failure, such as a regression, stands even if nobody reads of it.
+            failed = end.code if isinstance(end, SystemExit) else end.exit_code
+            (_flush_or_discard if failed else _flush)(sys.stdout)
             raise
         _flush(sys.stdout)
     except click.exceptions.Exit:

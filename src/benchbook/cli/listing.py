@@ -1,26 +1,31 @@
 """The commands that list what a book holds."""
 
+from contextlib import closing, nullcontext
 from itertools import pairwise
+from pathlib import Path
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import benchbook
+from benchbook.cli.exporting import print_parquet, stdout_to
 from benchbook.cli.options import (
     all_definitions_option,
     benchmark_filter,
     book_options,
+    filter_options,
     format_option,
     listing_options,
 )
-from benchbook.cli.output import Columns, print_listing, say
+from benchbook.cli.output import Columns, print_batches, print_listing, say
 from benchbook.dates import format_date
 from benchbook.units import format_change, format_value
 
 if TYPE_CHECKING:
     from benchbook.book import Book
 
+_EXPORT_FORMATS = ("table", "json", "jsonl", "csv", "markdown", "parquet")
 _WHEN: Columns = {
     "date": lambda row: format_date(row.date),
     "commit": lambda row: row.commit and row.commit[:10],
@@ -148,8 +153,22 @@ def history(benchmark: str, db: str, config: str | None, format: str, **filters:
 @click.command()
 @click.argument("glob", required=False)
 @benchmark_filter
-@listing_options("csv")
-def export(glob: str | None, db: str, config: str | None, format: str, **filters: Any) -> None:
+@filter_options
+@click.option(
+    "--format",
+    type=click.Choice(_EXPORT_FORMATS),
+    help="How to write.  [default: the ending of --out, else csv]",
+)
+@click.option("--out", metavar="FILE", help="Write to this file, whole or not at all.")
+@book_options
+def export(
+    glob: str | None,
+    format: str | None,
+    out: str | None,
+    db: str,
+    config: str | None,
+    **filters: Any,
+) -> None:
     """Print every measurement, or those of the benchmarks that match GLOB, in base units."""
     columns: Columns = {
         "run>": lambda row: row.run,
@@ -162,8 +181,17 @@ def export(glob: str | None, db: str, config: str | None, format: str, **filters
         "failed": lambda row: "failed" if row.failed else None,
     }
     filters["benchmark"] = glob or filters["benchmark"]
-    with _open(db, config) as book:
-        print_listing(book.measurements(**filters), format, columns)
+    ending = Path(out or "").suffix.removeprefix(".")
+    format = format or (ending if ending in _EXPORT_FORMATS else "csv")
+    with (
+        _open(db, config) as book,
+        stdout_to(Path(out)) if out else nullcontext(),
+        closing(book.iter_measurements(**filters)) as batches,  # type: ignore[type-var]
+    ):
+        if format == "parquet":
+            print_parquet(batches)
+        else:
+            print_batches(batches, format, columns)
 
 
 COMMANDS = (runs, benchmarks, counters, profilers, stubs, history, export)

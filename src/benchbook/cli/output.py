@@ -4,8 +4,9 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -30,18 +31,27 @@ def say(*lines: str) -> None:
 
 
 def print_listing(listing: "Listing[Any]", format: str, columns: Columns) -> None:
+    print_batches(iter([listing]), format, columns)
+
+
+def print_batches(batches: Iterator["Listing[Any]"], format: str, columns: Columns) -> None:
+    """Print one or more listings as one. Only a table, to align it, is held in memory whole."""
     if format in ("table", "markdown"):
-        _print_table(listing, columns, markdown=format == "markdown")
-    elif format == "csv":
+        _print_table(list(chain.from_iterable(batches)), columns, markdown=format == "markdown")
+        return
+    first = next(batches)
+    rows = (cells for batch in chain([first], batches) for cells in batch.cells())
+    lines = (_json(dict(zip(first.columns, cells, strict=True))) for cells in rows)
+    if format == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(listing.columns)
-        writer.writerows(map(_spreadsheet_cell, cells) for cells in listing.cells())
+        writer.writerow(first.columns)
+        writer.writerows(map(_spreadsheet_cell, cells) for cells in rows)
+    elif format == "json":
+        sys.stdout.write("[")
+        sys.stdout.writelines(f"{',' if n else ''}\n  {line}" for n, line in enumerate(lines))
+        sys.stdout.write("\n]\n")
     else:
-        lines = (_json(dict(zip(listing.columns, row, strict=True))) for row in listing.cells())
-        if format == "json":
-            sys.stdout.write("[" + ",".join(f"\n  {line}" for line in lines) + "\n]\n")
-        else:
-            sys.stdout.writelines(f"{line}\n" for line in lines)
+        sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
 def _json(value: object) -> str:

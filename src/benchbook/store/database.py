@@ -71,9 +71,10 @@ class Database:
 
     @contextmanager
     def _explained(self, *others: type[Exception]) -> Iterator[None]:
+        faults = (DBAPIError, sqlite3.Error, *others)
         try:
             yield
-        except (DBAPIError, sqlite3.Error, *others) as error:
+        except faults as error:
             original = getattr(error, "orig", None) or error
             if explanation := self._backend.explain(original):
                 raise DatabaseError(f"{self.name} {explanation}") from error

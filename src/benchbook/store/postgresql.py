@@ -83,7 +83,7 @@ class _UniqueAtAnyLength(PGDDLCompiler):
 
     def visit_unique_constraint(self, constraint: UniqueConstraint, **options: Any) -> str:
         if not any(isinstance(column.type, String) for column in constraint):
-            return super().visit_unique_constraint(constraint, **options)
+            return str(super().visit_unique_constraint(constraint, **options))  # type: ignore[no-untyped-call]
         first, *others = names = [self.preparer.format_column(column) for column in constraint]
         key = f"(ARRAY[{', '.join(f'{name}::text' for name in names)}])" if others else first
         name = self.preparer.format_constraint(constraint)

@@ -197,7 +197,23 @@ class IngestReport:
     """For each file that held nothing new, the ids of the runs that it is already stored as."""
     unrelated: list[str]
     """The files in folders that are in no known format."""
+    removed: Mapping[str, int]
+    """For each file with runs that were removed from the book, how many were left out."""
 
     @property
     def errors(self) -> list[Problem]:
         return [problem for problem in self.problems if problem.severity == "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Renamed:
+    names: Mapping[str, str]
+    """The new name of each benchmark, counter or machine, by its old one."""
+    merged: int
+    """How many of them joined one that already had the new name."""
+    runs: int
+    """How many runs changed."""
+    left: int
+    """How many results keep the old name, because their run has the new one too."""
+    notes: int
+    """How many notes followed."""

@@ -1,5 +1,6 @@
 """Path patterns such as `results/{machine}/{date}_{commit}/*.json`."""
 
+import os
 import re
 from dataclasses import dataclass
 from itertools import takewhile
@@ -27,13 +28,16 @@ class PathPattern:
         rest = "".join(f"/{part}" for part in parts[len(fixed) :])
         return cls(folder.joinpath(*fixed).resolve(), re.compile(f"{_translate(rest)}(?:/.*)?"))
 
-    def match(self, path: Path) -> dict[str, str] | None:
+    def match(self, path: str | Path) -> dict[str, str] | None:
         """The fields in an absolute path, or None if the pattern does not cover it."""
-        if not path.is_relative_to(self.root):
+        # As text, since pathlib would be most of the time of a sweep with nothing new.
+        path, root = os.fspath(path), os.fspath(self.root).rstrip(os.sep)
+        if not os.path.normcase(path).startswith(os.path.normcase(root)):
             return None
-        rest = "".join(f"/{part}" for part in path.relative_to(self.root).parts)
+        rest = path[len(root) :].replace(os.sep, "/")
         # A file that was compressed later is still the same file.
-        found = self.rest.fullmatch(rest.removesuffix(".gz")) or self.rest.fullmatch(rest)
+        found = self.rest.fullmatch(rest.removesuffix(".gz")) if rest != ".gz" else None
+        found = found or self.rest.fullmatch(rest)
         return found.groupdict() if found else None
 
 

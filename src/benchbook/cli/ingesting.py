@@ -16,6 +16,7 @@ from benchbook.units import counted
 
 if TYPE_CHECKING:
     from benchbook.listings import IngestReport
+    from benchbook.records import Problem
 
 T = TypeVar("T")
 
@@ -26,9 +27,10 @@ _FEW = 3
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @ingest_options
 @click.option("--dry-run", is_flag=True, help="Say what would be stored, and store nothing.")
+@click.option("--restore", is_flag=True, help="Let runs that were removed return.")
 @book_options
 def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) -> None:
-    """Store result files, folders, gzip files or - (standard input).
+    """Store result files, folders, gzip files or - (standard input), or merge other books.
 
     With no PATH, it reads the config's sources. Formats are recognised by content.
     """
@@ -51,19 +53,30 @@ def with_bar(files: Sequence[T]) -> Iterable[T]:
     return track(files, "Ingesting", console=Console(stderr=True), transient=True)
 
 
-def summarise(report: "IngestReport", verb: str) -> None:
+def tell_problems(problems: Iterable["Problem"]) -> None:
     # A thousand files with one lack should not bury the other problems.
     times: Counter[str] = Counter()
-    for problem in report.problems:
+    for problem in problems:
         times[problem.cause] += problem.severity == "warning"
         if times[problem.cause] <= _FEW or problem.severity == "error":
             say(str(problem))
     say(*(f"and {n - _FEW:,} more times: {cause}" for cause, n in times.items() if n > _FEW))
+
+
+def summarise(report: "IngestReport", verb: str) -> None:
+    tell_problems(report.problems)
     if report.unrelated:
         names = ", ".join(report.unrelated[:_FEW]) + (", ..." if report.unrelated[_FEW:] else "")
         say(f"Passed over {counted(len(report.unrelated), 'file')} in no known format: {names}")
     if repeats := {path: ids for path, ids in report.skipped.items() if ids}:
         say(_already_stored(repeats))
+    if report.removed:
+        runs = counted(sum(report.removed.values()), "removed run")
+        say(f"Left out {runs}. To bring removed runs back, ingest their files with --restore.")
+    say(f"{verb} {amounts(report) or 'nothing new'}.")
+
+
+def amounts(report: "IngestReport") -> str:
     stored = []
     if report.runs:
         runs, measurements = len(report.runs), report.measurements
@@ -72,7 +85,7 @@ def summarise(report: "IngestReport", verb: str) -> None:
         stored.append(counted(report.definitions, "definition"))
     if report.notes:
         stored.append(counted(report.notes, "note"))
-    say(f"{verb} {' and '.join(stored) or 'nothing new'}.")
+    return " and ".join(stored)
 
 
 def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:

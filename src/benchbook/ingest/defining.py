@@ -9,7 +9,7 @@ from benchbook.config import Config
 from benchbook.counters import formulas
 from benchbook.counters.recipes import find_cycle, spellings
 from benchbook.counters.reference import Reference
-from benchbook.definitions import CounterDefinition, Definition, Origin
+from benchbook.definitions import CounterDefinition, Definition, Origin, Statement
 from benchbook.errors import ReadError
 from benchbook.ingest.finding import STDIN
 from benchbook.listings import CounterRow
@@ -18,12 +18,13 @@ from benchbook.query.view import View
 from benchbook.records import Problem, Source
 from benchbook.store import definitions as stored
 from benchbook.store import reads
+from benchbook.store.sources import Kept
 from benchbook.units import counted
 
 
-def holder_of(origin: Origin, source: Source) -> str:
+def holder_of(origin: Origin, source: Source | Kept) -> str:
     """An edited definitions file replaces its earlier self. Result files only ever add."""
-    if origin == "result" or source.path == str(STDIN):
+    if origin == "result" or source.path == STDIN:
         return ""
     return f"{source.path} {source.hints.device or ''}".strip()
 
@@ -42,16 +43,23 @@ def define(
     changed, dropped = stored.define(connection, origin, holder, new)
     if not (changed or dropped):
         return 0, []
+    warnings = effects(connection, config, before, new)
+    if dropped:
+        names = ", ".join(repr(each.name) for each in dropped)
+        warnings.insert(0, Problem(f"it no longer defines {names}, so the book does not either"))
+    return changed + len(dropped), warnings
+
+
+def effects(
+    connection: Connection, config: Config, before: Sequence[Statement], new: Sequence[Definition]
+) -> list[Problem]:
+    """What to say of definitions that were just stored. A formula that needs itself is refused."""
     after = stored.statements(connection)
     if cycle := find_cycle(after):
         cause = f"the formula of {cycle[0]!r} depends on itself: {' -> '.join(cycle)}"
         raise ReadError(cause, "write one of them in terms of measured counters")
     old, now = (View(connection, Reference(each, config.devices)) for each in (before, after))
-    warnings = [*_rescalings(old, now), *_misspellings(new, now)]
-    if dropped:
-        names = ", ".join(repr(each.name) for each in dropped)
-        warnings.insert(0, Problem(f"it no longer defines {names}, so the book does not either"))
-    return changed + len(dropped), warnings
+    return [*_rescalings(old, now), *_misspellings(new, now)]
 
 
 def _misspellings(definitions: Sequence[Definition], view: View) -> Iterator[Problem]:

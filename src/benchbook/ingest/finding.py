@@ -1,85 +1,92 @@
-"""Finding the files to read."""
+"""Finding the files to read.
+
+Paths are text here: pathlib would be most of the time of a sweep with nothing new.
+"""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from benchbook.config import SITE_MANIFEST, Config, Source
 from benchbook.patterns import PathPattern
-from benchbook.reading import File
-from benchbook.records import Hints, Problem
+from benchbook.records import Problem
 
-STDIN = Path("-")
+STDIN = "-"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Found:
-    path: Path
+    path: str
+    """Absolute, with its links kept."""
+    shown: str
+    """The path as the user would write it."""
     named: bool
     """A file named outright must be read or refused; one in a folder may be unrelated."""
     data: bytes | None = None
     """What a program gave in place of a file. It counts as standard input."""
 
-    @property
-    def shown(self) -> str:
-        """The path as the user would write it."""
-        if self.path == STDIN:
-            return "<stdin>"
-        inside = self.path.is_absolute() and self.path.is_relative_to(Path.cwd())
-        return _printable(str(self.path.relative_to(Path.cwd()) if inside else self.path))
-
-    @property
-    def places(self) -> tuple[Path, Path]:
-        """The absolute path with its links kept, and with them followed."""
-        return Path(os.path.normpath(self.path.absolute())), self.path.resolve()
-
-    @property
-    def modified(self) -> datetime:
-        if self.path == STDIN:
-            return datetime.now(UTC)
-        return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
-
-    def load(self, hints: Hints) -> File:
-        if self.path == STDIN:
-            return File(sys.stdin.buffer.read() if self.data is None else self.data, None, hints)
-        return File.load(self.path, hints)
+    def places(self) -> Iterator[str]:
+        """The path with its links kept, and then with them followed."""
+        yield self.path
+        yield os.path.realpath(self.path)
 
     def relative_to(self, folder: Path) -> str:
-        """The same wherever the project lies, and whether or not the file is compressed."""
+        """The same wherever the project lies."""
         if self.path == STDIN:
-            return str(STDIN)
-        place = next((each for each in self.places if each.is_relative_to(folder)), self.places[0])
+            return STDIN
+        inside = _with_slash(folder)
+        for place in self.places():
+            if place.startswith(inside):
+                return _printable(place[len(inside) :].replace(os.sep, "/"))
         try:
-            place = Path(os.path.relpath(place, folder))
+            place = os.path.relpath(self.path, folder)
         except ValueError:
-            place = place.relative_to(place.anchor)  # On another drive.
-        return _printable(place.as_posix().removesuffix(".gz"))
+            place = os.path.splitdrive(self.path)[1].lstrip(os.sep)  # On another drive.
+        return _printable(place.replace(os.sep, "/"))
 
     def source_in(self, config: Config) -> tuple[Source | None, dict[str, str]]:
         """The first of the config's sources that covers this file, and its path's fields."""
         for source in config.sources if self.path != STDIN else ():
-            for place in self.places:
+            for place in self.places():
                 if (fields := source.pattern.match(place)) is not None:
                     return source, fields
         return None, {}
 
 
+@lru_cache(maxsize=4)
+def _with_slash(folder: str | Path) -> str:
+    return os.fspath(folder).rstrip(os.sep) + os.sep
+
+
 def _printable(path: str) -> str:
-    return os.fsencode(path).decode(errors="replace")
+    return path if path.isascii() else os.fsencode(path).decode(errors="replace")
+
+
+def _shown(path: Path) -> str:
+    inside = path.is_absolute() and path.is_relative_to(Path.cwd())
+    return _printable(str(path.relative_to(Path.cwd()) if inside else path))
+
+
+def _absolute(path: Path) -> str:
+    """`link/..` is not the folder that holds the link."""
+    if ".." in path.parts:
+        path = Path(os.path.realpath(path.parent), path.name)
+    return os.path.normpath(path.absolute())
 
 
 def find_files(paths: Sequence[str | bytes] | None, config: Config) -> Iterator[Found | Problem]:
     """The files at these paths, or for None, those of the config's sources."""
     for given in paths or ():
         if isinstance(given, bytes):
-            yield Found(STDIN, named=True, data=given)
-        elif (path := Path(given)) != STDIN and path.is_dir():
-            yield from _walk(path)
+            yield Found(STDIN, "<stdin>", named=True, data=given)
+        elif given == STDIN:
+            yield Found(STDIN, "<stdin>", named=True)
+        elif (path := Path(given)).is_dir():
+            yield from _walk(_absolute(path), _shown(path), path.resolve(), set())
         else:
-            yield Found(path, named=True)
+            yield Found(_absolute(path), _shown(path), named=True)
     if paths is None:
         yield from _of_sources(config)
 
@@ -100,9 +107,12 @@ def _of_sources(config: Config) -> Iterator[Found | Problem]:
 
 def _is_stray(found: Found, source: Source, config: Config) -> bool:
     """Whether it is named like the source's files, in a folder that no source expects."""
-    name = PathPattern.parse(Path(source.path).name, found.path.parent)
-    in_fields = "{" in str(Path(source.path).parent) and "." in Path(source.path).name
-    return in_fields and name.match(found.places[1]) is not None and not found.source_in(config)[0]
+    folder, name = os.path.split(source.path)
+    if "{" not in folder or "." not in name:
+        return False
+    path = Path(found.path)
+    alike = PathPattern.parse(name, path.parent).match(path.resolve()) is not None
+    return alike and not found.source_in(config)[0]
 
 
 def _is_walked(path: Path, top: Path) -> bool:
@@ -111,25 +121,30 @@ def _is_walked(path: Path, top: Path) -> bool:
     return inside and not any(part.startswith(".") for part in path.relative_to(top).parts)
 
 
-def _walk(root: Path) -> Iterator[Found | Problem]:
-    errors: list[OSError] = []
-    top, seen = root.resolve(), set()
-
-    def is_own(path: Path) -> bool:
-        """A link such as `latest` only repeats what the walk finds under its proper name."""
-        repeats = path.is_symlink() and _is_walked(path.resolve(), top)
-        return not (path.name.startswith(".") or repeats)
-
-    for folder, folders, names in os.walk(root, onerror=errors.append, followlinks=True):
-        real = Path(folder).resolve()
-        # A built site holds thousands of files, and none is a result.
-        if SITE_MANIFEST in names or real in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if is_own(Path(folder, name)))
-        paths = (Path(folder, name) for name in sorted(names))
-        yield from (Found(path, named=False) for path in paths if path.is_file() and is_own(path))
-    for error in errors:
+def _walk(folder: str, shown: str, top: Path, seen: set[str]) -> Iterator[Found | Problem]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = {entry.name: entry for entry in listing}
+    except OSError as error:
         cause = str(error.strerror).lower()
-        yield Problem(cause, "check its permissions", severity="error", file=error.filename)
+        yield Problem(cause, "check its permissions", severity="error", file=shown)
+        return
+    # A built site holds thousands of files, and none is a result.
+    if SITE_MANIFEST in entries or (real := os.path.realpath(folder)) in seen:
+        return
+    seen.add(real)
+    prefix, folders = "" if shown == "." else _with_slash(shown), []
+    for name, entry in sorted(entries.items()):
+        if name.startswith(".") or (entry.is_symlink() and _is_idle_link(entry.path, top)):
+            continue
+        if entry.is_dir():
+            folders.append(entry)
+        elif entry.is_file():
+            yield Found(entry.path, prefix + _printable(name), named=False)
+    for entry in folders:
+        yield from _walk(entry.path, prefix + _printable(entry.name), top, seen)
+
+
+def _is_idle_link(path: str, top: Path) -> bool:
+    """It leads nowhere, or like `latest` repeats what the walk finds under its proper name."""
+    return not os.access(path, os.F_OK) or _is_walked(Path(os.path.realpath(path)), top)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from benchbook.ingest.options import first_wins
 from benchbook.ingest.surroundings import Surroundings
 from benchbook.reading import across_suites, slashed_benchmark
 from benchbook.records import Benchmark, Labels, Problem, Run
+
+T = TypeVar("T")
 
 _DATES_AND_RUN_NUMBERS = re.compile(
     r"\d{4}[-_.]?[01]\d[-_.]?[0-3]\d(?:[T_-]?\d\d[-:]?\d\d(?:[-:]?\d\d)?Z?)?"
@@ -28,10 +31,7 @@ def settle_labels(
     machine = "default"
     if surroundings.is_runner(stated.machine):
         stated, machine = replace(stated, machine=None), str(surroundings.hosted_runner)
-    if given.date and stated.date and given.date == parse_date(stated.date.date()):
-        # A bare day agrees with the file, whose time of day still orders that day's runs.
-        given = replace(given, date=None)
-    labels = first_wins(given, stated, defaults)
+    labels = first_wins(said_of(stated, given), defaults)
     around = surroundings.labels(labels.commit)
     if not labels.date:
         remedy = "give --date, or put {date} in the source's path"
@@ -43,6 +43,23 @@ def settle_labels(
         # A short hash becomes the full one.
         labels = replace(labels, commit=around.commit)
     return first_wins(labels, around, Labels(machine=machine, date=modified))
+
+
+def collect(work: Generator[Problem, None, T], problems: list[Problem]) -> T:
+    """Run one of the functions here to its end, and add its warnings to a list."""
+    while True:
+        try:
+            problems.append(next(work))
+        except StopIteration as end:
+            return cast("T", end.value)
+
+
+def said_of(stated: Labels, given: Labels) -> Labels:
+    """What the options and the file say together."""
+    if given.date and stated.date and given.date == parse_date(stated.date.date()):
+        # A bare day agrees with the file, whose time of day still orders that day's runs.
+        given = replace(given, date=None)
+    return first_wins(given, stated)
 
 
 def name_benchmarks(

@@ -39,7 +39,7 @@ def choose_format(file: File, found: Found, name: str | None) -> Format | None:
         return recognised
     if formats.is_companion(file):
         return None
-    expected = found.named or found.path.name.endswith(_RESULT_SUFFIXES)
+    expected = found.named or found.path.endswith(_RESULT_SUFFIXES)
     if expected and (damage := formats.damage(file)):
         raise damage
     if found.named:

@@ -35,10 +35,10 @@ def define(
     table = t.Definition
     query = select(table.id, table.fields).filter_by(origin=origin, holder=holder)
     stored = {
-        _key(earlier := msgspec.convert(fields, Definition)): (id, earlier)
+        key_of(earlier := msgspec.convert(fields, Definition)): (id, earlier)
         for id, fields in connection.execute(query)
     }
-    wanted = {_key(each): each for each in definitions}
+    wanted = {key_of(each): each for each in definitions}
     changed = {
         key: each for key, each in wanted.items() if key not in stored or stored[key][1] != each
     }
@@ -60,6 +60,6 @@ def define(
     return len(changed), [stored[key][1] for key in sorted(dropped)]
 
 
-def _key(definition: Definition) -> str:
+def key_of(definition: Definition) -> str:
     places = [getattr(definition, name, None) for name in _IDENTITY]
     return json.dumps([type(definition).__name__, definition.name, *places])

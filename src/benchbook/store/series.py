@@ -1,17 +1,22 @@
 """Finding the series of a measurement, and with it its benchmark, scope, counter and profiler."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, update
 
-from benchbook.records import Benchmark, Better, Counter, Measurement
+from benchbook.records import Benchmark, Better, Counter, Measurement, Scope
 from benchbook.store import tables as t
-from benchbook.store.ids import Ids
+from benchbook.store.ids import Ids, Key
 from benchbook.store.packing import pack_scope
+
+_Series = tuple[Benchmark, Scope, Counter]
 
 
 class SeriesIds:
-    """Remembers what it has found, so it must be dropped when a transaction rolls back."""
+    """Remembers what it has found, so it must be dropped after a rollback or upkeep."""
+
+    KEY = ("benchmark_id", "scope_id", "counter_id", "machine_id")
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -28,10 +33,11 @@ class SeriesIds:
         )
         self._series: Ids[Better] = Ids(
             connection,
-            (t.Series.benchmark_id, t.Series.scope_id, t.Series.counter_id, t.Series.machine_id),
+            tuple(getattr(t.Series, name) for name in self.KEY),
             lambda better: {"better": better},
         )
         self._counter_ids: dict[Counter, int] = {}
+        self._by_machine: dict[int, dict[_Series, int]] = defaultdict(dict)
 
     def machine(self, name: str) -> int:
         return self._machines.of({(name,): None})[name,]
@@ -42,20 +48,33 @@ class SeriesIds:
         return [ids[key] for key, _ in keyed]
 
     def series(self, measurements: Sequence[Measurement], machine_id: int) -> list[int]:
-        benchmark_ids = self.benchmarks(each.benchmark for each in measurements)
-        scopes = [(pack_scope(each.scope),) for each in measurements]
-        scope_ids = self._scopes.of(dict.fromkeys(scopes))
+        known = self._by_machine[machine_id]
+        keys = [(each.benchmark, each.scope, each.counter) for each in measurements]
+        try:
+            return [known[key] for key in keys]
+        except KeyError:
+            new = list(dict.fromkeys(key for key in keys if key not in known))
+        known.update(zip(new, self._find(new, machine_id), strict=True))
+        return [known[key] for key in keys]
+
+    def with_key(self, key: Key, better: Better) -> int:
+        """The series whose columns `KEY` have these values."""
+        return self._series.of({key: better})[key]
+
+    def _find(self, series: Sequence[_Series], machine_id: int) -> list[int]:
+        benchmark_ids = self.benchmarks(benchmark for benchmark, _, _ in series)
+        scope_ids = self._scopes.of({(pack_scope(scope),): None for _, scope, _ in series})
         keyed = [
             (
-                (benchmark_id, scope_ids[scope], self._counter(each.counter), machine_id),
-                each.counter.better,
+                (benchmark_id, scope_ids[pack_scope(scope),], self.counter(counter), machine_id),
+                counter.better,
             )
-            for each, benchmark_id, scope in zip(measurements, benchmark_ids, scopes, strict=True)
+            for (_, scope, counter), benchmark_id in zip(series, benchmark_ids, strict=True)
         ]
         ids = self._series.of(dict(keyed))
         return [ids[key] for key, _ in keyed]
 
-    def _counter(self, counter: Counter) -> int:
+    def counter(self, counter: Counter) -> int:
         if counter not in self._counter_ids:
             profiler = (counter.profiler.library, counter.profiler.name)
             key = (self._profilers.of({profiler: None})[profiler], counter.name, counter.dimension)

@@ -1,57 +1,115 @@
-"""The ingested files: keeping them, and what they are already stored as."""
+"""The ingested files: keeping them, giving them back, and what they are already stored as."""
 
 import hashlib
 import zlib
+from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import msgspec
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, null, select
 
-from benchbook.records import Hints, Source
+from benchbook.errors import ReadError
+from benchbook.records import Hints, Labels, Source
 from benchbook.store import tables as t
 
 
-def add(connection: Connection, source: Source, now: datetime) -> int:
-    options: dict[str, Any] = msgspec.to_builtins(source.options) | msgspec.to_builtins(
-        source.hints
-    )
-    row = {
-        "path": source.path,
-        "format": source.format,
-        "digest": _keep(connection, source.data),
-        "companions": {path: _keep(connection, data) for path, data in source.companions.items()},
-        "options": {name: value for name, value in options.items() if value},
-        "ingested": now,
-    }
-    return connection.execute(insert(t.Source).returning(t.Source.id), row).scalar_one()
+class Kept(msgspec.Struct, frozen=True):
+    """A source as the book holds it, with digests in place of bytes."""
+
+    path: str
+    format: str
+    digest: str
+    companions: Mapping[str, str]
+    options: Mapping[str, Any]
+    default_suite: str | None
+    ingested: datetime
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        digest: str,
+        companions: Mapping[str, str],
+        default_suite: str | None,
+        ingested: datetime,
+    ) -> Self:
+        given = msgspec.to_builtins(source.options) | msgspec.to_builtins(source.hints)
+        # An empty suite is a suite.
+        options = {name: value for name, value in given.items() if value or value == ""}
+        return cls(source.path, source.format, digest, companions, options, default_suite, ingested)
+
+    @property
+    def labels(self) -> Labels:
+        return msgspec.convert(self.options, Labels)
+
+    @property
+    def hints(self) -> Hints:
+        return msgspec.convert(self.options, Hints)
 
 
-def _keep(connection: Connection, data: bytes) -> str:
-    digest = _digest(data)
-    if not connection.scalar(select(t.Content.digest).filter_by(digest=digest)):
-        connection.execute(insert(t.Content), {"digest": digest, "data": zlib.compress(data)})
-    return digest
+class Earlier(NamedTuple):
+    """One part that a file gave."""
+
+    options: Mapping[str, Any]
+    companions: Mapping[str, str]
+    run_id: int | None
+    """None if the run was removed."""
 
 
-def _digest(data: bytes) -> str:
+def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def has(connection: Connection, data: bytes) -> bool:
-    return connection.scalar(select(t.Source.id).filter_by(digest=_digest(data))) is not None
+def compress(data: bytes) -> bytes:
+    # Results are mostly digits, on which higher levels take thrice the time to save a tenth.
+    return zlib.compress(data, 1)
 
 
-def runs_from(connection: Connection, path: str, data: bytes, hints: Hints) -> tuple[int, ...]:
-    """The ids of the runs that these bytes gave from this path, under whatever labels."""
-    query = select(t.Source.options, t.Part.run_id).join(t.Part).order_by(t.Part.run_id)
-    rows = connection.execute(query.where(t.Source.digest == _digest(data), t.Source.path == path))
-    return tuple(run_id for options, run_id in rows if msgspec.convert(options, Hints) == hints)
+def compressed(connection: Connection, digest: str) -> bytes:
+    if (data := connection.scalar(select(t.Content.data).filter_by(digest=digest))) is None:
+        raise ReadError("its kept copy is missing", "restore the book from a backup")
+    return data
 
 
-def machines_of(connection: Connection, run_name: str) -> list[str]:
-    query = select(t.Machine.name).join(t.Run).where(t.Run.name == run_name)
-    return sorted(connection.scalars(query))
+def content(connection: Connection, digest: str) -> bytes:
+    try:
+        if digest_of(data := zlib.decompress(compressed(connection, digest))) == digest:
+            return data
+    except zlib.error:
+        pass
+    raise ReadError("its kept copy is damaged", "restore the book from a backup")
+
+
+def kept(connection: Connection) -> dict[int, Kept]:
+    """By id, in the order of ingesting."""
+    columns = (getattr(t.Source, name) for name in Kept.__struct_fields__)
+    rows = connection.execute(select(t.Source.id, *columns).order_by(t.Source.id))
+    return {id: Kept(*fields) for id, *fields in rows}
+
+
+def parts(connection: Connection) -> dict[int, dict[str, int]]:
+    """For each run, its parts with the ids of their sources, in the order of ingesting."""
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for row in connection.execute(select(t.Part).order_by(t.Part.source_id, t.Part.run_id)):
+        found[row.run_id][row.identity] = row.source_id
+    return dict(found)
+
+
+def earlier(connection: Connection) -> dict[tuple[str, str], list[Earlier]]:
+    """What each path and digest has given, under whatever labels."""
+    stored, gone = t.Source, t.Removal
+    found = defaultdict(list)
+    for query in (
+        select(stored.path, stored.digest, stored.options, stored.companions, t.Part.run_id)
+        .join(t.Part)
+        .order_by(t.Part.run_id),
+        select(gone.path, gone.digest, gone.options, gone.companions, null()),
+    ):
+        for path, digest, *fields in connection.execute(query):
+            found[path, digest].append(Earlier(*fields))
+    return dict(found)
 
 
 def by_run(connection: Connection) -> dict[int, list[tuple[str, str]]]:

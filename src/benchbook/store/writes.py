@@ -1,24 +1,31 @@
 """Storing a file's runs: whole, once, or not at all."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import timedelta
+from typing import Any, Self
 
 import msgspec
-from msgspec.structs import replace
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from msgspec.structs import asdict, replace
+from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy.exc import DBAPIError
 
 from benchbook.counters.builtins import builtin_definitions
 from benchbook.dates import format_date
 from benchbook.errors import ReadError
 from benchbook.matching import same_commit
-from benchbook.records import Failure, IdentifiedRun, Labels, Measurement, Source, pool
-from benchbook.store import sources
+from benchbook.records import Failure, Labels, Measurement, Run, pool
+from benchbook.store import renames
 from benchbook.store import tables as t
+from benchbook.store.database import Database
 from benchbook.store.definitions import define
+from benchbook.store.driver import Driver, Rows, Table, columns_of
+from benchbook.store.naming import Rename
 from benchbook.store.packing import pack_samples, unpack_samples
+from benchbook.store.removals import batches
 from benchbook.store.series import SeriesIds
+from benchbook.store.sources import Kept
 
 _LONGEST_RUN = timedelta(hours=12)
 _OWN_NAME = "give each execution a --run name of its own"
@@ -27,82 +34,177 @@ _OWN_NAME = "give each execution a --run name of its own"
 class Writer:
     """Writes the files of one command. A dry run does all the same, but never commits."""
 
-    def __init__(self, connection: Connection, *, dry_run: bool = False) -> None:
+    def __init__(self, database: Database, connection: Connection, dry_run: bool) -> None:
+        self._database = database
         self.connection = connection
-        self._begin = connection.begin_nested if dry_run else connection.begin
-        self._ids = SeriesIds(connection)
-        self._libraries: set[str] = set()
-        self._now = datetime.now(UTC)
+        self.renames: Sequence[Rename] = ()
+        self._driver = Driver(connection)
+        self._dry_run = dry_run
+        self._generation: object = None
+        self._forget()
+        if dry_run:
+            connection.begin()
+
+    @classmethod
+    @contextmanager
+    def of(cls, database: Database, *, dry_run: bool = False) -> Iterator[Self]:
+        with database.writing() as connection:
+            yield cls(database, connection, dry_run)
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        """Between transactions, a view of what has been written that holds up no other writer."""
+        return nullcontext(self.connection) if self._dry_run else self._database.reading()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """One turn as the only writer."""
+        with self._forgetting(), nullcontext() if self._dry_run else self.connection.begin():
+            self.catch_up()
+            yield
+
+    @contextmanager
+    def whole(self) -> Iterator[None]:
+        """Within a transaction, work that an error undoes alone."""
+        with self._forgetting(), self._driver.savepoint():
+            yield
+
+    @contextmanager
+    def if_possible(self) -> Iterator[None]:
+        """A transaction that a book can do without, as one that is read-only must."""
+        with suppress(DBAPIError), self.transaction():
+            yield
+
+    def catch_up(self) -> None:
+        """Upkeep, perhaps in another process, may have deleted or renamed what is remembered."""
+        generation = self._driver.rows("SELECT max(id) FROM generations")
+        if generation != self._generation:
+            self._forget()
+            self._generation, self.renames = generation, list(renames.log(self.connection))
+
+    @contextmanager
+    def _forgetting(self) -> Iterator[None]:
         try:
-            with self._begin():
-                yield
+            yield
         except BaseException:
-            self._ids = SeriesIds(self.connection)
-            self._libraries.clear()
+            self._forget()
+            self._generation = None
             raise
 
-    def stored_as(self, parts: Sequence[str]) -> dict[str, int]:
-        """The run's id for each of these parts that the book already has."""
-        query = select(t.Part.identity, t.Part.run_id)
-        batches = (parts[start : start + 500] for start in range(0, len(parts), 500))
-        return {
-            row.identity: row.run_id
-            for batch in batches
-            for row in self.connection.execute(query.where(t.Part.identity.in_(batch)))
-        }
+    def _forget(self) -> None:
+        self._ids = SeriesIds(self.connection)
+        self._libraries: set[str] = set()
 
-    def add(self, source: Source, runs: Sequence[IdentifiedRun]) -> list[int]:
-        source_id = sources.add(self.connection, source, self._now)
-        for library in {m.counter.profiler.library for each in runs for m in each.run.measurements}:
-            self._add_builtin(library)
-        return [self._add_run(run, source_id) for run in runs]
+    def stored_as(self, parts: Collection[str], restore: bool = False) -> dict[str, int | None]:
+        """For each of these parts that the book has had, its run's id, or None if it is removed.
 
-    def _add_builtin(self, library: str) -> None:
-        """The book keeps its own copy, so that it explains itself to any reader of SQL."""
-        if library not in self._libraries and (builtin := builtin_definitions(library)):
-            define(self.connection, "builtin", library, builtin)
-        self._libraries.add(library)
-
-    def _insert(self, table: type[t.Base], **values: Any) -> Any:
-        key = self.connection.execute(insert(table), values).inserted_primary_key
-        return key and key[0]
-
-    def _add_run(self, identified: IdentifiedRun, source_id: int) -> int:
-        run, labels = identified.run, identified.run.labels
-        machine_id = self._ids.machine(str(labels.machine))
-        same = select(t.Run).where(t.Run.identity == identified.identity)
-        earlier = self.connection.execute(same).first() if labels.run else None
-        if earlier:
-            run_id: int = earlier.id
-            joined = _joined(earlier, labels)
-            self.connection.execute(update(t.Run).where(t.Run.id == run_id).values(joined))
-        else:
-            run_id = self._insert(
-                t.Run,
-                identity=identified.identity,
-                name=labels.run,
-                machine_id=machine_id,
-                date=labels.date,
-                commit_hash=labels.commit,
-                commit_date=labels.commit_date,
-                branch=labels.branch,
-                meta=labels.meta,
+        `restore` first forgets that any of them was.
+        """
+        found: dict[str, int | None] = {}
+        for batch in batches(parts):
+            if restore:
+                self.connection.execute(delete(t.Removal).where(t.Removal.identity.in_(batch)))
+            among = f"WHERE identity IN ({', '.join('?' * len(batch))})"
+            sql = f"SELECT identity, run_id FROM parts {among} UNION ALL "
+            found.update(
+                self._driver.rows(f"{sql} SELECT identity, NULL FROM removals {among}", *batch * 2)
             )
-        self._insert(t.Part, identity=identified.part, run_id=run_id, source_id=source_id)
-        by_series: dict[int, Measurement] = {}
-        series_ids = self._ids.series(run.measurements, machine_id)
-        for id, each in zip(series_ids, run.measurements, strict=True):
-            by_series[id] = pool(by_series[id], each) if id in by_series else each
+        return {part: found[part] for part in parts if part in found}
+
+    def has_source(self, digest: str) -> bool:
+        return bool(self._driver.rows("SELECT id FROM sources WHERE digest = ? LIMIT 1", digest))
+
+    def named(self, name: str) -> dict[str, str]:
+        """The machine of each run of this name, by the run's identity, oldest first."""
+        query = select(t.Run.identity, t.Machine.name).join(t.Machine).where(t.Run.name == name)
+        return {row.identity: row.name for row in self.connection.execute(query.order_by(t.Run.id))}
+
+    def parts_of(self, run_id: int) -> set[str]:
+        rows = self._driver.rows("SELECT identity FROM parts WHERE run_id = ?", run_id)
+        return {identity for (identity,) in rows}
+
+    def add_source(self, source: Kept, compressed: Callable[[str], bytes]) -> int:
+        """`compressed` gives the data for a digest that the book lacks."""
+        for digest in (source.digest, *source.companions.values()):
+            if not self._driver.rows("SELECT 1 FROM contents WHERE digest = ?", digest):
+                self._driver.insert(t.Content, digest=digest, data=compressed(digest))
+        return int(self._driver.insert(t.Source, "id", **asdict(source)))
+
+    def add_builtin(self, run: Run) -> None:
+        """The book keeps its own copy, so that it explains itself to any reader of SQL."""
+        for library in {m.counter.profiler.library for m in run.measurements} - self._libraries:
+            if builtin := builtin_definitions(library):
+                define(self.connection, "builtin", library, builtin)
+            self._libraries.add(library)
+
+    def add_run(
+        self, run: Run, identity: str, parts: Mapping[str, int], id: int | None = None
+    ) -> int:
+        """Store a run, or join it to the one of its name. `parts` has each one's source."""
+        labels = run.labels
+        if earlier := self._run(identity=identity) if labels.run else None:
+            run_id, machine_id = earlier.id, earlier.machine_id
+            self._revise(run_id, _joined(earlier, labels))
+        else:
+            machine_id = self._ids.machine(str(labels.machine))
+            row = {"identity": identity, "name": labels.run, "machine_id": machine_id}
+            run_id = self._driver.insert(
+                t.Run, "id", **row, **_placed(labels), **({"id": id} if id else {})
+            )
+        self._driver.insert_all(t.Part, [(part, run_id, source) for part, source in parts.items()])
+        by_series, failures = self._by_series(run, machine_id), run.failures
         if earlier:
             if pooled := self._take_to_pool(run_id, by_series):
                 _check_one_execution(earlier, labels)
             by_series |= pooled
-        self._add_measurements(run_id, by_series)
-        self._add_failures(run_id, run.failures)
-        return run_id
+        noted = {row[1] for row in self._stored(t.Failure, run_id)} if earlier else ()
+        failed = [row for row in self._failure_rows(run_id, failures) if row[1] not in noted]
+        self._driver.insert_all(t.Measurement, _measurement_rows(run_id, by_series))
+        self._driver.insert_all(t.Failure, failed)
+        return int(run_id)
+
+    def rewrite(self, run_id: int, run: Run) -> bool:
+        """Give a run these results and labels, on its own machine. Says whether they differ."""
+        stored = self.connection.execute(select(t.Run).filter_by(id=run_id)).one()
+        wanted: dict[Table, Rows] = {
+            t.Measurement: _measurement_rows(run_id, self._by_series(run, stored.machine_id)),
+            t.Failure: self._failure_rows(run_id, run.failures),
+        }
+        placed = _placed(run.labels)
+        if all(getattr(stored, name) == value for name, value in placed.items()) and all(
+            self._stored(table, run_id) == rows for table, rows in wanted.items()
+        ):
+            return False
+        self._revise(run_id, placed)
+        for table, rows in wanted.items():
+            self.connection.execute(delete(table).filter_by(run_id=run_id))
+            self._driver.insert_all(table, rows)
+        return True
+
+    def _run(self, **key: object) -> Row[Any] | None:
+        return self.connection.execute(select(t.Run).filter_by(**key)).first()
+
+    def _revise(self, run_id: int, columns: Mapping[str, Any]) -> None:
+        revised = update(t.Run).filter_by(id=run_id).values(revision=t.Run.revision + 1)
+        self.connection.execute(revised.values(columns))
+
+    def _stored(self, table: Table, run_id: int) -> Rows:
+        """A run's rows in the form that they are written in."""
+        columns = (
+            f"CAST({name} AS TEXT)" if name in ("stated", "details") else name
+            for name in columns_of(table)
+        )
+        sql = f"SELECT {', '.join(columns)} FROM {table.__tablename__} WHERE run_id = ? ORDER BY 2"
+        return self._driver.rows(sql, run_id)
+
+    def _by_series(self, run: Run, machine_id: int) -> dict[int, Measurement]:
+        ids = self._ids.series(run.measurements, machine_id)
+        found = dict(zip(ids, run.measurements, strict=True))
+        if len(found) < len(ids):
+            repeats = defaultdict(list)
+            for id, each in zip(ids, run.measurements, strict=True):
+                repeats[id].append(each)
+            found |= {id: pool(*its) for id, its in repeats.items() if len(its) > 1}
+        return found
 
     def _take_to_pool(self, run_id: int, new: dict[int, Measurement]) -> dict[int, Measurement]:
         """Remove the measurements that a joining file repeats, and give the pooled ones."""
@@ -115,40 +217,39 @@ class Writer:
                 self.connection.execute(delete(table).filter_by(run_id=run_id, series_id=id))
         return pooled
 
-    def _add_measurements(self, run_id: int, by_series: dict[int, Measurement]) -> None:
-        # Tuples straight to the driver are several times faster than dicts through Core.
-        rows = [
-            (
-                run_id,
-                series_id,
-                each.value,
-                pack_samples(each.samples),
-                msgspec.json.encode(each.stated).decode() if each.stated else None,
-                msgspec.json.encode(each.details).decode() if each.details else None,
-                each.version,
-                each.failed,
-                each.intervals,
-                each.scaled_by,
-            )
-            for series_id, each in sorted(by_series.items())
-        ]
-        columns = t.Measurement.__table__.columns.keys()
-        marks = ["?" if self.connection.dialect.paramstyle == "qmark" else "%s"] * len(columns)
-        statement = f"INSERT INTO measurements ({', '.join(columns)}) VALUES ({', '.join(marks)})"
-        if rows:
-            self.connection.exec_driver_sql(statement, rows)
-
-    def _add_failures(self, run_id: int, failures: Sequence[Failure]) -> None:
-        if not failures:
-            return
-        noted = set(
-            self.connection.scalars(select(t.Failure.benchmark_id).filter_by(run_id=run_id))
-        )
+    def _failure_rows(self, run_id: int, failures: Sequence[Failure]) -> Rows:
         ids = self._ids.benchmarks(failure.benchmark for failure in failures)
-        for id, failure in dict(zip(ids, failures, strict=True)).items():
-            if id not in noted:
-                fields = {"skipped": failure.skipped, "message": failure.message}
-                self._insert(t.Failure, run_id=run_id, benchmark_id=id, **fields)
+        by_id = dict(zip(ids, failures, strict=True))
+        return [(run_id, id, each.skipped, each.message) for id, each in sorted(by_id.items())]
+
+
+def _measurement_rows(run_id: int, by_series: Mapping[int, Measurement]) -> Rows:
+    encode = msgspec.json.encode
+    return [
+        (
+            run_id,
+            series_id,
+            each.value,
+            pack_samples(each.samples),
+            encode(each.stated).decode() if each.stated else None,
+            encode(each.details).decode() if each.details else None,
+            each.version,
+            each.failed,
+            each.intervals,
+            each.scaled_by,
+        )
+        for series_id, each in sorted(by_series.items())
+    ]
+
+
+def _placed(labels: Labels) -> dict[str, Any]:
+    return {
+        "date": labels.date,
+        "commit_hash": labels.commit,
+        "commit_date": labels.commit_date,
+        "branch": labels.branch,
+        "meta": labels.meta,
+    }
 
 
 def _check_one_execution(earlier: Row[Any], labels: Labels) -> None:

@@ -1,0 +1,103 @@
+"""Reading a kept source again, from the book's own copy and never from where the file lay."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, Self
+
+from sqlalchemy import Connection
+
+from benchbook import formats
+from benchbook.errors import NotFoundError, ReadError
+from benchbook.ingest.finding import STDIN
+from benchbook.ingest.identity import part_identities
+from benchbook.ingest.labelling import collect, name_benchmarks
+from benchbook.ingest.opening import Contents, read
+from benchbook.reading import File, Format
+from benchbook.records import Labels, Run, Source
+from benchbook.store import sources
+from benchbook.store.sources import Kept
+
+
+class Reread(NamedTuple):
+    source: Kept
+    format: Format
+    contents: Contents
+    by_part: dict[str, Run]
+
+    def run(self, part: str) -> Run:
+        """With the labels that the file states, and its benchmarks named as they were then."""
+        if part not in self.by_part:
+            remedy = "remove the run, and ingest the file again"
+            raise ReadError("today's reader does not find the stored run in it", remedy)
+        defaults = Labels(suite=self.source.default_suite)
+        named = name_benchmarks(self.by_part[part], self.source.labels, defaults, self.source.path)
+        return collect(named, [])
+
+
+class Rereader:
+    """Readers look beside a file for its companions, so those are laid out in a folder."""
+
+    def __init__(self, scratch: Path, project: Path) -> None:
+        # Deep enough that no reader's `../..` leaves it.
+        self._root = scratch.joinpath(*"____")
+        self._project = project
+        self._laid_out: object = None
+        self._last: Reread | None = None
+
+    @classmethod
+    @contextmanager
+    def of(cls, project: Path) -> Iterator[Self]:
+        """`project` is the folder that the sources' paths count from."""
+        with TemporaryDirectory(prefix="benchbook-") as scratch:
+            yield cls(Path(scratch), project)
+
+    def read(self, connection: Connection, source: Kept) -> Reread:
+        """A history file is read once for all its runs."""
+        if not self._last or self._last.source is not source:
+            self._last = self._read(connection, source)
+        return self._last
+
+    def _read(self, connection: Connection, source: Kept) -> Reread:
+        try:
+            format = formats.format_named(source.format)
+        except NotFoundError:
+            cause = f"there is no reader for {source.format!r}"
+            raise ReadError(cause, "install the package that has it") from None
+        data = sources.content(connection, source.digest)
+        path = None if source.path == STDIN else self._lay_out(connection, source)
+        contents = read(format, File(data, path, source.hints))
+        as_given = Source(source.path, source.format, data, {}, source.labels, source.hints)
+        by_part = dict(zip(part_identities(contents.runs, as_given), contents.runs, strict=True))
+        return Reread(source, format, contents, by_part)
+
+    def _lay_out(self, connection: Connection, source: Kept) -> Path:
+        path = self._project / source.path
+        if self._laid_out != (path.parent, source.companions):
+            self._laid_out = None
+            shutil.rmtree(self._root, ignore_errors=True)
+            try:
+                for name, digest in source.companions.items():
+                    copy = self._within(path.parent / name)
+                    for folder in (self._within(path.parent), copy.parent):
+                        folder.mkdir(parents=True, exist_ok=True)
+                    copy.write_bytes(sources.content(connection, digest))
+            except OSError as error:
+                cause = f"its companions cannot be unpacked ({error.strerror})"
+                raise ReadError(cause, "make room in the temporary folder") from None
+            self._laid_out = (path.parent, source.companions)
+        return self._within(path)
+
+    def _within(self, path: Path) -> Path:
+        """However many `..` a path has, it ends up inside."""
+        return self._root.joinpath(*Path(os.path.normpath(path)).parts[1:])
+
+
+def joined(runs: Sequence[Run]) -> Run:
+    """The results of several files, as one run's. The first file's word on a failure stands."""
+    measurements = tuple(each for run in runs for each in run.measurements)
+    failures = tuple(each for run in reversed(runs) for each in run.failures)
+    return Run("", measurements, failures=failures)

@@ -1,0 +1,89 @@
+"""Looking for damage: in the file, between the tables, and within their rows."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Select, Text, cast, func, or_, select
+
+from benchbook.errors import ReadError
+from benchbook.store import definitions, notes, reads, renames, sightings, sources
+from benchbook.store import tables as t
+from benchbook.units import counted
+
+
+def damage(connection: Connection) -> Iterator[str]:
+    """A sentence for each kind of damage."""
+    if connection.dialect.name == "sqlite":
+        found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars().all()
+        if found != ["ok"]:
+            # What is read from a broken file means little.
+            yield from (f"SQLite finds a fault: {' '.join(line.split())}" for line in found)
+            return
+    for query, noun, fault in _contradictions():
+        if number := connection.scalar(select(func.count()).select_from(query.subquery())):
+            yield f"{counted(number, noun)} {fault}"
+    for what, read in _READERS.items():
+        try:
+            read(connection)
+        except (ValueError, TypeError, AttributeError, msgspec.MsgspecError) as error:
+            yield f"the {what} cannot be read ({error})"
+
+
+def _contradictions() -> Iterator[tuple[Select[Any], str, str]]:
+    links: list[tuple[Any, Any]] = [
+        (key.parent, key.column)
+        for table in t.Base.metadata.sorted_tables
+        for key in sorted(table.foreign_keys, key=lambda key: key.parent.name)
+    ]
+    for child, parent in [*links, (t.Measurement.series_id.expression, t.Series.id.expression)]:
+        orphans = select(child).where(~select(parent).where(parent == child).exists())
+        yield orphans, "row", f"of {child.table.name} with no row in {parent.table.name}"
+    figures = select(t.Measurement.run_id)
+    astray = (
+        figures.join(t.Run)
+        .join(t.Series, t.Series.id == t.Measurement.series_id)
+        .where(t.Series.machine_id != t.Run.machine_id)
+    )
+    yield astray, "measurement", "in a series of another machine than the run's"
+    cut = figures.where(func.length(t.Measurement.samples) % 8 != 0)
+    yield cut, "measurement", "with samples that are cut short"
+
+    def has(table: Any) -> Any:
+        return select(table.run_id).where(table.run_id == t.Run.id).exists()
+
+    yield select(t.Run.id).where(~has(t.Part)), "run", "with no source"
+    yield select(t.Run.id).where(~or_(has(t.Measurement), has(t.Failure))), "run", "with no results"
+
+
+def _read_statistics(connection: Connection) -> None:
+    for column, shape in ((t.Measurement.stated, float), (t.Measurement.details, str)):
+        decode = msgspec.json.Decoder(dict[str, shape]).decode  # type: ignore[valid-type]
+        query = select(cast(column, Text)).where(column.is_not(None))
+        with connection.execute(query.execution_options(yield_per=10_000)) as rows:
+            for (text,) in rows:
+                decode(text)
+
+
+_READERS: dict[str, Callable[[Connection], object]] = {
+    "runs": reads.runs,
+    "series": lambda connection: reads.series(connection, reads.benchmarks(connection)),
+    "statistics": _read_statistics,
+    "definitions": definitions.statements,
+    "notes": notes.notes,
+    "renames": renames.log,
+    "remembered paths": sightings.sightings,
+    "sources": sources.kept,
+}
+
+
+def lost_sources(connection: Connection) -> Iterator[tuple[str, ReadError]]:
+    """The path of each source whose bytes, or whose companions', are not those it was read from."""
+    sound: set[str] = set()
+    for source in sources.kept(connection).values():
+        try:
+            for digest in {source.digest, *source.companions.values()} - sound:
+                sources.content(connection, digest)
+                sound.add(digest)
+        except ReadError as error:
+            yield source.path, error

@@ -1,0 +1,144 @@
+"""Whole books: recognising one, copying its file, and the rows that a merge takes across."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import Connection, event, func, insert, select
+from sqlalchemy.engine import ExceptionContext
+
+from benchbook.definitions import Definition, Origin
+from benchbook.errors import DatabaseError, ReadError
+from benchbook.listings import RunRow
+from benchbook.records import Labels, Measurement, Note, Run
+from benchbook.store import reads
+from benchbook.store import tables as t
+from benchbook.store.database import Database
+
+_FIGURES = [name for name in reads.Stored._fields if name in Measurement.__struct_fields__]
+
+
+def is_book(path: Path) -> bool:
+    """SQLite must do the looking: closing a plain file drops this process's locks on it."""
+    address = f"{path.absolute().as_uri()}?mode=rw"
+    tables = "SELECT count(*) FROM sqlite_master WHERE name IN ('series', 'measurements')"
+    try:
+        with closing(sqlite3.connect(address, uri=True)) as raw:
+            return bool(raw.execute(tables).fetchone()[0] == 2)
+    except sqlite3.Error as error:
+        # In a read-only folder, SQLite knows the file but cannot make its log.
+        return error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_BUSY"))
+
+
+@contextmanager
+def other_book(location: str) -> Iterator[Connection]:
+    """One state of a book to read from. Its faults are `ReadError`s, unlike our own book's."""
+
+    def blame(context: ExceptionContext) -> None:
+        cause = str(context.original_exception).partition("\n")[0]
+        raise ReadError(f"the book cannot be read ({cause})", "run `benchbook verify` on it")
+
+    stack = ExitStack()
+    try:
+        try:
+            other = stack.enter_context(closing(Database(location, readonly=True, create=False)))
+            connection = stack.enter_context(other.reading())
+        except DatabaseError as error:
+            raise ReadError(str(error)) from None
+        event.listen(connection.engine, "handle_error", blame)
+        yield connection
+    finally:
+        # It is not shown the exception, which it would take for its own.
+        stack.close()
+
+
+def is_in(connection: Connection, path: str) -> bool:
+    """Whether this is the book's own file."""
+    if connection.dialect.name != "sqlite":
+        return False
+    own = connection.exec_driver_sql("PRAGMA database_list").all()[0].file
+    with suppress(OSError, ValueError):
+        return bool(own) and Path(own).samefile(path)
+    return False
+
+
+def copy_file(connection: Connection, path: Path) -> bool:
+    """Copy the book page by page as it is at one moment. False if it is not in SQLite."""
+    raw = connection.connection.driver_connection
+    if not isinstance(raw, sqlite3.Connection):
+        return False
+    with closing(sqlite3.connect(path)) as copy:
+        raw.backup(copy)
+    return True
+
+
+def is_unused(connection: Connection) -> bool:
+    """Whether the book has never had a run."""
+    keys = (t.Run.identity, t.Removal.identity)
+    return not any(connection.scalar(select(key).limit(1)) for key in keys)
+
+
+def continue_run_ids(connection: Connection) -> None:
+    """SQLite goes on from the highest id by itself."""
+    if connection.dialect.name == "postgresql":
+        sequence = func.pg_get_serial_sequence("runs", "id")
+        connection.execute(select(func.setval(sequence, func.max(t.Run.id))))
+
+
+def records(connection: Connection, runs: Sequence[RunRow]) -> Iterator[Run]:
+    """Stored runs, as a reader would give them."""
+    benchmarks, counters = reads.benchmarks(connection), reads.counters(connection)
+    series = {
+        each.id: (
+            benchmarks[each.benchmark_id],
+            replace(counters[each.counter_id], better=each.better),
+            each.scope,
+        )
+        for each in reads.series(connection, benchmarks)
+    }
+    failures = reads.failures(connection)
+    for run in runs:
+        measurements = []
+        for each in reads.measurements(connection, [run.id], series):
+            benchmark, counter, scope = series[each.series_id]
+            fields = {name: getattr(each, name) for name in _FIGURES}
+            measurements.append(Measurement(benchmark, counter, scope=scope, **fields))
+        yield Run("", tuple(measurements), labels_of(run), tuple(failures.get(run.id, ())))
+
+
+def labels_of(run: RunRow) -> Labels:
+    names = ("machine", "date", "commit", "commit_date", "branch", "meta")
+    return Labels(run=run.name, **{name: getattr(run, name) for name in names})
+
+
+def definitions(connection: Connection) -> dict[tuple[Origin, str], list[Definition]]:
+    """By origin and holder."""
+    found = defaultdict(list)
+    for row in connection.execute(select(t.Definition).order_by(t.Definition.id)):
+        found[row.origin, row.holder].append(msgspec.convert(row.fields, Definition))
+    return dict(found)
+
+
+def notes(connection: Connection) -> dict[Note, str]:
+    """Each with its holder."""
+    rows = connection.execute(select(t.Note))
+    return {msgspec.convert(row.fields, Note): row.holder for row in rows}
+
+
+def add_note(connection: Connection, note: Note, holder: str) -> None:
+    row = {"id": note.id, "holder": holder, "fields": msgspec.to_builtins(note)}
+    connection.execute(insert(t.Note), row)
+
+
+def take_removals(connection: Connection, other: Connection) -> set[int]:
+    """Copy the other book's removals, except of runs that this one has. Gives those runs' ids."""
+    ours = set(connection.scalars(select(t.Removal.identity)))
+    stored = {row.identity: row.run_id for row in connection.execute(select(t.Part))}
+    theirs = other.execute(select(t.Removal)).all()
+    if new := [row for row in theirs if row.identity not in ours and row.identity not in stored]:
+        connection.execute(insert(t.Removal), [row._asdict() for row in new])
+    return {stored[row.identity] for row in theirs if row.identity in stored}

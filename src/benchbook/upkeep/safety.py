@@ -1,0 +1,68 @@
+"""Checking a book for damage, and copying it."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection
+
+from benchbook.config import Config
+from benchbook.errors import DatabaseError, Error
+from benchbook.records import Problem
+from benchbook.store import checks, copying
+from benchbook.store.database import Database
+from benchbook.store.writes import Writer
+
+_REMEDY = "restore the book from a backup"
+
+
+def verify(database: Database) -> list[Problem]:
+    causes: list[str] = []
+    try:
+        with database.reading() as connection:
+            causes += checks.damage(connection)
+            if not causes:
+                lost = checks.lost_sources(connection)
+                causes += (f"of the source {path}, {error.cause}" for path, error in lost)
+    except DatabaseError as error:
+        cause, _, remedy = str(error).rpartition("; ")
+        return [Problem(cause, remedy, severity="error", file=database.name)]
+    return [Problem(cause, _REMEDY, severity="error", file=database.name) for cause in causes]
+
+
+def backup(database: Database, config: Config, path: Path) -> Path:
+    """The copy takes its name only when it is whole and on the disk."""
+    if any(part.startswith("postgres") and part.endswith(":") for part in path.parts):
+        raise Error("a backup is a file; to copy a book to a server, ingest it with --db URL")
+    if os.path.lexists(path):
+        raise Error(f"{path} exists; give the backup a new name")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".benchbook-", dir=path.parent) as folder:
+            copy = Path(folder, "copy.db")
+            with database.reading() as connection:
+                _copy(connection, config, copy, path)
+            with copy.open("rb+") as file:
+                os.fsync(file.fileno())
+            copy.rename(path)
+    except OSError as error:
+        raise _unwritten(path, error.strerror) from None
+    return path
+
+
+def _copy(connection: Connection, config: Config, copy: Path, path: Path) -> None:
+    from benchbook.ingest.merging import take_all
+
+    try:
+        if not copying.copy_file(connection, copy):
+            new = Database(str(copy), readonly=False, create=True)
+            with closing(new), Writer.of(new) as writer:
+                take_all(writer, config, connection, restore=False)
+    except sqlite3.Error as error:
+        raise _unwritten(path, error) from None
+
+
+def _unwritten(path: Path, cause: object) -> Error:
+    return Error(f"{path} cannot be written ({cause}); check the folder, and that it has room")

@@ -1,0 +1,18 @@
+import pytest
+from sqlalchemy import text
+
+
+@pytest.fixture
+def column():
+    """The first column of a query, for what the interface does not show."""
+
+    def column(book, query):
+        with book._database.reading() as connection:
+            return list(connection.scalars(text(query)))
+
+    return column
+
+
+@pytest.fixture
+def rows_of(column):
+    return lambda book, table: column(book, f"SELECT count(*) FROM {table}")[0]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_PASSWORD = re.compile(r"(://[^\s:/]*:)\S{1,1000}(?=@)|(password=)[^\s&]+")
+_PASSWORDS = (re.compile(r"(password=)[^\s&]+"), re.compile(r"(\w\w://?[^\s:/]*:)\S{1,999}(?=@)"))
 
 
 class Error(Exception):
@@ -49,4 +49,6 @@ def missing_extra(feature: str, extra: str, package: str) -> str:
 
 def without_passwords(message: str) -> str:
     """For a message that may quote a URL which was given in the wrong place."""
-    return _PASSWORD.sub(r"\1\2***", message)
+    for password in _PASSWORDS:
+        message = password.sub(r"\1***", message)
+    return message

@@ -14,7 +14,7 @@ from typing import Any, TextIO
 import click
 
 from benchbook.cli.output import say
-from benchbook.errors import Error, without_passwords
+from benchbook.errors import Error
 
 BAD_INPUT = 2
 DEFECT = 70
@@ -51,13 +51,16 @@ def _ending_plainly() -> Iterator[None]:
     except (Exception, KeyboardInterrupt) as error:
         status, message = _ending(error)
         with suppress(OSError):
-            say(*without_passwords(message).split("\n"))
+            say(*message.split("\n"))
         for stream in (sys.stdout, sys.stderr):
             _flush_or_discard(stream)
         sys.exit(status)
 
 
 def _ending(error: BaseException) -> tuple[int, str]:
+    # Code that Ctrl-C cuts short can fail in its turn as it tidies up.
+    if error.__context__ and (earlier := _ending(error.__context__))[0] == INTERRUPTED:
+        return earlier
     match error:
         case Error():
             return BAD_INPUT, f"error: {error}"

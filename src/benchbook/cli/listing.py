@@ -184,8 +184,8 @@ def export(
     ending = Path(out or "").suffix.removeprefix(".")
     format = format or (ending if ending in _EXPORT_FORMATS else "csv")
     with (
-        _open(db, config) as book,
         stdout_to(Path(out)) if out else nullcontext(),
+        _open(db, config) as book,
         closing(book.iter_measurements(**filters)) as batches,  # type: ignore[type-var]
     ):
         if format == "parquet":

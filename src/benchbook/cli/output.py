@@ -13,6 +13,8 @@ import click
 import msgspec
 from rich.cells import cell_len
 
+from benchbook.errors import without_passwords
+
 if TYPE_CHECKING:
     from benchbook.listings import Listing
 
@@ -27,7 +29,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 def say(*lines: str) -> None:
     """Progress and problems go to stderr."""
     for line in lines:
-        click.echo(_inert(line), err=True)
+        click.echo(_inert(without_passwords(line)), err=True)
 
 
 def print_listing(listing: "Listing[Any]", format: str, columns: Columns) -> None:

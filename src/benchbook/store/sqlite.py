@@ -95,12 +95,10 @@ class SQLite:
         return _EXPLANATIONS.get(_code(error))
 
     def close(self) -> None:
+        self.engine.dispose()
         wrote, self._wrote = self._wrote, False
-        try:
-            if wrote:
-                self._empty_the_log()
-        finally:
-            self.engine.dispose()
+        if wrote and self.path and _has_log(self.path):
+            self._empty_the_log()
 
     def _connect(self) -> sqlite3.Connection:
         address = self.path.as_uri() if self.path else ":memory:"
@@ -133,8 +131,8 @@ class SQLite:
 
     def _empty_the_log(self) -> None:
         """SQLite does this itself only when no other process has the file open."""
-        with self.engine.connect() as connection:
-            if not any(_checkpoint(_raw(connection)) for _ in _attempts(_WAIT_FOR_READERS)):
+        with closing(self._connect()) as raw:
+            if not any(_checkpoint(raw) for _ in _attempts(_WAIT_FOR_READERS)):
                 _log.warning(
                     "warning: another program is still reading %s, so the newest changes are in"
                     " its -wal file; copy it with `benchbook backup`",

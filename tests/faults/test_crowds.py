@@ -1,0 +1,97 @@
+"""Several processes at one book."""
+
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+import benchbook
+
+BOTH = pytest.mark.parametrize("location", ["sqlite", "postgresql"], indirect=True)
+
+
+def values(location):
+    with benchbook.open(location, readonly=True) as book:
+        return sorted(row.value for row in book.measurements(benchmark="b0"))
+
+
+@contextmanager
+def another_program(script):
+    """It runs some SQL on the book, and then keeps it open."""
+    code = "import sqlite3, sys; (b := sqlite3.connect('benchbook.db')).executescript(sys.argv[1])"
+    command = [sys.executable, "-c", f"{code}; print(flush=True); sys.stdin.read()", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        assert program.stdout.readline()
+        try:
+            yield
+        finally:
+            program.kill()
+
+
+@BOTH
+def test_eight_fill_a_new_book_while_another_builds(location, start, nights):
+    files = nights(24)
+    ingests = [start("ingest", *files[3 * n : 3 * n + 9], *files[:2]) for n in range(8)]
+    builds = [start("build").wait() for _ in range(2)]
+    for ending in (*builds, *(each.wait() for each in ingests)):
+        assert (ending.status, "locked" in ending.stderr) == (0, False), ending.stderr
+    assert values(location) == list(range(1, 25))
+    assert list(Path().glob("benchbook.db?*")) == []
+
+
+@BOTH
+def test_several_that_open_an_old_book_upgrade_it_once(location, start, cli, nights, next_release):
+    cli("ingest", *nights(2))
+    next_release()
+    assert [each.wait().status for each in [start("runs") for _ in range(3)]] == [0] * 3
+    assert values(location) == [2, 4]
+
+
+def test_the_file_alone_holds_everything_while_another_has_it_open(run, nights):
+    first, second = nights(2)
+    run("ingest", first)
+    with another_program("SELECT * FROM runs"):
+        assert run("ingest", second).status == 0
+        assert Path("benchbook.db-wal").exists()
+        shutil.copy("benchbook.db", "copy.db")
+    assert values("copy.db") == [1, 2]
+
+
+def test_a_writer_waits_for_a_reader_to_let_it_finish_the_file(start, run, nights):
+    first, second = nights(2)
+    run("ingest", first)
+    with closing(sqlite3.connect("benchbook.db")) as idle:
+        with another_program("BEGIN; SELECT * FROM runs"):
+            ingest = start("ingest", second)
+            while idle.execute("SELECT count(*) FROM runs").fetchall() != [(2,)]:
+                time.sleep(0.01)
+        assert ingest.wait().status == 0
+        shutil.copy("benchbook.db", "copy.db")
+    assert values("copy.db") == [1, 2]
+
+
+def test_a_reader_that_never_ends_gets_a_warning(run, nights, monkeypatch, caplog):
+    monkeypatch.setattr("benchbook.store.sqlite._WAIT_FOR_READERS", 0.02)
+    first, second = nights(2)
+    run("ingest", first)
+    with another_program("BEGIN; SELECT * FROM runs"), benchbook.open() as book:
+        book.ingest(second)
+    assert "still reading benchbook.db" in caplog.text
+    assert values("benchbook.db") == [1, 2]
+
+
+def test_waiting_for_a_writer_ends_with_ctrl_c_or_one_line(run, stop, nights, monkeypatch):
+    first, second = nights(2)
+    seconds = run("ingest", first).seconds
+    with another_program("BEGIN IMMEDIATE"):
+        assert stop(["ingest", second], signal.SIGINT, seconds / 2).status == 130
+        monkeypatch.setattr("benchbook.store.database._WAIT_FOR_WRITERS", 0.02)
+        ending = run("ingest", second)
+    assert (ending.status, "held by another writer" in ending.stderr) == (2, True)
+    assert values("benchbook.db") == [1]

@@ -2,10 +2,9 @@
 
 import shutil
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks.figures import SkippedError
+from benchmarks.figures import SkippedError, require
 
 LOAD_END = "performance.getEntriesByType('navigation')[0].loadEventEnd"
 
@@ -13,8 +12,9 @@ LOAD_END = "performance.getEntriesByType('navigation')[0].loadEventEnd"
 def load_seconds(pages: Iterable[Path]) -> list[float]:
     """The time to the end of each page's load event, from disk and with nothing cached."""
     chromium = shutil.which("chromium")
-    if not chromium or not find_spec("playwright"):
-        raise SkippedError("load times need Playwright, and `chromium` on the PATH")
+    if not chromium:
+        raise SkippedError("load times need `chromium` on the PATH")
+    require("playwright")
     from playwright.sync_api import sync_playwright
 
     seconds = []

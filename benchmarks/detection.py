@@ -6,13 +6,11 @@ Usage: python -m benchmarks.detection [SEED...]
 import argparse
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from benchbook import detect_changes
-from benchmarks.figures import Figure, show
+from benchmarks.figures import Figure, require, show
 from benchmarks.make_series import make_series
 from benchmarks.score import Score, Series, score
-from benchmarks.workbench import require_asv
 
 HELD_OUT_SEEDS = (101, 102, 103, 104, 105)
 """The detector was tuned on 1 to 6. Never tune on these."""
@@ -40,7 +38,6 @@ def compare_with_asv(seeds: Sequence[int]) -> Iterator[Figure]:
 
 
 def _labelled(seed: int) -> Iterator[Series]:
-    record: dict[str, Any]
     for record in make_series(seed):
         yield Series(f"{seed}/{record['name']}", record["values"], record["labels"])
 
@@ -53,7 +50,7 @@ def _measure(detect: Detector, series: list[Series]) -> tuple[Score, float]:
 
 
 def _asv_detector() -> Detector:
-    require_asv()
+    require("asv")
     from asv.step_detect import detect_steps
 
     return lambda series: [[piece[0] for piece in detect_steps(each)[1:]] for each in series]

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Self
 
 
 class SkippedError(Exception):
     """A case, or the rest of one, cannot run here. The message says what it needs."""
+
+
+def require(package: str) -> None:
+    if not find_spec(package):
+        raise SkippedError(f"{package} is not installed; install the `bench` extra")
 
 
 @dataclass(frozen=True, slots=True)

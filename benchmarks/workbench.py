@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import generators
-from benchmarks.figures import SkippedError
+from benchmarks.figures import SkippedError, require
 from benchmarks.processes import Cost, run_python
 from benchmarks.projects import cached, copy_asv_history
 
@@ -37,7 +37,7 @@ class Project:
 
     @cached_property
     def published(self) -> Cost:
-        require_asv()
+        require("asv")
         return run_python(self.folder, "-m", "asv", "publish", "--no-pull")
 
 
@@ -90,8 +90,3 @@ class Workbench:
         # Links, since the largest is over a gigabyte and no case writes into an input file.
         copy = shutil.copytree(original, self.scratch / original.name, copy_function=os.link)
         return Project(copy)
-
-
-def require_asv() -> None:
-    if not find_spec("asv"):
-        raise SkippedError("asv is not installed; install the `bench` extra")

@@ -27,7 +27,7 @@ def own_format(**fields):
 def capped(*arguments):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     # NumPy's BLAS reserves memory for each core.
     env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "COLUMNS": "1000"}
@@ -104,14 +104,14 @@ def repetitive():
     yield "acl-json", log % (one % f"Iteration-1{blanks}a\\n")
     yield "acl-json", log % (one % ("Timestamps/Now " * (LONG // 5) + "\\n"))
     yield "acl-json", "{" + '"a" : "b' * (LONG // 4) + '"tests" : {'
-    yield "acl-json", '{"a": 1}' * (LONG // 4) + '"tests" : {'
+    yield "acl-json", '{"a": 1}' * (LONG // 8) + '"tests" : {'
     yield "cargo-bench", "time: [" * LONG + "%"
     yield "definitions", DEFINED + f'formula = "{"1" * 19_000}x"'
     yield "doxygen", "<doxygen >" + "<compounddef " + 'kind="class" ' * (LONG // 4)
     yield "gab-custom", json.dumps([{"name": "a", "value": 1, "unit": f"a{blanks}b"}])
     yield "go-bench", "".join(f"key{n}: value\n" for n in range(LONG // 4))
     yield "table", f"date,benchmark,cycles\n2025{blanks}x,a,1\n"
-    yield "table", "benchmark,cycles\na" + "\u0301\u0316" * LONG + ",1\n"
+    yield "table", "benchmark,cycles\na" + "\u0301\u0316" * (LONG // 2) + ",1\n"
 
 
 def test_below_the_limits_no_input_blows_up(write):

@@ -40,11 +40,11 @@ _KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"{_KEY_PART}(?:{_KEY_PART}){{{limits.NESTING - 1}}}")
 
 
-def parse_definitions(text: str) -> tuple[Definition, ...]:
+def toml_document(text: str) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise too_deep()
     try:
-        document = tomllib.loads(text)
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise ReadError(f"broken TOML: {error}", "mend it there", line and int(line[1])) from None
@@ -52,6 +52,10 @@ def parse_definitions(text: str) -> tuple[Definition, ...]:
         raise too_deep() from None
     except ValueError:
         raise too_many_digits() from None
+
+
+def parse_definitions(text: str) -> tuple[Definition, ...]:
+    document = toml_document(text)
     if unknown := sorted(document.keys() - {"library", *SECTIONS}):
         raise ReadError(
             f"unknown key {unknown[0]!r}", use_instead(unknown[0], ("library", *SECTIONS))

@@ -12,7 +12,7 @@ from benchbook.definitions import Definition
 from benchbook.errors import ReadError
 from benchbook.reading.addresses import masked_definition, masked_run
 from benchbook.reading.file import File, Item
-from benchbook.reading.problems import not_finite, too_deep
+from benchbook.reading.problems import not_finite, too_deep, too_many_digits
 from benchbook.records import Run, noting_non_finite
 
 # JSON can spell half of a surrogate pair, which no database takes.
@@ -30,6 +30,8 @@ def screened(read: Callable[[File], Iterable[Item]], file: File) -> list[Item]:
             msgspec.json.encode(items)
     except UnicodeEncodeError:
         raise ReadError("a name is not valid Unicode", "correct it") from None
+    except OverflowError:
+        raise too_many_digits() from None
     except RecursionError:
         raise too_deep() from None
     # Only a long file can hold a long name, and only one with an @ an address.

@@ -31,7 +31,7 @@ class Test:
 def sample_count(header: Mapping[str, str]) -> int | None:
     """From release 17.12 the first of several iterations is an unmeasured warm-up."""
     iterations = header.get("Iterations", "")
-    return max(int(iterations) - 1, 1) if iterations.isdecimal() else None
+    return max(int(iterations) - 1, 1) if re.fullmatch(r"\d{1,18}", iterations) else None
 
 
 def printed_settings(text: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -11,6 +12,7 @@ from msgspec import Struct
 
 from benchbook.errors import ReadError
 from benchbook.reading import File, Format, as_text, documents, numbered, shaped, stated_date
+from benchbook.reading.whole import whole_documents
 from benchbook.records import (
     Benchmark,
     Counter,
@@ -25,6 +27,7 @@ from benchbook.records import (
 from benchbook.units import Unit, parse_unit, usual_direction
 
 Figures = list[float | None] | None
+Axes = tuple[tuple[str, ...], ...]
 
 # By the prefix of a benchmark's name, which is all there is once benchmarks.json drops it.
 _KINDS = {
@@ -62,7 +65,7 @@ class _Result(Struct):
     """One benchmark's results. Each list has an item for each combination of parameters."""
 
     result: Figures = None
-    params: list[list[str]] | None = None
+    params: Axes | None = None
     version: str | None = None
     started_at: float | None = None
     samples: list[Figures] | None = None
@@ -82,17 +85,20 @@ class _OldStatistics(Struct):
 
 class _OldResult(Struct):
     result: float | Figures = None
-    params: list[list[str]] | None = None
+    params: Axes | None = None
     samples: list[Figures] | None = None
     stats: list[_OldStatistics | None] | None = None
 
 
-class _Declared(Struct):
+class _Declared(Struct, frozen=True):
     """A benchmark's entry in benchmarks.json."""
 
     type: str = ""
     unit: str | None = None
-    param_names: list[str] = []
+    param_names: tuple[str, ...] = ()
+
+
+_UNDECLARED = _Declared()
 
 
 def recognises(file: File) -> bool:
@@ -108,13 +114,13 @@ def accompanies(file: File) -> bool:
 def read(file: File) -> Iterator[Run | Problem]:
     index = file.companion("../benchmarks.json")
     declared = _declarations(index.data) if index else {}
-    for document in documents(file.text):
+    for document in whole_documents(file.text):
         run = shaped(document.value, _ResultFile)
-        results = {name: _result(run, name) for name in run.results}
+        results = _results(run)
         items = [
             item
             for name, result in results.items()
-            for item in _combinations(name, result, declared.get(name, _Declared()))
+            for item in _combinations(name, result, declared.get(name, _UNDECLARED))
         ]
         starts = [result.started_at for result in results.values() if result.started_at]
         labels = Labels(
@@ -151,6 +157,16 @@ def _machine(run: _ResultFile, file: File) -> str | None:
     return "/".join(str(part) for part in parts if part) or None
 
 
+def _results(run: _ResultFile) -> dict[str, _Result]:
+    if (columns := run.result_columns) is not None:
+        # All at once is quicker. One at a time says which benchmark is at fault.
+        with suppress(ReadError):
+            rows = shaped(run.results, dict[str, list[Any]]).items()
+            named = {name: dict(zip(columns, row, strict=False)) for name, row in rows}
+            return shaped(named, dict[str, _Result])
+    return {name: _result(run, name) for name in run.results}
+
+
 def _result(run: _ResultFile, name: str) -> _Result:
     entry, within = run.results[name], f"the results of {name!r}"
     if run.result_columns is not None:
@@ -175,14 +191,16 @@ def _result(run: _ResultFile, name: str) -> _Result:
 def _combinations(
     name: str, result: _Result, declared: _Declared
 ) -> Iterator[Measurement | Failure | Problem]:
-    axes = result.params or []
+    axes = result.params or ()
     count = prod(map(len, axes))
     if result.result is not None and len(result.result) != count:
         found = len(result.result)
         yield Problem(f"{name!r} has {found} results for {count} combinations, and was left out")
         return
     counter, unit = _counter(name, declared)
-    columns = {key: getattr(result, column) for column, key in _STATISTICS.items()}
+    columns = [
+        (key, its) for column, key in _STATISTICS.items() if (its := getattr(result, column))
+    ]
     for index, benchmark in enumerate(_benchmarks(name, axes, declared.param_names)):
         value = _at(result.result, index)
         if value is None or value != value:
@@ -193,7 +211,7 @@ def _combinations(
             counter,
             unit,
             samples=_at(result.samples, index) or (),
-            stated={key: _at(column, index) for key, column in columns.items()},
+            stated={key: column[index] for key, column in columns if index < len(column)},
             figure=value,
             version=result.version,
         )
@@ -203,19 +221,23 @@ def _at(column: list[Any] | None, index: int) -> Any:
     return column[index] if column and index < len(column) else None
 
 
-def _benchmarks(name: str, axes: list[list[str]], keys: list[str]) -> Iterator[Benchmark]:
+@lru_cache(maxsize=4096)
+def _benchmarks(name: str, axes: Axes, keys: tuple[str, ...]) -> tuple[Benchmark, ...]:
     if not axes:
-        yield Benchmark(name, name)
-        return
+        return (Benchmark(name, name),)
     if len(keys) != len(axes):
-        keys = [f"param{position}" for position in range(1, len(axes) + 1)]
+        keys = tuple(f"param{position}" for position in range(1, len(axes) + 1))
     # A repr's memory address differs from run to run.
     combinations = list(product(*([_ADDRESS.sub("", text) for text in axis] for axis in axes)))
-    for values, suffix in zip(combinations, numbered(combinations), strict=True):
-        parameters = tuple(zip(keys, values, strict=True))
-        yield Benchmark(f"{name}({', '.join(values)}){suffix}", name, parameters)
+    return tuple(
+        Benchmark(
+            f"{name}({', '.join(values)}){suffix}", name, tuple(zip(keys, values, strict=True))
+        )
+        for values, suffix in zip(combinations, numbered(combinations), strict=True)
+    )
 
 
+@lru_cache(maxsize=4096)
 def _counter(name: str, declared: _Declared) -> tuple[Counter, Unit]:
     prefix = _PREFIX.search(name)
     kind = prefix[1].lower() if prefix else _KIND_OF_TYPE.get(declared.type, "track")

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -12,11 +14,16 @@ from benchbook import records
 from benchbook.dates import parse_date
 from benchbook.definitions import CounterDefinition
 from benchbook.errors import ReadError
-from benchbook.reading import File, Format, Item, as_text, documents, shaped, slashed_benchmark
-from benchbook.units import parse_unit, usual_direction
+from benchbook.reading import File, Format, Item, as_text, shaped, slashed_benchmark
+from benchbook.reading.whole import whole_documents
+from benchbook.units import Unit, parse_unit, usual_direction
 
 Name = Annotated[str, Meta(min_length=1)]
 Scalar = str | int | float | bool
+
+_STATISTICS = ("median", "mean", "stddev", "min", "max", "count")
+_UNSTATED = (None,) * len(_STATISTICS)
+_figures = attrgetter(*_STATISTICS)
 
 
 class Measurement(msgspec.Struct, forbid_unknown_fields=True):
@@ -83,7 +90,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Item]:
-    for document in documents(file.text):
+    for document in whole_documents(file.text):
         version = document.value.get("benchbook")
         if type(version) is int and version > 1:
             raise ReadError(f"this is version {version} of the format", "upgrade benchbook")
@@ -119,29 +126,36 @@ def _run(run: Run, content: str) -> Iterator[Item]:
 
 
 def _measurement(entry: Measurement, run: Run) -> list[records.Measurement]:
-    guess = slashed_benchmark(entry.benchmark, entry.suite or run.suite)
-    parameters = guess.parameters if entry.parameters is None else as_text(entry.parameters).items()
-    unit = parse_unit(entry.unit)
-    counter = records.Counter(
-        records.Profiler(entry.library, entry.profiler),
-        entry.counter,
-        unit.base,
-        better=usual_direction(unit.base),
-    )
-    statistics = ("median", "mean", "stddev", "min", "max", "count")
+    parameters = None if entry.parameters is None else tuple(as_text(entry.parameters).items())
+    figures = _figures(entry)
     return records.measure(
-        records.Benchmark(guess.name, entry.family or guess.family, tuple(parameters), guess.suite),
-        counter,
-        unit,
+        _benchmark(entry.benchmark, entry.suite or run.suite, entry.family, parameters),
+        *_counter(entry.library, entry.profiler, entry.counter, entry.unit),
         samples=entry.samples,
-        stated={name: getattr(entry, name) for name in statistics},
+        stated=None if figures == _UNSTATED else dict(zip(_STATISTICS, figures, strict=True)),
         figure=entry.value,
         scope=tuple(entry.scope),
-        details=as_text(entry.details),
+        details=as_text(entry.details) if entry.details else None,
         version=entry.version,
         intervals=entry.intervals and bool(entry.samples),
         failed=entry.benchmark in run.failed,
     )
+
+
+# Each night's file names the same things as the last.
+@lru_cache(maxsize=2**15)
+def _benchmark(
+    name: str, suite: str, family: str | None, parameters: tuple[tuple[str, str], ...] | None
+) -> records.Benchmark:
+    guess = slashed_benchmark(name, suite)
+    parameters = guess.parameters if parameters is None else parameters
+    return records.Benchmark(name, family or guess.family, parameters, suite)
+
+
+@lru_cache(maxsize=1024)
+def _counter(library: str, profiler: str, name: str, spelling: str) -> tuple[records.Counter, Unit]:
+    unit, owner = parse_unit(spelling), records.Profiler(library, profiler)
+    return records.Counter(owner, name, unit.base, better=usual_direction(unit.base)), unit
 
 
 def _date(text: str | None) -> datetime | None:

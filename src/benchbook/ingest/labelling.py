@@ -77,6 +77,8 @@ def name_benchmarks(
     if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
         yield Problem("a benchmark's name has bytes that are not UTF-8", "save the file as UTF-8")
 
+    if not new_name and given.suite is None and not defaults.suite:
+        return run
     apart = across_suites(benchmarks) if given.suite is not None else {}
 
     def renamed(old: Benchmark) -> Benchmark:

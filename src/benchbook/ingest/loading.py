@@ -66,7 +66,7 @@ def unknown(
         loaded = None
         with tally.refusing(found.shown):
             own = _options_for(found, options, config)
-            file = _load(found, own)
+            file = _load(found, own, memory)
             digest = digest_of(file.data)
             if outcome := memory.by_digest(found, stamp, digest, own.hints):
                 tally.pass_over(found.shown, outcome)
@@ -99,12 +99,12 @@ def _options_for(found: Found, options: Options, config: Config) -> Options:
         raise ReadError(f"in its path, {error}", "rename it, year first") from None
 
 
-def _load(found: Found, options: Options) -> "File":
+def _load(found: Found, options: Options, memory: Memory) -> "File":
     from benchbook.reading import File
     from benchbook.reading.decoding import drained
 
     if found.path != STDIN:
-        return File.load(Path(found.path), options.hints)
+        return memory.neighbours.load(Path(found.path), options.hints)
     return File(
         drained(sys.stdin.buffer) if found.data is None else found.data, None, options.hints
     )

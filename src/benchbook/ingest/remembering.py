@@ -5,8 +5,9 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from sqlalchemy import Connection
@@ -19,6 +20,9 @@ from benchbook.records import Hints
 from benchbook.store import sightings, sources
 from benchbook.store.sightings import Outcome, Sighting
 from benchbook.store.writes import Writer
+
+if TYPE_CHECKING:
+    from benchbook.ingest.neighbours import Neighbours
 
 _SECOND = 10**9
 
@@ -37,8 +41,7 @@ class Memory:
     """What came of each path before, under the options and sources of this command."""
 
     def __init__(self, writer: Writer, config: Config, options: Options, sweeping: bool) -> None:
-        self.learned = False
-        """Whether a reader was needed. Only then is it worth changing the book to remember."""
+        self._learned = False
         self._writer = writer
         self._folder = config.folder
         self._restoring = options.restore
@@ -47,7 +50,6 @@ class Memory:
         self._terms = _hash(options.labels, options.hints, options.format, entries)
         self._swept = _hash(self._terms, "under any labels")
         self._unsaved: dict[str, Sighting] = {}
-        self._digest_at = cache(_digest_at)
 
     def by_stamp(self, found: Found, stamp: str | None) -> Outcome | None:
         seen = self._sighting(found)
@@ -84,8 +86,10 @@ class Memory:
         if found.path != STDIN:
             unread = outcome.unrelated or outcome.companion
             terms = self._swept if swept else self._unread if unread else self._terms
-            self._unsaved[found.relative_to(self._folder)] = Sighting(terms, stamp, digest, outcome)
-            self.learned = True
+            path = found.relative_to(self._folder)
+            self._unsaved[path] = new = Sighting(terms, stamp, digest, outcome)
+            old = self._seen.get(path)
+            self._learned |= not old or old._replace(stamp=stamp) != new
 
     def save(self, connection: Connection) -> None:
         sightings.note(connection, self._unsaved)
@@ -93,11 +97,15 @@ class Memory:
 
     @property
     def is_worth_saving(self) -> bool:
-        return self.learned and bool(self._unsaved)
+        """New times alone, as in a fresh checkout, are no reason to change the book."""
+        return self._learned and bool(self._unsaved)
 
     def _sighting(self, found: Found) -> Sighting | None:
         seen = None if found.path == STDIN else self._seen.get(found.relative_to(self._folder))
         if not seen or (self._restoring and seen.outcome.removed):
+            return None
+        # Nothing shows that a companion has arrived, so naming the file has it read again.
+        if found.named and not (self._sweeping or seen.outcome.placed):
             return None
         applies = (
             seen.terms == self._terms
@@ -110,8 +118,16 @@ class Memory:
         return not outcome.depends_on or self._beside_it(found, outcome.depends_on)
 
     def _beside_it(self, found: Found, digests: Mapping[str, str]) -> bool:
-        folder = found.path.rpartition(os.sep)[0]
-        return all(self._digest_at(folder, name) == digest for name, digest in digests.items())
+        at = partial(self.neighbours.digest_at, Path(found.path).parent)
+        with suppress(ReadError):
+            return all(at(name) == digest for name, digest in digests.items())
+        return False
+
+    @cached_property
+    def neighbours(self) -> "Neighbours":
+        from benchbook.ingest.neighbours import Neighbours
+
+        return Neighbours()
 
     @cached_property
     def _seen(self) -> dict[str, Sighting]:
@@ -135,13 +151,3 @@ class Memory:
 
 def _hash(*things: object) -> str:
     return sources.digest_of(ascii(things).encode())[:16]
-
-
-def _digest_at(folder: str, name: str) -> str | None:
-    from benchbook.reading import File
-
-    try:
-        other = File(b"", Path(f"{folder}{os.sep}any")).companion(name)
-    except ReadError:
-        return None
-    return sources.digest_of(other.data) if other else None

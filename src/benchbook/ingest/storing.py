@@ -1,7 +1,9 @@
 """Reading the files that may be new, labelling their runs, and storing those that are."""
 
-from collections.abc import Generator, Iterable
+import gc
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -42,7 +44,6 @@ class _Read(NamedTuple):
 
     @property
     def is_placed(self) -> bool:
-        """Its runs say when or what they measured, so a change beside it makes no new ones."""
         runs = self.contents.runs
         return bool(runs) and all(run.labels.date or run.labels.commit for run in runs)
 
@@ -67,14 +68,12 @@ class Storer:
         self._tally = tally
         self._now = datetime.now(UTC)
         self._renames = Renames((), self._now)
-        # Thousands of files can share one companion, and comparing is quicker than hashing.
-        self._last_companion = (b"", sources.digest_of(b""))
 
     def store(self, files: Iterable[Loaded]) -> None:
         group: list[_Read] = []
         waiting: list[_Read] = []
         # zlib lets go of the interpreter's lock, so this puts a second core to work.
-        with ThreadPoolExecutor(1) as compressor:
+        with _collecting_seldom(), ThreadPoolExecutor(1) as compressor:
             for loaded in files:
                 with self._tally.refusing(loaded.found.shown):
                     if each := self._read(loaded, compressor):
@@ -99,17 +98,13 @@ class Storer:
         path = found.relative_to(self._config.folder).removesuffix(".gz")
         source = Source(path, format.name, file.data, file.companions, options.labels, file.hints)
         by_part = dict(zip(part_identities(contents.runs, source), contents.runs, strict=True))
-        companions = {name: self._digest(data) for name, data in file.companions.items()}
+        digest = self._memory.neighbours.digest
+        companions = {name: digest(data) for name, data in file.companions.items()}
         each = _Read(loaded, format, source, contents, by_part, companions, compressed)
         if each.is_placed and (earlier := self._memory.swept(found, loaded.digest, file.hints)):
-            self._pass_over(loaded, replace(earlier, depends_on={}), swept=True)
+            self._pass_over(loaded, replace(earlier, placed=True, depends_on={}), swept=True)
             return None
         return each
-
-    def _digest(self, companion: bytes) -> str:
-        if companion != self._last_companion[0]:
-            self._last_companion = companion, sources.digest_of(companion)
-        return self._last_companion[1]
 
     def _pass_over(self, loaded: Loaded, outcome: Outcome, swept: bool = False) -> None:
         self._tally.pass_over(loaded.found.shown, outcome)
@@ -164,7 +159,7 @@ class Storer:
                 stored.measurements += len(run.measurements)
         ids = tuple(filter(None, had.values()))
         beside = {} if each.is_placed else each.companions
-        outcome = Outcome(ids, len(had) - len(ids), depends_on=beside)
+        outcome = Outcome(ids, len(had) - len(ids), placed=each.is_placed, depends_on=beside)
         return stored if stored.has_news else Tally(), outcome
 
     def _define(self, each: _Read, stored: Tally) -> None:
@@ -212,6 +207,17 @@ class Storer:
             identity = next((its for its, on in namesakes.items() if on == machine), identity)
         run = yield from name_benchmarks(run, given, defaults, each.source.path)
         return replace(self._renames.run(run), labels=replace(labels, machine=machine)), identity
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Records hold no cycles, and Python would search them for some every 700 objects."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 100_000), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _can_learn_its_machine(each: _Read) -> bool:

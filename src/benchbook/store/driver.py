@@ -16,6 +16,8 @@ from benchbook.store.tables import Base
 Table = type[Base]
 Rows = list[tuple[Any, ...]]
 
+_CONSTANTS = {None: "NULL", False: "FALSE"}
+
 
 class Driver:
     """Use it only within a transaction of the connection. Parameters are written `?`."""
@@ -37,8 +39,19 @@ class Driver:
 
     def insert_all(self, table: Table, rows: Rows) -> None:
         """Add rows that have every column in order, with JSON as text."""
-        if rows:
-            self._run(_insertion(table, columns_of(table)), rows, many=True)
+        if not rows:
+            return
+        columns = dict(zip(columns_of(table), zip(*rows, strict=True), strict=True))
+        # sqlite3 is slow to bind these, and most columns are all one or the other.
+        marks = tuple(
+            _CONSTANTS[first]
+            if ((first := values[0]) is None or first is False) and values.count(first) == len(rows)
+            else "?"
+            for values in columns.values()
+        )
+        bound = (each for each, mark in zip(columns.values(), marks, strict=True) if mark == "?")
+        sql = _insertion(table, tuple(columns), marks)
+        self._run(sql, list(zip(*bound, strict=True)), many=True)
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -76,6 +89,6 @@ def columns_of(table: Table) -> tuple[str, ...]:
 
 
 @cache
-def _insertion(table: Table, columns: tuple[str, ...]) -> str:
-    marks = ", ".join("?" * len(columns))
-    return f"INSERT INTO {table.__tablename__} ({', '.join(columns)}) VALUES ({marks})"
+def _insertion(table: Table, columns: tuple[str, ...], marks: tuple[str, ...] = ()) -> str:
+    values = ", ".join(marks or "?" * len(columns))
+    return f"INSERT INTO {table.__tablename__} ({', '.join(columns)}) VALUES ({values})"

@@ -8,7 +8,12 @@ from benchbook.records import Scope
 
 
 def pack_samples(samples: tuple[float, ...]) -> bytes | None:
-    return struct.pack(f"<{len(samples)}d", *samples) if samples else None
+    return _doubles(len(samples)).pack(*samples) if samples else None
+
+
+@lru_cache(maxsize=256)
+def _doubles(count: int) -> struct.Struct:
+    return struct.Struct(f"<{count}d")
 
 
 def unpack_samples(data: bytes | None) -> tuple[float, ...]:

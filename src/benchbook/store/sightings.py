@@ -17,8 +17,10 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
     """How many more of its runs were removed."""
     unrelated: bool = False
     companion: bool = False
+    placed: bool = False
+    """Its runs state a date or a commit, so a change beside it makes no new ones."""
     depends_on: Mapping[str, str] = {}
-    """The digests of the files beside it whose change would make it a new run."""
+    """The digests of its companions, if it is not placed."""
 
 
 class Sighting(NamedTuple):

@@ -71,7 +71,7 @@ class Database:
 
     @contextmanager
     def _explained(self, *others: type[Exception]) -> Iterator[None]:
-        faults = (DBAPIError, sqlite3.Error, *others)
+        faults: tuple[type[Exception], ...] = (DBAPIError, sqlite3.Error, *others)
         try:
             yield
         except faults as error:

@@ -89,6 +89,10 @@ class Move:
         )
 
     @property
+    def counter_key(self) -> tuple[str, str, str, str]:
+        return self.library, self.profiler, self.counter, self.dimension
+
+    @property
     def size(self) -> str:
         if self.before is None or self.after is None:
             return ""

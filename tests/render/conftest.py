@@ -1,5 +1,6 @@
 from html.parser import HTMLParser
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -25,7 +26,7 @@ class Page(HTMLParser):
         return [a[attribute] for t, a in self.elements if attribute in a and tag in (None, t)]
 
     def links_to(self, other):
-        return any(link.partition("#")[0].endswith(other.path.name) for link in self.values("href"))
+        return any(urlsplit(link).path.endswith(other.path.name) for link in self.values("href"))
 
 
 class Site(dict):
@@ -42,7 +43,9 @@ class Site(dict):
                     assert link in page.values("href", "a"), "a request to the outside"
                     continue
                 address, _, anchor = link.partition("#")
-                target = (page.path.parent / address).resolve()
+                target = (
+                    page.path.parent / (address.partition("?")[0] or page.path.name)
+                ).resolve()
                 assert target.is_relative_to(root.resolve())
                 assert target.is_file(), f"{page.path} links to {link}"
                 assert not anchor or anchor in anchors[target], f"{page.path} links to {link}"
@@ -58,3 +61,13 @@ class Site(dict):
 @pytest.fixture
 def built():
     return lambda book, out="html", **options: Site(Path(book.build(out, **options)).parent)
+
+
+@pytest.fixture
+def contents():
+    """The bytes of every file in a folder."""
+    return lambda folder: {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }

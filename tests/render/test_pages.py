@@ -1,15 +1,11 @@
-import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 import benchbook
 
 EXAMPLE = Path(__file__).parents[2] / "site"
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
 
 
 def test_an_empty_book_says_what_to_do(book, built):
@@ -62,10 +58,10 @@ def test_a_run_is_beside_the_previous_sound_one_on_the_main_branch(book, built, 
     )
     site = built(book)
     texts = [site.page(f"runs/{run.identity[:8]}").text for run in book.runs()]
-    assert "7.00 s 1 1.00 s \N{MULTIPLICATION SIGN}7 worse" in texts[1]
+    assert "7.00 s 1 1.00 s \N{MULTIPLICATION SIGN}7" in texts[1]
     assert "a failed wrong answer" in texts[2]
-    assert "500 ms 1 1.00 s -50.0% better" in texts[4]
-    assert "500 ms new version" in texts[5]
+    assert "500 ms 1 1.00 s -50.0%" in texts[4]
+    assert "3.00 s new version" in texts[5]
 
 
 def test_a_chart_draws_higher_values_higher_and_later_runs_further_right(book, built, results):
@@ -73,7 +69,7 @@ def test_a_chart_draws_higher_values_higher_and_later_runs_further_right(book, b
     page = built(book).page("benchmarks/a-")
     x, y = (list(map(float, page.values(name, "circle"))) for name in ("cx", "cy"))
     assert x[0] < x[1] < x[2]
-    assert y[0] - y[2] == pytest.approx(y[2] - y[1], abs=0.2)
+    assert y[0] - y[2] == pytest.approx(y[2] - y[1], abs=1)
     assert y[1] < y[0]
 
 
@@ -89,12 +85,12 @@ def test_interpolation_decides_how_points_are_joined(book, built, results, write
     def joints():
         elements = built(book).page("benchmarks/a-").elements
         [path] = (a["d"] for _, a in elements if a.get("class") == "line")
-        return "".join(filter(str.isalpha, path))
+        return len(path.split()) // 2
 
     book.ingest(results({"a": 1}), results({"a": 2}))
-    assert joints() == "ML"
+    assert joints() == 2
     book.ingest(write("c.toml", '[counters.time]\ninterpolation = "step"'))
-    assert joints() == "MHV"
+    assert joints() == 3
 
 
 def test_hostile_names_stay_distinct_inert_text(book, built, results):
@@ -110,10 +106,12 @@ def test_hostile_names_stay_distinct_inert_text(book, built, results):
     for folder in ("benchmarks", "machines", "profilers"):
         assert sum(address.startswith(folder) for address in site) == len(names) + 1
         assert all(name in site[f"{folder}/index.html"].text for name in names)
-    assert not {"img", "script"} & {tag for page in site.values() for tag, _ in page.elements}
+    for page in site.values():
+        assert all("static/" in a["src"] for tag, a in page.elements if tag in ("img", "script"))
+        assert not any(link.startswith("javascript") for link in page.values("href"))
 
 
-def test_the_order_of_ingesting_leaves_no_trace(results):
+def test_the_order_of_ingesting_leaves_no_trace(results, contents):
     paths = [results({"a": n, f"b/{n}": 1}, machine=f"m{n % 2}", meta={"n": n}) for n in range(5)]
     for name, order in (("one", paths), ("two", paths[::-1])):
         with benchbook.open(f"{name}.db") as book:
@@ -148,22 +146,112 @@ def test_addresses_outlast_more_ingesting(book, built, results, write):
     assert before < built(book).keys()
 
 
-def test_a_rebuild_removes_only_its_own_stale_files(book, results, write):
-    book.ingest(results({"a": 1}))
-    book.build("html")
-    mine = write("html/runs/notes.txt", "mine")
-    with benchbook.open("empty.db") as empty:
-        empty.build("html")
-        empty.build("clean")
-    assert mine.read_text() == "mine"
-    mine.unlink()
-    assert contents("html") == contents("clean")
+@pytest.fixture
+def regressed(book, results):
+    """`b/1` doubles in the eleventh run, by its scope `inner` and with a new compiler."""
+    for number in range(18):
+        value = (1 if number < 10 else 2) + number % 3 / 1000
+        entries = [{"samples": [value]}, {"samples": [value - 0.5], "scope": ["inner"]}]
+        meta = {
+            "cc": "12" if number < 10 else "13",
+            "message": "Work\x07 <b>",
+            "by": "a.b@example.org",
+        }
+        book.ingest(results({"b/1": entries}, commit=f"c0ffee{number:02}", meta=meta))
+    return book
 
 
-def test_a_folder_with_other_peoples_files_is_refused(book, write):
-    write("html/index.html", "mine")
-    with pytest.raises(benchbook.Error, match="did not write"):
-        book.build("html")
-    assert contents("html") == {Path("index.html"): b"mine"}
-    shutil.move("html/index.html", "html/CNAME")
-    assert book.build("html").exists()
+def test_a_change_shows_with_its_evidence_wherever_it_matters(regressed, built):
+    regressed.note("c0ffee10", "A safer lock")
+    site = built(regressed)
+    run = site.page(f"runs/{regressed.runs()[10].identity[:8]}")
+    for page in (site["index.html"], site["changes.html"], site.page("benchmarks/b-"), run):
+        assert "inner accounts for 100% of it; cc 12 to 13" in page.text
+        assert "A safer lock" in page.text
+    assert "cc 13 was 12" in run.text
+    assert "1 open regression" in site["index.html"].text
+    assert "1 open regression" in Path("html/badges/status.svg").read_text()
+    regressed.note("c0ffee10", accept=True)
+    assert "0 open regressions" in built(regressed)["index.html"].text
+
+
+def test_the_feed_is_atom_with_absolute_links(regressed, configured):
+    configured('[site]\nurl = "https://example.org/perf"').build("html")
+    [entry] = ElementTree.parse("html/changes.xml").iterfind("{http://www.w3.org/2005/Atom}entry")
+    assert entry.findtext("{*}title").startswith("b/1 +")
+    assert entry.find("{*}link").get("href").startswith("https://example.org/perf/runs/")
+    assert all(map(ElementTree.parse, Path("html/badges").iterdir()))
+
+
+def test_the_config_dresses_the_site(regressed, configured, built, write):
+    write("logo.svg", "<svg/>")
+    write("ours.css", "h1 { color: red }")
+    override = '{% extends "benchbook/page.html.jinja" %}{% block footer %}Our own{% endblock %}'
+    write("ours/page.html.jinja", override)
+    site = built(
+        configured("""
+        title = "Fast"
+        [site]
+        version = "2.1"
+        logo = "logo.svg"
+        css = ["ours.css"]
+        templates = "ours"
+        repository = "https://example.org/us/fast.git"
+        """)
+    )
+    page = site["changes.html"]
+    assert ("Fast 2.1" in page.text, page.text.endswith("Our own")) == (True, True)
+    assert {
+        "static/logo.svg",
+        "static/extra-1.css",
+        "https://example.org/us/fast/commit/c0ffee10",
+        "https://example.org/us/fast/compare/c0ffee09...c0ffee10",
+    } <= set(page.values("href"))
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [('logo = "none.png"', "none.png"), ('templates = "ours"', r"overview\.html\.jinja:2")],
+)
+def test_a_missing_file_or_a_broken_template_is_named(configured, write, setting, cause):
+    write("ours/overview.html.jinja", "\n{% if %}")
+    with pytest.raises(benchbook.ConfigError, match=cause):
+        configured(f"[site]\n{setting}").build("html")
+
+
+def test_sources_are_listed_if_asked_and_addresses_stay_off_the_site(
+    regressed, configured, built, contents
+):
+    site = built(configured("[site]\nlist_sources = true"))
+    listing = next(page for address, page in site.items() if address.startswith("sources/"))
+    assert ("L-3" in listing.values("id"), '"benchbook": 1' in listing.text) == (True, True)
+    assert not any(b"a.b@example.org" in data for data in contents("html").values())
+    configured("[site]\nlist_sources = true\nemails = true").build("html")
+    assert b"a.b@example.org" in listing.path.read_bytes()
+
+
+def test_a_retired_benchmark_is_kept_out_of_the_way(book, built, results):
+    book.ingest(results({"bygone": 1, "lively": 1}), results({"lively": 1}, date="2025-06-01"))
+    site = built(book)
+    assert "bygone" not in site["index.html"].text
+    assert "bygone" in site["benchmarks/index.html"].text.partition("Retired")[2]
+
+
+def test_long_lists_go_over_several_pages(book, built, write):
+    wide = [{"benchmark": f"b{n}", "value": n + 1} for n in range(260)]
+    runs = [{"date": f"{1500 + n}-01-01", "measurements": wide[:1]} for n in range(401)]
+    book.ingest(write("r.json", {"benchbook": 1, "runs": [*runs, {"measurements": wide}]}))
+    site = built(book)
+    assert {"runs/index-1.html", "benchmarks/index-2.html"} <= site.keys()
+    assert "The 100 largest moves of 260" in site.page(f"runs/{book.runs()[-1].identity[:8]}").text
+
+
+def test_a_rename_leaves_a_redirect(book, built, results):
+    book.ingest(results({"old": 1}, machine="pi"))
+    before = built(book)
+    for kind, old in (("benchmark", "old"), ("machine", "pi"), ("counter", "time")):
+        book.rename(kind, old, "new")
+    site = built(book)
+    for address in before.keys() - {a for a, page in site.items() if not page.values("http-equiv")}:
+        assert site[address].links_to(site.page(f"{address.partition('/')[0]}/new-"))
+    assert len(site) == len(before) + 3

@@ -17,8 +17,8 @@ from benchbook.verdicts import Evidence, Finding, Judgement
 THRESHOLD = 0.05
 _CONTEXT = 5
 _LOOK_BACK = 20
-_EXPLAINED = ("regression", "over budget", "suspect", "open", "accepted")
-_FINDINGS: dict[Outcome, Finding] = {
+EXPLAINED = ("regression", "over budget", "suspect", "open", "accepted")
+FINDINGS: dict[Outcome, Finding] = {
     Outcome.NEW: "too little history",
     Outcome.SAME: "same",
     Outcome.BETTER: "better",
@@ -71,7 +71,7 @@ class Replay:
         earlier = self.open_at(position - 1)
         if earlier and earlier.closed == position:
             earlier = None
-        verdict, start = _FINDINGS[outcome], position
+        verdict, start = FINDINGS[outcome], position
         if outcome is Outcome.REGRESSION:
             own = next(r for r in self.regressions + self.accepted if r.confirmed == position)
             verdict, start = "accepted" if own in self.accepted else verdict, own.start
@@ -118,43 +118,34 @@ def replay(study: Study, history: Rows, allowed: Tolerance) -> Replay:
     return result
 
 
-def readings(study: Study, index: int, wanted: Rows | None = None) -> Iterator[Reading]:
-    """The verdicts on the wanted rows of a series, or else on all that are worth a remark."""
+def readings(study: Study, index: int, wanted: Rows) -> Iterator[Reading]:
+    """The verdicts on these rows of a series."""
     table, allowed = study.table, tolerance(study, index)
     if not allowed:
-        rows = table.sound(index) if wanted is None else wanted
-        found = (with_budget(study, Reading(row, "no direction")) for row in rows.tolist())
-        yield from (each for each in found if wanted is not None or each.verdict == "over budget")
+        yield from (with_budget(study, Reading(row, "no direction")) for row in wanted.tolist())
         return
-    for rows in table.by_version(table.sound(index)):
-        rows = rows if wanted is None else rows[rows <= wanted.max()]
-        on_main = table.on_main[table.run[rows]]
-        main = replay(study, rows[on_main], allowed)
-        if wanted is None:
-            positions = _remarkable(study, main)
-        else:
-            positions = np.flatnonzero(np.isin(main.history, wanted)).tolist()
-        others = (
-            r for r in _branches(study, main, rows[~on_main]) if wanted is None or r.row in wanted
-        )
-        yield from (with_budget(study, each) for each in (*map(main.reading, positions), *others))
+    rows = table.sound(index)
+    for main, others in replays(study, rows[rows <= wanted.max()], allowed):
+        positions = np.flatnonzero(np.isin(main.history, wanted)).tolist()
+        found = (*map(main.reading, positions), *(each for each in others if each.row in wanted))
+        yield from (with_budget(study, each) for each in found)
 
 
-def _remarkable(study: Study, main: Replay) -> list[int]:
-    """Where the verdict is news. An open regression is not, so only its newest reading is given."""
-    remarkable = np.array(main.outcomes, int) > Outcome.SAME
-    if len(main.history):
-        remarkable |= _over_budget(study, main.history)
-        remarkable[-1] = True
-    positions: list[int] = np.flatnonzero(remarkable).tolist()
-    return positions
+def replays(
+    study: Study, rows: Rows, allowed: Tolerance
+) -> Iterator[tuple[Replay, Iterator[Reading]]]:
+    """For each version of a series, its main branch and the verdicts on its other branches."""
+    for own in study.table.by_version(rows):
+        on_main = study.table.on_main[study.table.run[own]]
+        main = replay(study, own[on_main], allowed)
+        yield main, _branches(study, main, own[~on_main])
 
 
 def _branches(study: Study, main: Replay, rows: Rows) -> Iterator[Reading]:
     branches: dict[str | None, list[int]] = {}
     for row in rows.tolist():
         branches.setdefault(study.table.run_of(row).branch, []).append(row)
-    history = main.history.tolist()
+    history = main.history.tolist() if branches else []
     for own in branches.values():
         yield from beside(study, main, own, [bisect_left(history, row) for row in own])
 
@@ -175,12 +166,10 @@ def beside(
             yield main.as_open(row, inherited)
         else:
             before, after = main.before(position, bar), np.array(streak or [row])
-            yield Reading(
-                row, _FINDINGS[outcome], bar and bar.level, before, after, bool(inherited)
-            )
+            yield Reading(row, FINDINGS[outcome], bar and bar.level, before, after, bool(inherited))
 
 
-def _over_budget(study: Study, rows: Rows) -> NDArray[np.bool_]:
+def over_budget(study: Study, rows: Rows) -> NDArray[np.bool_]:
     index, values = int(study.table.series[rows[0]]), study.table.value[rows]
     if not (budget := study.rules[index].budget):
         return np.zeros(len(rows), bool)
@@ -190,7 +179,7 @@ def _over_budget(study: Study, rows: Rows) -> NDArray[np.bool_]:
 def with_budget(study: Study, reading: Reading) -> Reading:
     if not study.rules[study.table.series[reading.row]].budget:
         return reading
-    if _over_budget(study, np.array([reading.row]))[0]:
+    if over_budget(study, np.array([reading.row]))[0]:
         return reading._replace(verdict="over budget")
     unjudged = reading.verdict in ("too little history", "no direction")
     return reading._replace(verdict="same") if unjudged else reading
@@ -201,7 +190,7 @@ def judgement(study: Study, reading: Reading) -> Judgement:
     index = int(table.series[row])
     why: tuple[Evidence, ...] = ()
     since = None
-    if verdict in _EXPLAINED and before is not None and after is not None and len(before):
+    if verdict in EXPLAINED and before is not None and after is not None and len(before):
         why, since = evidence(table, before, after), change_id(table.run_of(after[0]))
     budget = study.rules[index].budget
     move = study.move(index, level, float(table.value[row]), why)

@@ -4,11 +4,15 @@ from pathlib import Path
 
 from benchbook.config import Config
 from benchbook.query.view import View
-from benchbook.render.folder import write_site
-from benchbook.render.model import load_site
-from benchbook.render.pages import site_files
+from benchbook.render.folder import Folder
+from benchbook.render.stamps import stamps
 
 
 def build(view: View, config: Config, out: Path) -> Path:
-    write_site(out, site_files(load_site(view, config), config))
+    folder, found = Folder(out), stamps(view, config)
+    if not folder.is_current(found.whole):
+        # With nothing new, NumPy and Jinja are not worth waiting for.
+        from benchbook.render.pages import site_jobs
+
+        folder.write(site_jobs(view, config, found), found.whole)
     return out / "index.html"

@@ -1,37 +1,43 @@
-"""The geometry of charts and sparklines. The templates draw them as SVG."""
+"""The geometry of sparklines, and of the charts that show without scripts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Sequence
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from benchbook.render.model import Line, Point
+import numpy as np
+from numpy.typing import NDArray
+
+from benchbook.query.table import Rows, Table
+from benchbook.render.model import Line
 from benchbook.units import readable_scale
+
+Figures = NDArray[np.float64]
 
 WIDTH, HEIGHT = 520, 200
 LEFT, RIGHT, TOP, BOTTOM = 52, 508, 22, 176
 _INSET = 8
-_SPARKLINE_POINTS = 60
+_MOST_POINTS = 240
+_MOST_MARKS = 30
+_SPARKLINE_POINTS = 40
+_NUMERALS = np.array([str(number) for number in range(WIDTH + 1)], object)
 
 
 class Tick(NamedTuple):
-    at: float
+    at: int
     label: str
 
 
 class Mark(NamedTuple):
-    x: float
-    y: float
-    point: Point
+    x: int
+    y: int
+    row: int
 
 
 class Curve(NamedTuple):
     machine: str
     path: str
-    band: str
     marks: Sequence[Mark]
-    breaks: Sequence[float]
-    """Where a new version of the benchmark begins."""
+    """In a short history, each point links to its run."""
 
 
 class Chart(NamedTuple):
@@ -39,78 +45,72 @@ class Chart(NamedTuple):
     x_ticks: Sequence[Tick]
     y_ticks: Sequence[Tick]
     curves: Sequence[Curve]
-    dense: bool
 
 
-class RunAxis(NamedTuple):
-    """Runs evenly spaced in their order. A page's charts share one, so that they line up."""
+def chart(table: Table, lines: Sequence[Line]) -> Chart:
+    """One counter on several machines, with their runs evenly spaced."""
+    histories = [_shown_rows(table, line.position) for line in lines]
+    everything = np.concatenate(histories)
+    places, values = np.unique(table.run[everything]), table.value[everything]
+    divisor, unit = readable_scale(float(np.abs(values).max()), lines[0].series.counter.unit)
+    levels = _levels(float(values.min()) / divisor, float(values.max()) / divisor)
+    xs = np.linspace(LEFT + _INSET, RIGHT - _INSET, len(places)).round().astype(int)
 
-    x: Mapping[int, float]
-    ticks: Sequence[Tick]
+    def y(scaled: Figures) -> Rows:
+        share = ((scaled - levels[0]) / (levels[-1] - levels[0])).clip(0, 1)
+        return np.array((BOTTOM - share * (BOTTOM - TOP)).round(), np.intp)
+
+    curves = []
+    for line, history in zip(lines, histories, strict=True):
+        rows = _thinned(table, history)
+        x, heights = xs[np.searchsorted(places, table.run[rows])], y(table.value[rows] / divisor)
+        stepped = line.series.counter.interpolation == "step"
+        versions = np.flatnonzero(np.diff(table.version[rows])) + 1
+        pieces = zip(np.split(x, versions), np.split(heights, versions), strict=True)
+        marks = zip(x.tolist(), heights.tolist(), rows.tolist(), strict=True)
+        curves.append(
+            Curve(
+                line.series.machine,
+                "".join(_path(*piece, stepped) for piece in pieces),
+                list(map(Mark._make, marks)) if len(rows) <= _MOST_MARKS else [],
+            )
+        )
+    y_ticks = [Tick(at, f"{v:.6g}") for at, v in zip(y(np.array(levels)), levels, strict=True)]
+    return Chart(unit, _dates(table, places.tolist(), xs.tolist()), y_ticks, curves)
 
 
-def run_axis(lines: Iterable[Line]) -> RunAxis:
-    found = {p.run.id: p.run for line in lines for p in (*line.history, *line.branches)}
-    runs = sorted(found.values(), key=lambda run: run.order)
-    step = (RIGHT - LEFT - 2 * _INSET) / max(len(runs) - 1, 1)
-    start = LEFT + _INSET if len(runs) > 1 else (LEFT + RIGHT) / 2
-    x = {run.id: round(start + index * step, 1) for index, run in enumerate(runs)}
-    picked = sorted({round(third * (len(runs) - 1) / 3) for third in range(4)}) if runs else []
+def _shown_rows(table: Table, series: int) -> Rows:
+    return rows if len(rows := table.history(series)) else table.sound(series)
+
+
+def _thinned(table: Table, rows: Rows) -> Rows:
+    """The lowest and highest of each stretch, which draws the same outline."""
+    if len(rows) <= _MOST_POINTS:
+        return rows
+    size = ceil(2 * len(rows) / _MOST_POINTS)
+    stretches = np.pad(rows, (0, -len(rows) % size), "edge").reshape(-1, size)
+    values, each = table.value[stretches], np.arange(len(stretches))
+    extremes = (stretches[each, values.argmin(1)], stretches[each, values.argmax(1)])
+    return np.unique(np.concatenate([*extremes, rows[[0, -1]]]))
+
+
+def _dates(table: Table, places: Sequence[int], xs: Sequence[int]) -> list[Tick]:
     ticks, day = [], None
-    for run in (runs[index] for index in picked):
-        when = run.order[0]
-        ticks.append(Tick(x[run.id], f"{when:%H:%M}" if when.date() == day else f"{when:%Y-%m-%d}"))
+    for index in sorted({round(third * (len(places) - 1) / 3) for third in range(4)}):
+        when = table.runs[places[index]].order[0]
+        ticks.append(Tick(xs[index], f"{when:%H:%M}" if when.date() == day else f"{when:%Y-%m-%d}"))
         day = when.date()
-    return RunAxis(x, ticks)
+    return ticks
 
 
-def chart(lines: Sequence[Line], axis: RunAxis, marks: int) -> Chart:
-    """One counter on several machines. The newest `marks` points of each link to their runs."""
-    spreads = {p: p.spread or (p.value, p.value) for line in lines for p in line.history}
-    values = [p.value for line in lines for p in (*line.history, *line.branches)]
-    divisor, unit = readable_scale(max(map(abs, values)), lines[0].series.counter.unit)
-    levels = _levels(min(values) / divisor, max(values) / divisor)
-
-    def y(value: float) -> float:
-        share = (value / divisor - levels[0]) / (levels[-1] - levels[0])
-        return round(BOTTOM - min(max(share, 0), 1) * (BOTTOM - TOP), 1)
-
-    curves = [_curve(line, spreads, axis.x, y, marks) for line in lines]
-    y_ticks = [Tick(y(level * divisor), f"{level:.6g}") for level in levels]
-    return Chart(unit, axis.ticks, y_ticks, curves, dense=len(axis.x) > 80)
-
-
-def _curve(
-    line: Line,
-    spreads: Mapping[Point, tuple[float, float]],
-    x: Mapping[int, float],
-    y: Callable[[float], float],
-    marks: int,
-) -> Curve:
-    versions = [list(ps) for _, ps in groupby(line.history, lambda p: p.measurement.version)]
-    stepped = line.series.counter.interpolation == "step"
-    paths, bands = [], []
-    for points in versions:
-        paths.append(_path(((x[p.run.id], y(p.value)) for p in points), stepped))
-        if any(spreads[p][0] != spreads[p][1] for p in points):
-            upper = [(x[p.run.id], y(spreads[p][1])) for p in points]
-            lower = [(x[p.run.id], y(spreads[p][0])) for p in reversed(points)]
-            bands.append(f"{_path(upper + lower)}Z")
-    marked = (*line.history[-marks:], *line.branches[-marks:])
-    return Curve(
-        line.series.machine,
-        "".join(paths),
-        "".join(bands),
-        [Mark(x[point.run.id], y(point.value), point) for point in marked],
-        [round((x[old[-1].run.id] + x[new[0].run.id]) / 2, 1) for old, new in pairwise(versions)],
-    )
-
-
-def _path(points: Iterable[tuple[float, float]], stepped: bool = False) -> str:
-    (x, y), *rest = points
-    # The line of no length shows a lone point as a dot.
-    joint = "H{:g}V{:g}" if stepped else "L{:g} {:g}"
-    return f"M{x:g} {y:g}" + ("".join(joint.format(*point) for point in rest) or "h0")
+def _path(x: Rows, y: Rows, stepped: bool = False) -> str:
+    if len(x) == 1:
+        # A line of no length shows as a dot.
+        return f"M{x[0]} {y[0]}h0"
+    points = np.stack([x, y], 1)
+    if stepped:
+        points = np.stack([x.repeat(2)[1:], y.repeat(2)[:-1]], 1)
+    return "M" + " ".join(_NUMERALS[points.ravel()].tolist())
 
 
 def _levels(low: float, high: float) -> list[float]:
@@ -126,13 +126,10 @@ def _levels(low: float, high: float) -> list[float]:
     return [index * step for index in range(floor(low / step), ceil(high / step) + 1)]
 
 
-def sparkline(line: Line) -> str:
-    """The newest values as a path in a box of 120 by 24. Small wobbles stay small."""
-    values = [point.value for point in (line.history or line.branches)[-_SPARKLINE_POINTS:]]
-    low, high = min(values), max(values)
+def sparkline(table: Table, series: int) -> str:
+    """The newest values as a path in a box of 240 by 48. Small wobbles stay small."""
+    values = table.value[_shown_rows(table, series)[-_SPARKLINE_POINTS:]] / 4
+    low, high = float(values.min()), float(values.max())
     span = max(high - low, abs(high) * 0.2) or 1
-    step = 116 / max(len(values) - 1, 1)
-    return _path(
-        (round(118 - step * back), round(12 - 20 * ((value - (low + high) / 2) / span), 1))
-        for back, value in zip(range(len(values) - 1, -1, -1), values, strict=True)
-    )
+    x = 236 - np.arange(len(values))[::-1] * 232 // max(len(values) - 1, 1)
+    return _path(x, (24.5 - 40 * ((values - (low + high) / 2) / span)).astype(int))

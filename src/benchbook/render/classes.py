@@ -4,9 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from markupsafe import Markup
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import CppLexer
 
 from benchbook.definitions import Member
 from benchbook.listings import ProfilerRow
@@ -103,5 +100,10 @@ def _arrows(boxes: Mapping[str, Box]) -> Iterator[str]:
 
 def listing(text: str) -> Markup:
     """Highlighted C++, in which line 12 has the anchor `L-12`."""
+    # Few books have a listing, and Pygments is slow to import.
+    from pygments import highlight
+    from pygments.formatters import HtmlFormatter
+    from pygments.lexers import CppLexer
+
     formatter = HtmlFormatter(linenos="inline", linespans="L", cssclass="listing")
     return Markup(highlight(text, CppLexer(stripnl=False), formatter))

@@ -1,52 +1,128 @@
-"""Writing a site into its folder, without touching anything that is not ours."""
+"""Writing a site into its folder: only what changed, and nothing that is not ours.
 
-from collections.abc import Iterable
-from pathlib import Path
+New files go in first, while no page links to them. Changed ones wait in a folder aside and move
+in together, and stale ones go last. So a build that is cut short leaves a site that works.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from benchbook.config import SITE_MANIFEST
 from benchbook.errors import Error
+from benchbook.render.workers import share_out
+
+_ASIDE = ".benchbook-partial"
+_STAMP = "#"
+_FIRST_PAGE = "index.html"
 
 
-def write_site(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    """Write the files that changed, and remove those that only an earlier build had."""
-    try:
-        _write_site(folder, files)
-    except OSError as error:
-        raise Error(f"{error.filename or folder}: {error.strerror}; choose another --out") from None
+class Job(NamedTuple):
+    addresses: Sequence[str]
+    make: Callable[[], Iterable[bytes]]
+    inputs: str = ""
+    """A digest of all that the files are made from. Without one, they are made in every build."""
+    reads_book: bool = False
 
 
-def _write_site(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    manifest = folder / SITE_MANIFEST
-    if manifest.exists():
-        earlier = set(manifest.read_text(encoding="ascii", errors="replace").split())
-    else:
-        earlier = set()
-        _claim(folder)
-    written = []
-    with manifest.open("a", encoding="ascii", buffering=1) as journal:
-        for address, data in files:
-            # Noted first, so that the next build knows the files of one that was interrupted.
-            if address not in earlier:
-                journal.write(f"{address}\n")
-            _write_if_changed(folder / address, data)
-            written.append(address)
-    for address in earlier.difference(written):
-        if (folder / address).resolve().is_relative_to(folder.resolve()):
-            (folder / address).unlink(missing_ok=True)
-    _write_if_changed(manifest, "".join(f"{address}\n" for address in sorted(written)).encode())
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._aside = path / _ASIDE
+        with self._explained():
+            self._earlier = self._read_manifest()
+            self._stamp = self._earlier.pop(_STAMP, None)
+            self._present = self._existing(self._earlier)
 
+    def is_current(self, stamp: str) -> bool:
+        return stamp == self._stamp and self._present >= self._earlier.keys()
 
-def _claim(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    # A fresh gh-pages checkout has these.
-    if any(not path.name.startswith(".") and path.name != "CNAME" for path in folder.iterdir()):
-        raise Error(f"{folder} has files that benchbook did not write; choose an empty --out")
+    def write(self, jobs: Sequence[Job], stamp: str) -> None:
+        wanted = {address: job.inputs for job in jobs for address in job.addresses}
+        due = [job for job in jobs if not self._is_done(job)]
+        with self._explained():
+            self._claim()
+            shutil.rmtree(self._aside, ignore_errors=True)
+            self._aside.mkdir()
+            try:
+                # Noted first, so that the next build knows the files of one that was cut short.
+                self._write_manifest(self._earlier | {a: "" for j in due for a in j.addresses})
+                self._write_files(due)
+                for address in self._earlier.keys() - wanted.keys():
+                    self._remove(address)
+                self._write_manifest(wanted | {_STAMP: stamp})
+            finally:
+                shutil.rmtree(self._aside, ignore_errors=True)
 
+    def _is_done(self, job: Job) -> bool:
+        return bool(job.inputs) and all(
+            address in self._present and self._earlier.get(address) == job.inputs
+            for address in job.addresses
+        )
 
-def _write_if_changed(path: Path, data: bytes) -> None:
-    if path.is_file() and path.read_bytes() == data:
-        return
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(".partial")
-    partial.write_bytes(data)
-    partial.replace(path)
+    def _write_files(self, jobs: Sequence[Job]) -> None:
+        addresses = [address for job in jobs for address in job.addresses]
+        for parent in {address.rpartition("/")[0] for address in addresses}:
+            (self._path / parent).mkdir(parents=True, exist_ok=True)
+        existing = self._existing(addresses)
+        root, waiting = str(self._path), {a: f"{self._aside}/{n}" for n, a in enumerate(addresses)}
+
+        def run(job: Job) -> None:
+            for address, data in zip(job.addresses, job.make(), strict=True):
+                if address not in existing or Path(root, address).read_bytes() != data:
+                    Path(waiting[address]).write_bytes(data)
+                    if address not in existing and address != _FIRST_PAGE:
+                        Path(waiting[address]).replace(f"{root}/{address}")
+
+        share_out(run, [j for j in jobs if j.reads_book], [j for j in jobs if not j.reads_book])
+        for address in sorted(existing | ({_FIRST_PAGE} & waiting.keys()), key=_FIRST_PAGE.__eq__):
+            if (path := Path(waiting[address])).exists():
+                path.replace(self._path / address)
+
+    def _existing(self, addresses: Iterable[str]) -> set[str]:
+        wanted, found = set(addresses), set[str]()
+        for parent in {address.rpartition("/")[0] for address in wanted}:
+            if (self._path / parent).is_dir():
+                names = os.listdir(self._path / parent)  # noqa: PTH208 (ten times as fast)
+                found.update(f"{parent}/{name}" if parent else name for name in names)
+        return found & wanted
+
+    def _remove(self, address: str) -> None:
+        path = self._path / address
+        if not path.resolve().is_relative_to(self._path.resolve()):
+            return
+        path.unlink(missing_ok=True)
+        for parent in PurePosixPath(address).parents[:-1]:
+            folder = self._path / parent
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
+
+    def _read_manifest(self) -> dict[str, str]:
+        if not (path := self._path / SITE_MANIFEST).exists():
+            return {}
+        lines = path.read_text(encoding="ascii", errors="replace").splitlines()
+        return {address: inputs for address, _, inputs in (e.partition(" ") for e in lines if e)}
+
+    def _write_manifest(self, entries: Mapping[str, str]) -> None:
+        lines = (f"{address} {inputs}".rstrip() for address, inputs in sorted(entries.items()))
+        (self._aside / SITE_MANIFEST).write_bytes("".join(f"{e}\n" for e in lines).encode())
+        (self._aside / SITE_MANIFEST).replace(self._path / SITE_MANIFEST)
+
+    def _claim(self) -> None:
+        self._path.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in self._path.iterdir()}
+        # A fresh gh-pages checkout has dot files and CNAME.
+        if SITE_MANIFEST not in names and any(n[0] != "." and n != "CNAME" for n in names):
+            raise Error(
+                f"{self._path} has files that benchbook did not write; choose an empty --out"
+            )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise Error(f"{self._path}: {error.strerror}; choose another --out") from None

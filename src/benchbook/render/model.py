@@ -1,75 +1,52 @@
 """The whole book, arranged the way that pages look at it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import quantiles
+from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from benchbook.config import Config
-from benchbook.counters.descriptions import benchmark_description, of_kind
-from benchbook.counters.reference import Devices, device_key
-from benchbook.definitions import BenchmarkDefinition, ProfilerDefinition
-from benchbook.listings import CounterRow, ProfilerRow, RunRow
+from benchbook.judging import changes
+from benchbook.judging.checking import gravity
+from benchbook.judging.replay import judgement
+from benchbook.judging.study import Study
+from benchbook.judging.survey import WORDS, survey
+from benchbook.listings import RunRow
 from benchbook.matching import natural
-from benchbook.query import rows
 from benchbook.query.series import Series
+from benchbook.query.table import load_table
 from benchbook.query.view import View
-from benchbook.records import Benchmark, Failure
-from benchbook.render.relations import Formulas, Group, groups
-from benchbook.store import reads, sources
-from benchbook.store.reads import Stored
+from benchbook.records import Benchmark
+from benchbook.render.privacy import masked_run
+from benchbook.store import notes, reads
+from benchbook.verdicts import Judgement, Step
 
 T = TypeVar("T")
 K = TypeVar("K")
 
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Point:
-    """A measurement in its place in a series."""
-
-    run: RunRow
-    series: Series
-    measurement: Stored
-    on_main: bool
-    previous: "Point | None"
-    """The one before it on the main branch, which is what another branch is held against too."""
-
-    @property
-    def value(self) -> float:
-        return self.measurement.value
-
-    @property
-    def spread(self) -> tuple[float, float] | None:
-        """The middle half of the samples, or the nearest thing that the file states."""
-        samples, stated = self.measurement.samples, self.measurement.stated
-        if self.measurement.intervals and self.series.counter.class_ == "delta":
-            return None
-        if len(samples) > 1:
-            low, _, high = quantiles(samples, method="inclusive")
-            return low, high
-        if "q1" in stated and "q3" in stated:
-            return stated["q1"], stated["q3"]
-        if "stddev" in stated:
-            return self.value - stated["stddev"], self.value + stated["stddev"]
-        return None
+_COLOURS = 10
 
 
 class Line(NamedTuple):
-    """A series with its sound measurements, of which there is at least one."""
+    """A series that has a sound measurement."""
 
+    position: int
     series: Series
-    history: Sequence[Point]
-    branches: Sequence[Point]
-
-    @property
-    def latest(self) -> Point:
-        return (self.history or self.branches)[-1]
+    latest: int
+    """The row of its newest measurement, on the main branch if it has any there."""
+    length: int
+    retired: bool
 
 
 class Family(NamedTuple):
     benchmarks: Sequence[Benchmark]
     lines: Sequence[Line]
+    shown: Line | None
+    """The line that stands for it: a main counter's, and one that is still measured."""
 
     @property
     def name(self) -> str:
@@ -80,46 +57,8 @@ class Family(NamedTuple):
         return self.benchmarks[0].suite
 
     @property
-    def shown(self) -> Line:
-        """The line that stands for the family: a main counter's, and one still measured."""
-        main = min(line.series.rank[:3] for line in self.lines)
-        lines = (line for line in self.lines if line.series.rank[:3] == main)
-        return max(lines, key=lambda line: (bool(line.history), line.latest.run.order[0].date()))
-
-
-@dataclass(frozen=True, slots=True)
-class Site:
-    runs: Sequence[RunRow]
-    """In the order of the series."""
-    machines: Mapping[str, Sequence[RunRow]]
-    devices: Mapping[str, Devices]
-    profilers: Mapping[tuple[str, str], ProfilerRow]
-    counters: Sequence[CounterRow]
-    moved: Mapping[CounterRow, CounterRow]
-    """Counters that had a page as a bare definition, and now have one with their data."""
-    bare_profilers: Sequence[str]
-    """Likewise, the names of profilers that were defined without their library."""
-    formulas: Formulas
-    groups: Sequence[Group]
-    families: Sequence[Family]
-    descriptions: Mapping[Benchmark, str]
-    lines: Sequence[Line]
-    lines_of: Mapping[tuple[str, str, str, str], Sequence[Line]]
-    """By their counter's key."""
-    results: Mapping[int, Sequence[Point]]
-    failures: Mapping[int, Sequence[Failure]]
-    sources: Mapping[int, Sequence[tuple[str, str]]]
-
-    @property
-    def undocumented(self) -> list[CounterRow]:
-        return [each for each in self.counters if each.key in self.lines_of and not each.documented]
-
-    def devices_of(self, machine: str) -> list[Group]:
-        devices = (each for each in self.groups if each.kind == "device")
-        return [each for each in devices if device_key(each.name) in self.devices[machine]]
-
-    def profiler_of(self, counter: CounterRow) -> ProfilerRow | None:
-        return self.profilers.get((counter.library, counter.profiler))
+    def retired(self) -> bool:
+        return bool(self.lines) and all(line.retired for line in self.lines)
 
 
 def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -130,71 +69,115 @@ def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(groups)
 
 
-def load_site(view: View, config: Config) -> Site:
+class Site:
     """Everything is sorted by name or identity, so that the order of ingesting leaves no trace."""
-    runs = sorted(view.runs, key=lambda run: run.order)
-    benchmarks = sorted(
-        view.benchmarks.values(),
-        key=lambda b: (natural(b.suite), natural(b.family), natural(b.name)),
-    )
-    place = {benchmark: index for index, benchmark in enumerate(benchmarks)}
-    series = sorted(view.series(view.benchmarks), key=lambda s: (place[s.benchmark], s.rank))
-    stored = grouped(view.measurements(runs, series), lambda each: each.series_id)
-    by_id = {run.id: (index, run) for index, run in enumerate(runs)}
-    points = [_points(each, stored.get(each.id, ()), by_id, config) for each in series]
-    lines = [line for each in points if (line := _line(each))]
-    lines_of = grouped(lines, lambda line: _family(line.series.benchmark))
-    machines = grouped(runs, lambda run: run.machine)
-    measured = view.counters(series)
-    unmeasured = view.unmeasured(measured)
-    counters = [*measured, *(row for row, heir in unmeasured.items() if not heir)]
-    counters.sort(key=lambda each: (natural(each.name), each.key))
-    statements = view.reference.statements
-    about = of_kind(statements, BenchmarkDefinition)
-    profilers = {(each.library, each.name): each for each in rows.profilers(view, counters)}
-    bare = {each.name for each in of_kind(statements, ProfilerDefinition) if not each.library}
-    shown = {name for _, name in profilers}
-    return Site(
-        runs=runs,
-        machines={name: machines[name] for name in sorted(machines, key=natural)},
-        devices={name: view.reference.devices_of([name]) for name in machines},
-        profilers=profilers,
-        bare_profilers=sorted(
-            name for name in bare if ("", name) not in profilers and name in shown
-        ),
-        counters=counters,
-        moved={row: heir for row, heir in unmeasured.items() if heir},
-        formulas=Formulas(counters, {each.key for each in measured}),
-        groups=list(groups(counters, statements)),
-        families=[
-            Family(members, lines_of.get(key, ()))
-            for key, members in grouped(benchmarks, _family).items()
-        ],
-        descriptions={each: benchmark_description(each, about) for each in benchmarks},
-        lines=lines,
-        lines_of=grouped(lines, lambda line: line.series.counter.key),
-        results=grouped((point for each in points for point in each), lambda point: point.run.id),
-        failures=reads.failures(view.connection),
-        sources=sources.by_run(view.connection),
-    )
+
+    def __init__(self, view: View, config: Config) -> None:
+        self.config = config
+        runs = view.runs if config.site.emails else list(map(masked_run, view.runs))
+        series = sorted(view.series(view.benchmarks), key=lambda each: each.order)
+        self.table = load_table(view, config, runs, series)
+        self.study = Study(self.table, config, notes.notes(view.connection))
+        self.runs = self.table.runs
+        self.failures = reads.failures(view.connection)
+        self.survey = survey(self.study)
+        self.steps = changes.steps(self.study, range(len(series)))
+        self.changes = list(changes.events(self.study, (step for _, step in self.steps)))
+        by_age = grouped(self.runs, lambda run: run.machine)
+        self.machines = {name: by_age[name] for name in sorted(by_age, key=natural)}
+        # By seniority, so that a new machine changes no other's colour.
+        self.colours = {name: position % _COLOURS for position, name in enumerate(by_age)}
+        self.lines = [line for position in range(len(series)) if (line := self._line(position))]
+        self.families = self._families(view.benchmarks.values())
+
+    def _line(self, position: int) -> Line | None:
+        rows = self.table.history(position)
+        if not len(rows) and not len(rows := self.table.sound(position)):
+            return None
+        retired = self.is_retired(self.table.run_of(rows[-1]))
+        return Line(position, self.table.all_series[position], int(rows[-1]), len(rows), retired)
+
+    def is_retired(self, last: RunRow) -> bool:
+        """Whether what was last measured in this run has been left behind."""
+        return self._newest.order[0] - last.order[0] > timedelta(self.config.site.retire_after)
+
+    @cached_property
+    def _newest(self) -> RunRow:
+        main = (run for run in reversed(self.runs) if self.config.is_main(run.branch))
+        return next(main, self.runs[-1])
+
+    def _families(self, benchmarks: Iterable[Benchmark]) -> list[Family]:
+        ordered = sorted(benchmarks, key=lambda b: tuple(map(natural, (b.suite, b.family, b.name))))
+        lines = grouped(self.lines, lambda line: _family(line.series.benchmark))
+        return [
+            Family(members, lines.get(key, ()), self._shown(lines.get(key, ())))
+            for key, members in grouped(ordered, _family).items()
+        ]
+
+    def _shown(self, lines: Sequence[Line]) -> Line | None:
+        def rank(line: Line) -> tuple[object, ...]:
+            place = self.table.run[line.latest]
+            day = self.runs[place].order[0].toordinal()
+            return line.retired, not self.table.on_main[place], line.series.rank[:3], -day
+
+        return min(lines, key=rank, default=None)
+
+    @cached_property
+    def previous(self) -> NDArray[np.int32]:
+        """For each row, the sound one before it on the main branch, or else -1."""
+        table = self.table
+        usable = table.on_main[table.run] & ~table.failed
+        found = np.full(len(usable), -1, np.int32)
+        found[1:] = np.where(usable, np.arange(len(usable), dtype=np.int32), -1)[:-1]
+        np.maximum.accumulate(found, out=found)
+        found[table.series[found] != table.series] = -1
+        return found
+
+    @cached_property
+    def sizes(self) -> dict[int, int]:
+        """How many measurements each run has, by its id."""
+        counts = np.bincount(self.table.run, minlength=len(self.runs)).tolist()
+        return {run.id: count for run, count in zip(self.runs, counts, strict=True)}
+
+    @cached_property
+    def failing(self) -> set[int]:
+        """The ids of the runs that failed the gate."""
+        places = np.unique(self.table.run[self.survey.codes <= WORDS.index("over budget")])
+        return {self.runs[place].id for place in places.tolist()}
+
+    @property
+    def current_machines(self) -> list[str]:
+        return [name for name, runs in self.machines.items() if not self.is_retired(runs[-1])]
+
+    @cached_property
+    def steps_in(self) -> dict[int, list[Step]]:
+        """By the id of the first run at their new level."""
+        return grouped((step for each in self.changes for step in each.steps), lambda s: s.run)
+
+    @cached_property
+    def findings(self) -> list[Judgement]:
+        """What the gate says of the main branch's newest readings, where that is not good."""
+        rows = (line.latest for line in self.lines if not line.retired)
+        on_main = (row for row in rows if self.table.on_main[self.table.run[row]])
+        return self.judgements(row for row in on_main if self.verdict(row) != "accepted")
+
+    def judgements(self, rows: Iterable[int]) -> list[Judgement]:
+        """For each benchmark and machine that has a finding among these rows, the gravest."""
+        readings, table = self.survey.readings, self.table
+        remarked = sorted(filter(readings.__contains__, rows), key=self.survey.codes.__getitem__)
+        groups = grouped(remarked, lambda row: table.all_series[table.series[row]].key[::3])
+        return sorted((judgement(self.study, readings[g[0]]) for g in groups.values()), key=gravity)
+
+    def verdict(self, row: int) -> str:
+        return SHOWN_VERDICTS[int(self.survey.codes[row])]
+
+    def run(self, id: int) -> RunRow:
+        return self.runs[self.table.place[id]]
+
+
+SHOWN_VERDICTS = [*(w if WORDS.index(w) <= WORDS.index("better") else "" for w in WORDS), ""]
+"""By code. Pages pass over those that are no news."""
 
 
 def _family(benchmark: Benchmark) -> tuple[str, str]:
     return benchmark.suite, benchmark.family
-
-
-def _points(
-    series: Series, stored: Iterable[Stored], runs: Mapping[int, tuple[int, RunRow]], config: Config
-) -> list[Point]:
-    points, previous = [], None
-    for measurement in sorted(stored, key=lambda each: runs[each.run_id][0]):
-        run = runs[measurement.run_id][1]
-        points.append(Point(run, series, measurement, config.is_main(run.branch), previous))
-        if points[-1].on_main and not measurement.failed:
-            previous = points[-1]
-    return points
-
-
-def _line(points: Sequence[Point]) -> Line | None:
-    sound = grouped((p for p in points if not p.measurement.failed), lambda point: point.on_main)
-    return Line(points[0].series, sound.get(True, ()), sound.get(False, ())) if sound else None

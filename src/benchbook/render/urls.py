@@ -5,10 +5,12 @@ import json
 import re
 import unicodedata
 from functools import lru_cache
+from urllib.parse import urlencode
 
 from benchbook.listings import CounterRow, ProfilerRow, RunRow
 from benchbook.records import Benchmark
 from benchbook.render.relations import group_key
+from benchbook.verdicts import Move
 
 
 @lru_cache(maxsize=65536)
@@ -25,7 +27,11 @@ def profiler(row: ProfilerRow) -> str:
 
 
 def counter(row: CounterRow) -> str:
-    return f"counters/{_name(row.name, *row.key)}.html"
+    return counter_by_key(*row.key)
+
+
+def counter_by_key(library: str, profiler: str, name: str, dimension: str) -> str:
+    return f"counters/{_name(name, library, profiler, name, dimension)}.html"
 
 
 def listing(row: ProfilerRow) -> str:
@@ -47,6 +53,32 @@ def anchor(member: Benchmark) -> str:
 
 def benchmark(member: Benchmark) -> str:
     return f"{family(member)}#{anchor(member)}"
+
+
+def history(move: Move) -> str:
+    """A benchmark's page, with its chart turned to one series."""
+    member = Benchmark(move.benchmark, move.family, suite=move.suite)
+    view = {"counter": token(counter_by_key(*move.counter_key)), "machine": move.machine}
+    view |= {"scope": "/".join(move.scope)} if move.scope else {}
+    return f"{family(member)}?{urlencode(view)}#{anchor(member)}"
+
+
+def token(address: str) -> str:
+    """The part of an address that tells it from the others in its folder."""
+    return address.rpartition("/")[2].removesuffix(".html")
+
+
+def script(address: str, part: int = 0) -> str:
+    """The data that goes with a page."""
+    return f"data/{address.removesuffix('.html')}{f'-{part}' if part else ''}.js"
+
+
+def badge(member: Benchmark) -> str:
+    return f"badges/{token(family(member))}.svg"
+
+
+def source(digest: str) -> str:
+    return f"sources/{digest[:16]}.html"
 
 
 def run(row: RunRow) -> str:

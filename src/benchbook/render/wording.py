@@ -1,69 +1,69 @@
 """How pages put figures and names into words."""
 
-from typing import NamedTuple
+import re
+from urllib.parse import quote
 
+from benchbook.config import Config
 from benchbook.dates import format_date
 from benchbook.listings import RunRow
 from benchbook.query.series import Series
-from benchbook.render.model import Point
+from benchbook.render.model import Site
 from benchbook.units import format_change, format_value
 
-# Neighbouring runs differ by noise, so only a large move earns a colour.
-_NOTABLE = 0.1
+WITHIN = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
+
+# XML has no way to write these.
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-class Change(NamedTuple):
-    text: str
-    direction: str = ""
-    """Better or worse, if the move is large and the counter has a direction."""
+def value(site: Site, row: int) -> str:
+    unit = site.table.all_series[site.table.series[row]].counter.unit
+    return format_value(float(site.table.value[row]), unit)
 
 
-def change(point: Point) -> Change:
-    before = point.previous
-    if point.measurement.failed:
-        return Change("failed")
-    if before is None:
-        return Change("first")
-    if before.measurement.version != point.measurement.version:
-        return Change("new version")
-    text = format_change(before.value, point.value)
-    if point.series.counter.better == "unknown" or abs(
-        point.value - before.value
-    ) <= _NOTABLE * abs(before.value):
-        return Change(text)
-    improved = (point.value < before.value) == (point.series.counter.better == "lower")
-    return Change(text, "better" if improved else "worse")
+def change(site: Site, row: int) -> str:
+    table, before = site.table, site.previous[row]
+    if before < 0:
+        return "first"
+    if table.version[before] != table.version[row]:
+        return "new version"
+    return format_change(float(table.value[before]), float(table.value[row]))
 
 
-def value(point: Point) -> str:
-    return format_value(point.value, point.series.counter.unit)
-
-
-def spread(point: Point) -> str:
-    if not (bounds := point.spread) or not point.value:
-        return ""
-    return f"\N{PLUS-MINUS SIGN}{abs((bounds[1] - bounds[0]) / 2 / point.value):.1%}"
-
-
-def sample_count(point: Point) -> str:
-    count = len(point.measurement.samples) or point.measurement.stated.get("count")
-    return f"{count:,.0f}" if count else ""
-
-
-def short_commit(run: RunRow) -> str:
-    return (run.commit or "")[:8]
+def short_commit(commit: str | None) -> str:
+    return commit[:8] if commit and len(commit) >= 32 else commit or ""
 
 
 def run_title(run: RunRow) -> str:
-    return " \N{MIDDLE DOT} ".join(
-        filter(None, [run.name, format_date(run.date), short_commit(run)])
-    )
+    parts = [run.name, format_date(run.date), short_commit(run.commit)]
+    return " \N{MIDDLE DOT} ".join(filter(None, parts))
 
 
-def commit_url(run: RunRow) -> str | None:
+def subject(run: RunRow) -> str:
+    """The first line of its commit's message."""
+    line = run.meta.get("message", "").strip().partition("\n")[0]
+    return f"{line[:99]}\N{HORIZONTAL ELLIPSIS}" if line[100:] else line
+
+
+def commit_url(config: Config, run: RunRow) -> str | None:
     """Only a web address may become a link: a file could also say `javascript:`."""
+    if run.commit and (home := config.site.repository):
+        pattern = home if "{commit}" in home else f"{_bare(home)}/commit/{{commit}}"
+        return pattern.replace("{commit}", quote(run.commit, safe=""))
     url = run.meta.get("commit_url", "")
     return url if url.startswith(("https://", "http://")) else None
+
+
+def range_url(config: Config, before: RunRow, after: RunRow) -> str | None:
+    """GitHub, GitLab and Gitea all list the commits between two at this address."""
+    home, found, _ = (commit_url(config, after) or "").rpartition("/commit/")
+    if not (found and before.commit and after.commit) or before.commit == after.commit:
+        return None
+    return f"{home}/compare/{quote(before.commit, safe='')}...{quote(after.commit, safe='')}"
+
+
+def _bare(repository: str) -> str:
+    return repository.rstrip("/").removesuffix(".git")
 
 
 def member(series: Series, with_machine: bool) -> str:
@@ -78,3 +78,7 @@ def source(path: str) -> str:
     if path == "-":
         return "standard input"
     return path.rpartition("/")[2] if path.startswith("../") else path
+
+
+def for_xml(text: str) -> str:
+    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)

@@ -1,5 +1,6 @@
 """Reading rows back as records."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -137,6 +138,31 @@ def latest_ingest(connection: Connection) -> set[int]:
     last = select(func.max(t.Source.ingested)).join(t.Part).scalar_subquery()
     query = select(t.Part.run_id).join(t.Source).where(t.Source.ingested == last)
     return set(connection.scalars(query))
+
+
+def revisions(connection: Connection) -> dict[int, int]:
+    return {row.id: row.revision for row in connection.execute(select(t.Run.id, t.Run.revision))}
+
+
+class SourceFile(NamedTuple):
+    path: str
+    format: str
+    digest: str
+
+
+def source_files(connection: Connection) -> dict[int, list[SourceFile]]:
+    """By the id of their run."""
+    found = defaultdict(list)
+    query = select(t.Part.run_id, t.Source.path, t.Source.format, t.Source.digest).join(t.Source)
+    for run_id, path, format, digest in connection.execute(query).all():
+        found[run_id].append(SourceFile(path, format, digest))
+    return {run_id: sorted(files) for run_id, files in found.items()}
+
+
+def content(connection: Connection, digest: str, most: int) -> bytes:
+    """The start of a kept file."""
+    packed = connection.execute(select(t.Content.data).filter_by(digest=digest)).scalar_one()
+    return zlib.decompressobj().decompress(packed, most)
 
 
 def pairs(

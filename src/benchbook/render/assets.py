@@ -1,0 +1,71 @@
+"""The files that a site takes as they are: styles, scripts, plotly, and the project's own."""
+
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchbook.config import Config
+from benchbook.errors import ConfigError, Error
+
+TEMPLATES = Path(str(files("benchbook.templates").joinpath("static"))).parent
+
+
+def static_files(config: Config) -> Iterator[tuple[str, Path]]:
+    yield from ((f"static/{path.name}", path) for path in sorted(TEMPLATES.glob("static/*")))
+    yield "static/plotly.min.js", _plotly()
+    yield from zip(stylesheets(config), (config.folder / p for p in config.site.css), strict=True)
+    if config.site.logo:
+        yield logo(config), config.folder / config.site.logo
+
+
+def stylesheets(config: Config) -> list[str]:
+    return [f"static/extra-{number}.css" for number, _ in enumerate(config.site.css, 1)]
+
+
+def logo(config: Config) -> str:
+    if not config.site.logo:
+        return "static/icon.svg"
+    return f"static/logo.{''.join(filter(str.isalnum, Path(config.site.logo).suffix.lower()))}"
+
+
+def _plotly() -> Path:
+    """Found without importing the package, which is slow and of no other use."""
+    spec = find_spec("plotly")
+    if not (spec and spec.origin):
+        raise Error("the site needs plotly's script; run `pip install plotly`")
+    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
+
+
+@cache
+def program_files() -> tuple[str, int]:
+    """A digest of benchbook itself. Its version number would miss an install from git."""
+    package, digest = Path(__file__).parent.parent, hashlib.sha256()
+    patterns = (
+        "*.py",
+        "analysis/*.py",
+        "counters/*.py",
+        "judging/*.py",
+        "query/*.py",
+        "render/*.py",
+    )
+    found = [path for pattern in patterns for path in sorted(package.glob(pattern))]
+    for path in (*found, *sorted(TEMPLATES.glob("*.jinja")), *sorted(TEMPLATES.glob("static/*"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest(), _plotly().stat().st_size
+
+
+def own_files(config: Config) -> list[tuple[str, bytes]]:
+    """The logo, styles and templates that the config names."""
+    site = config.site
+    paths = [config.folder / each for each in (site.logo, *site.css) if each]
+    try:
+        if site.templates:
+            paths += sorted(p for p in (config.folder / site.templates).iterdir() if p.is_file())
+        return [(path.name, path.read_bytes()) for path in paths]
+    except OSError as error:
+        raise ConfigError(
+            f"{error.filename}: {error.strerror}; check [site] in the config"
+        ) from None

@@ -1,0 +1,78 @@
+// What every script needs: making elements, and loading scripts and data on demand.
+"use strict";
+
+const benchbook = (() => {
+  const { root, page } = document.documentElement.dataset;
+  const loading = new Map();
+  const provided = new Map();
+  const ARRAYS = { f8: Float64Array, f4: Float32Array, i4: Int32Array, u1: Uint8Array };
+  const DRAWN = new Set(["svg", "path", "rect", "circle", "text"]);
+
+  /** An element. Text children stay text, and `onclick` and its like add listeners. */
+  function make(tag, attributes = {}, ...children) {
+    const element = DRAWN.has(tag)
+      ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+      : document.createElement(tag);
+    for (const [name, value] of Object.entries(attributes)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else if (value !== null && value !== undefined) element.setAttribute(name, value);
+    }
+    for (const child of children.flat(2)) {
+      if (child || child === 0) element.append(child);
+    }
+    return element;
+  }
+
+  /** Run a script once, and give what it provided. `file://` allows scripts, and no fetching. */
+  function load(address) {
+    const start = (resolve, reject) => {
+      const onload = () => resolve(provided.get(address));
+      const onerror = () => reject(new Error(`${address} is missing; build the site again`));
+      document.head.append(make("script", { src: root + address, onload, onerror }));
+    };
+    if (!loading.has(address)) loading.set(address, new Promise(start));
+    return loading.get(address);
+  }
+
+  /** The figures in text such as `f8:AAAAAAAA8D8=`. */
+  function unpack(text) {
+    const bytes = atob(text.slice(3));
+    const buffer = new Uint8Array(bytes.length);
+    for (let index = 0; index < bytes.length; index += 1) buffer[index] = bytes.charCodeAt(index);
+    return new ARRAYS[text.slice(0, 2)](buffer.buffer);
+  }
+
+  const when = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 16).replace("T", " ");
+  const short = (commit) => (commit?.length >= 32 ? commit.slice(0, 8) : commit);
+  let book;
+
+  /** Every machine and run, the runs in the order of the series. */
+  function runs() {
+    book ??= load("data/runs.js").then(({ machines, runs: rows }) => ({
+      machines,
+      runs: rows.map(([id, machine, order, date, commit, branch, name, message], place) => ({
+        id, place, order, date, commit, branch, name, message,
+        machine: machines[machine].name,
+        url: `${root}runs/${id}.html`,
+        get title() {
+          return [name, when(date), short(commit)].filter(Boolean).join(" · ");
+        },
+      })),
+    }));
+    return book;
+  }
+
+  /** A labelled menu of [value, text] pairs. */
+  function menu(label, options, chosen, onchange) {
+    const items = options.map(([value, text]) =>
+      make("option", { value, selected: value === chosen ? "" : null }, text));
+    const attributes = { name: label, onchange: (event) => onchange(event.target.value) };
+    return make("label", {}, label, make("select", attributes, items));
+  }
+
+  return {
+    root, page, make, load, unpack, when, short, runs, menu,
+    provide: (address, content) => provided.set(address, content),
+    data: (part = 0) => load(`data/${page.replace(".html", part ? `-${part}` : "")}.js`),
+  };
+})();

@@ -1,0 +1,52 @@
+// The navigation tree. Its branches come from a data script, so a new benchmark changes no page.
+"use strict";
+
+(async () => {
+  const { make, root, page } = benchbook;
+  const MOST = 200;
+
+  function link(name, address, remark) {
+    const title = remark ? `${name} (${remark})` : name;
+    const current = address === page ? "page" : null;
+    return make("a", { href: root + address, title, "aria-current": current }, name);
+  }
+
+  /** Give an item a button that shows its children, which are made when first wanted. */
+  function branch(item, name, children, open) {
+    let list;
+    const button = make("button", { type: "button", class: "twist", "aria-label": name });
+    const show = (shown) => {
+      if (shown) list ??= item.appendChild(make("ul", {}, children()));
+      if (list) list.hidden = !shown;
+      button.setAttribute("aria-expanded", shown);
+    };
+    button.addEventListener("click", () => show(!list || list.hidden));
+    item.prepend(button);
+    show(open);
+  }
+
+  function entry([name, address, remark, members]) {
+    const item = make("li", {}, link(name, address, remark));
+    const children = () => members.slice(0, MOST).map(([member, anchor]) =>
+      make("li", {}, link(member, `${address}#${anchor}`)));
+    if (members.length) branch(item, `Members of ${name}`, children, false);
+    return item;
+  }
+
+  function entries(section, all) {
+    const start = Math.max(all.findIndex(([, address]) => address === page) - MOST / 2, 0);
+    const shown = all.length > MOST ? all.slice(start, start + MOST) : all;
+    const rest = all.length > MOST && make("li", {}, link(`All ${all.length}…`, `${section}/index.html`));
+    return [...shown.map(entry), rest];
+  }
+
+  const contents = await benchbook.load("data/contents.js");
+  for (const item of document.querySelectorAll("#tree [data-section]")) {
+    const { section } = item.dataset;
+    if (!contents[section]?.length) continue;
+    branch(item, `List of ${section}`, () => entries(section, contents[section]), page.startsWith(section));
+  }
+  const list = document.querySelector("#tree > ul");
+  const here = list.querySelector("ul ul [aria-current]")?.getBoundingClientRect();
+  if (here?.bottom > innerHeight) list.scrollTop = here.top - innerHeight / 2;
+})();

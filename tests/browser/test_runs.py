@@ -1,0 +1,78 @@
+"""A run's page, and compare.html."""
+
+import pytest
+
+from benchbook.units import format_change, format_value
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def open_run(visit, words):
+    page = visit("index.html")
+    page.keyboard.press("/")
+    page.keyboard.type(words)
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#results input")
+    return page
+
+
+def column(page, number):
+    return page.locator(f".results tbody td:nth-child({number})").all_inner_texts()
+
+
+def test_all_results_sort_and_filter(visit):
+    page = open_run(visit, "c0ffee39 pi5")
+    expect(page.get_by_role("status")).to_contain_text("100 of 128")
+    page.get_by_role("button", name="Show more").click()
+    assert len(column(page, 1)) == 128
+    page.get_by_label("Filter the results").fill("many/11")
+    page.locator(".results").get_by_role("button", name="Value").click()
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("11 of 11")
+    assert column(page, 1)[:2] == ["many/119", "many/118"]
+
+
+def test_samples_and_scopes(visit):
+    page = open_run(visit, "c0ffee20 pi5")
+    assert column(page, 7)[0].startswith("+50")
+    page.locator("button.strip").first.click()
+    expect(page.locator(".results .why").first).to_contain_text("median")
+    tree, icicle = page.locator(".outline"), page.locator(".icicle")
+    expect(tree).to_contain_text("shape: 1x8x8")
+    tree.get_by_role("button", name="Inside block").click()
+    expect(tree).not_to_contain_text("conv")
+    assert [text.split()[0] for text in icicle.locator(".worse").all_inner_texts()] == [
+        "net",
+        "block",
+        "conv",
+    ]
+    conv, whole = icicle.get_by_role("button", name="conv"), icicle.bounding_box()["width"]
+    assert conv.bounding_box()["width"] == pytest.approx(whole / 2, abs=2)
+    conv.click()
+    assert conv.bounding_box()["width"] == pytest.approx(whole, abs=2)
+
+
+def test_any_two_runs_or_machines_compare(visit):
+    page = visit("compare.html")
+    page.get_by_label("Machine of A").select_option("pi4")
+    page.get_by_label("Run of B").select_option("machine:pi5")
+    page.reload()
+    page.get_by_label("Filter the results").fill("gemm time")
+    assert column(page, 5) == ["-50.0%"] * 2
+    page.get_by_label("Run of A").select_option(label="2025-01-01 00:00 · c0ffee00 Step 0")
+    expect(page.locator(".outline")).to_contain_text("+50.0%")
+    assert (column(page, 5), column(page, 6)) == (["-25.0%"] * 2, ["open"] * 2)
+
+
+def test_scripts_word_figures_as_python_does(visit):
+    page = visit("compare.html")
+    figures = [0, 3, -0.5, 1.234e-7, 999.7, 12_345, 3.21e9, 0.0999]
+    values = [(x, unit) for x in figures for unit in ("s", "B/s", "cycles", "", "%", "1/s", "W")]
+    ratios = [(1, 1), (0, 2), (2, 1), (1, 1.042), (1, 3), (1, 31.42), (-2, -1), (1e6, 1e6 + 30)]
+    said = "([name, cases]) => cases.map((each) => benchbook.units[name](...each))"
+    assert page.evaluate(said, ["value", [*map(list, values)]]) == [
+        format_value(*each) for each in values
+    ]
+    assert page.evaluate(said, ["change", [*map(list, ratios)]]) == [
+        format_change(*each) for each in ratios
+    ]

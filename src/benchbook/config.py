@@ -58,7 +58,6 @@ class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     list_sources: bool = False
     retire_after: Annotated[int, msgspec.Meta(ge=1)] = 30
     """Days that a benchmark may lag behind the newest run."""
-    emails: bool = False
 
 
 class _Rule(msgspec.Struct, forbid_unknown_fields=True):

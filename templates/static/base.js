@@ -51,7 +51,14 @@ const benchbook = (() => {
     book ??= load("data/runs.js").then(({ machines, runs: rows }) => ({
       machines,
       runs: rows.map(([id, machine, order, date, commit, branch, name, message], place) => ({
-        id, place, order, date, commit, branch, name, message,
+        id,
+        place,
+        order,
+        date,
+        commit,
+        branch,
+        name,
+        message,
         machine: machines[machine].name,
         url: `${root}runs/${id}.html`,
         get title() {
@@ -65,13 +72,22 @@ const benchbook = (() => {
   /** A labelled menu of [value, text] pairs. */
   function menu(label, options, chosen, onchange) {
     const items = options.map(([value, text]) =>
-      make("option", { value, selected: value === chosen ? "" : null }, text));
+      make("option", { value, selected: value === chosen ? "" : null }, text),
+    );
     const attributes = { name: label, onchange: (event) => onchange(event.target.value) };
     return make("label", {}, label, make("select", attributes, items));
   }
 
   return {
-    root, page, make, load, unpack, when, short, runs, menu,
+    root,
+    page,
+    make,
+    load,
+    unpack,
+    when,
+    short,
+    runs,
+    menu,
     provide: (address, content) => provided.set(address, content),
     data: (part = 0) => load(`data/${page.replace(".html", part ? `-${part}` : "")}.js`),
   };

@@ -8,55 +8,119 @@ benchbook.controls = (view, { lines, facets, branches, axis, log, update, downlo
   /** A click adds or takes away a value. With Alt, or twice, it chooses that one alone. */
   function chips(name, key, values, chosen, mayBeEmpty) {
     const choose = (next) => update({ [key]: next.length || mayBeEmpty ? next : values }, true);
-    const chip = (value) => make("button", {
-      type: "button", name: `${key}=${value}`, title: value, "aria-pressed": chosen.includes(value),
-      onclick: (event) => choose(event.altKey || event.detail === 2
-        ? [value]
-        : values.filter((each) => chosen.includes(each) !== (each === value))),
-    }, value);
-    return make("div", { class: "chips", role: "group", "aria-label": name }, make("span", {}, name), values.map(chip));
+    const chip = (value) =>
+      make(
+        "button",
+        {
+          type: "button",
+          name: `${key}=${value}`,
+          title: value,
+          "aria-pressed": chosen.includes(value),
+          onclick: (event) =>
+            choose(
+              event.altKey || event.detail === 2
+                ? [value]
+                : values.filter((each) => chosen.includes(each) !== (each === value)),
+            ),
+        },
+        value,
+      );
+    return make(
+      "div",
+      { class: "chips", role: "group", "aria-label": name },
+      make("span", {}, name),
+      values.map(chip),
+    );
   }
 
   function baselines() {
     const stepped = new Set(lines.flatMap((line) => line.steps.map(([place]) => place)));
-    const offered = axis.runs.filter((run) => stepped.has(run.place) || run.id === state.get("baseline"));
+    const offered = axis.runs.filter(
+      (run) => stepped.has(run.place) || run.id === state.get("baseline"),
+    );
     return [
-      ["", "nothing"], ["first", "the first run"], ["last", "the newest run"],
+      ["", "nothing"],
+      ["first", "the first run"],
+      ["last", "the newest run"],
       ...offered.toReversed().map((run) => [run.id, run.title]),
     ];
   }
 
   function spans() {
     const counts = [30, 100, 300].filter((count) => count < axis.runs.length);
-    const zoom = (count) => update(count ? { from: axis.x(axis.runs.at(-count)), to: null } : unzoomed);
+    const zoom = (count) =>
+      update(count ? { from: axis.x(axis.runs.at(-count)), to: null } : unzoomed);
     const options = [["", "all runs"], ...counts.map((count) => [count, `the last ${count}`])];
-    const current = counts.find((count) => String(axis.x(axis.runs.at(-count))) === state.get("from") && !state.get("to"));
+    const current = counts.find(
+      (count) => String(axis.x(axis.runs.at(-count))) === state.get("from") && !state.get("to"),
+    );
     if (state.get("from") && !current) options.push(["zoomed", "as zoomed"]);
-    return options.length > 1 && menu("Show", options, current ?? (state.get("from") ? "zoomed" : ""), (value) => zoom(Number(value)));
+    return (
+      options.length > 1 &&
+      menu("Show", options, current ?? (state.get("from") ? "zoomed" : ""), (value) =>
+        zoom(Number(value)),
+      )
+    );
   }
 
   const choice = (key) => (value) => update({ [key]: value || null });
   const varying = facets.filter((facet) => view.choices.get(facet).values.length > 1);
-  const across = varying.filter((facet) => facet.key.startsWith("p.")).map((facet) => [facet.key, facet.name]);
+  const across = varying
+    .filter((facet) => facet.key.startsWith("p."))
+    .map((facet) => [facet.key, facet.name]);
   const onLog = (event) => update({ y: event.target.checked ? "log" : "linear" });
   return [
     make(
       "div",
       { class: "controls" },
-      view.counters.length > 1 && menu("Counter", view.counters.map((each) => [each.token, each.name]), view.counter.token, choice("counter")),
-      view.scopes.length > 1 && menu("Scope", view.scopes.map((each) => [each, each || "the whole"]), view.scope, (scope) => update({ scope })),
-      menu("By", [["", "run"], ["date", "date"], ...across], state.get("x") ?? "", (x) => update({ [x]: null, x: x || null, ...unzoomed }, x.startsWith("p."))),
-      !view.against && menu("Relative to", baselines(), state.get("baseline") ?? "", choice("baseline")),
+      view.counters.length > 1 &&
+        menu(
+          "Counter",
+          view.counters.map((each) => [each.token, each.name]),
+          view.counter.token,
+          choice("counter"),
+        ),
+      view.scopes.length > 1 &&
+        menu(
+          "Scope",
+          view.scopes.map((each) => [each, each || "the whole"]),
+          view.scope,
+          (scope) => update({ scope }),
+        ),
+      menu("By", [["", "run"], ["date", "date"], ...across], state.get("x") ?? "", (x) =>
+        update({ [x]: null, x: x || null, ...unzoomed }, x.startsWith("p.")),
+      ),
+      !view.against &&
+        menu("Relative to", baselines(), state.get("baseline") ?? "", choice("baseline")),
       !view.against && spans(),
-      make("label", {}, make("input", { type: "checkbox", name: "log", checked: log ? "" : null, onchange: onLog }), "Log scale"),
-      state.get("from") && make("button", { type: "button", name: "unzoom", onclick: () => update(unzoomed) }, "Reset zoom"),
+      make(
+        "label",
+        {},
+        make("input", { type: "checkbox", name: "log", checked: log ? "" : null, onchange: onLog }),
+        "Log scale",
+      ),
+      state.get("from") &&
+        make(
+          "button",
+          { type: "button", name: "unzoom", onclick: () => update(unzoomed) },
+          "Reset zoom",
+        ),
       make("button", { type: "button", name: "csv", onclick: download }, "Download CSV"),
     ),
     make(
       "div",
       { class: "controls" },
-      varying.map((facet) => chips(facet.name, facet.key, view.choices.get(facet).values, view.choices.get(facet).chosen)),
-      !view.against && branches.length > 0 && chips("Branch", "branch", branches, state.all("branch"), true),
+      varying.map((facet) =>
+        chips(
+          facet.name,
+          facet.key,
+          view.choices.get(facet).values,
+          view.choices.get(facet).chosen,
+        ),
+      ),
+      !view.against &&
+        branches.length > 0 &&
+        chips("Branch", "branch", branches, state.all("branch"), true),
     ),
   ];
 };

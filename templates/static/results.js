@@ -5,17 +5,32 @@ benchbook.results = async (id) => {
   const { load, unpack, root } = benchbook;
   const run = await load(`data/runs/${id}.js`);
   const layout = await load(run.layout);
-  const [value, previous, spread, count, verdict, sampleCounts, samples] =
-    ["value", "previous", "spread", "count", "verdict", "sampleCounts", "samples"].map((key) => unpack(run[key]));
+  const [value, previous, spread, count, verdict, sampleCounts, samples] = [
+    "value",
+    "previous",
+    "spread",
+    "count",
+    "verdict",
+    "sampleCounts",
+    "samples",
+  ].map((key) => unpack(run[key]));
   const failed = new Set(run.failed);
   let taken = 0;
   return layout.series.map(([member, measure, scope, better], row) => {
     const [benchmark, suite, benchmarkAddress] = layout.benchmarks[member];
     const [counter, unit, counterAddress] = layout.counters[measure];
     const [page, anchor] = benchmarkAddress.split("#");
-    const view = new URLSearchParams({ counter: counterAddress.replace(/.*\/|\.html$/g, ""), scope: scope.join("/") });
+    const view = new URLSearchParams({
+      counter: counterAddress.replace(/.*\/|\.html$/g, ""),
+      scope: scope.join("/"),
+    });
     return {
-      benchmark, suite, counter, unit, scope, better,
+      benchmark,
+      suite,
+      counter,
+      unit,
+      scope,
+      better,
       name: [benchmark, ...scope].join(" › "),
       key: JSON.stringify([benchmarkAddress, counterAddress, scope]),
       url: `${root}${page}?${view}#${anchor}`,
@@ -27,7 +42,7 @@ benchbook.results = async (id) => {
       failed: failed.has(row),
       verdict: failed.has(row) ? "failed" : layout.verdicts[verdict[row]],
       details: run.details[row] ?? [],
-      samples: samples.subarray(taken, taken += sampleCounts[row] ?? 0),
+      samples: samples.subarray(taken, (taken += sampleCounts[row] ?? 0)),
     };
   });
 };

@@ -14,19 +14,38 @@ benchbook.samples = (() => {
     const x = (fraction) => 4 + fraction * (width - 8);
     const axis = make("path", { d: `M0 ${height}H${width}` });
     if (ordered.length <= DOTS_UP_TO) {
-      return [axis, ordered.map((each) => make("circle", { cx: x(share(each)), cy: height / 2, r: Math.min(height / 6, 4), opacity: 0.6 }))];
+      return [
+        axis,
+        ordered.map((each) =>
+          make("circle", {
+            cx: x(share(each)),
+            cy: height / 2,
+            r: Math.min(height / 6, 4),
+            opacity: 0.6,
+          }),
+        ),
+      ];
     }
     const bins = Map.groupBy(ordered, (each) => Math.min(Math.floor(share(each) * BINS), BINS - 1));
     const tallest = Math.max(...[...bins.values()].map((each) => each.length));
     const bar = ([bin, { length }]) => {
-      const tall = Math.max(height * length / tallest, 1);
-      return make("rect", { x: x(bin / BINS), y: height - tall, width: width / BINS - 1, height: tall });
+      const tall = Math.max((height * length) / tallest, 1);
+      return make("rect", {
+        x: x(bin / BINS),
+        y: height - tall,
+        width: width / BINS - 1,
+        height: tall,
+      });
     };
     return [axis, [...bins].map(bar)];
   }
 
   function picture(ordered, width, height) {
-    return make("svg", { class: "samples", width, height: height + 1, "aria-hidden": true }, shapes(ordered, width, height));
+    return make(
+      "svg",
+      { class: "samples", width, height: height + 1, "aria-hidden": true },
+      shapes(ordered, width, height),
+    );
   }
 
   function cell(row) {
@@ -40,14 +59,25 @@ benchbook.samples = (() => {
     let opened;
 
     function toggle({ currentTarget: button }) {
-      opened ??= make("tr", { hidden: "" }, make("td", { colspan: 8 }, picture(ordered, 340, 64), make("p", { class: "why" }, summary)));
+      opened ??= make(
+        "tr",
+        { hidden: "" },
+        make("td", { colspan: 8 }, picture(ordered, 340, 64), make("p", { class: "why" }, summary)),
+      );
       button.closest("tr").after(opened);
       opened.hidden = !opened.hidden;
       button.setAttribute("aria-expanded", !opened.hidden);
     }
 
     const label = `${row.count} samples: ${summary}`;
-    const attributes = { type: "button", class: "strip", title: summary, "aria-label": label, "aria-expanded": false, onclick: toggle };
+    const attributes = {
+      type: "button",
+      class: "strip",
+      title: summary,
+      "aria-label": label,
+      "aria-expanded": false,
+      onclick: toggle,
+    };
     return make("button", attributes, picture(ordered, 72, 14), ` ${row.count}`);
   }
 

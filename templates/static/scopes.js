@@ -22,7 +22,10 @@ benchbook.scopes = (results) => {
     }
     const weigh = (each) => {
       each.children = [...each.children.values()].map(weigh).sort((a, b) => b.weight - a.weight);
-      each.weight = Math.max(each.row?.value || 0, each.children.reduce((sum, child) => sum + child.weight, 0));
+      each.weight = Math.max(
+        each.row?.value || 0,
+        each.children.reduce((sum, child) => sum + child.weight, 0),
+      );
       return each;
     };
     return weigh(top);
@@ -34,12 +37,19 @@ benchbook.scopes = (results) => {
   function tint(row) {
     const move = row ? Math.log(row.value / row.previous) : NaN;
     if (!(Math.abs(move) > 0.02) || row.better === "unknown") return {};
-    const kind = (move > 0) === (row.better === "lower") ? "worse" : "better";
-    return { kind, strength: `--strength: ${Math.round(12 + 36 * Math.min(Math.abs(move) / 0.7, 1))}%` };
+    const kind = move > 0 === (row.better === "lower") ? "worse" : "better";
+    return {
+      kind,
+      strength: `--strength: ${Math.round(12 + 36 * Math.min(Math.abs(move) / 0.7, 1))}%`,
+    };
   }
 
   function icicle(top) {
-    const element = make("div", { class: "icicle", role: "group", "aria-label": "Scopes by size. Choose one to zoom in." });
+    const element = make("div", {
+      class: "icicle",
+      role: "group",
+      "aria-label": "Scopes by size. Choose one to zoom in.",
+    });
 
     function zoom(chosen, focus) {
       const boxes = [];
@@ -47,14 +57,18 @@ benchbook.scopes = (results) => {
         const { kind, strength = "" } = tint(node.row);
         const text = [node.name, value(node.row), change(node.row)].filter(Boolean).join(" · ");
         const style = `left: ${left * 100}%; width: ${width * 100}%; top: ${depth * ROW}px; ${strength}`;
-        const button = make("button", { type: "button", class: kind, style, title: text, onclick: () => zoom(node, true) }, text);
+        const button = make(
+          "button",
+          { type: "button", class: kind, style, title: text, onclick: () => zoom(node, true) },
+          text,
+        );
         boxes.push({ node, depth, button });
       };
       const descend = (node, left, width, depth) => {
         box(node, left, width, depth);
         let start = left;
         for (const child of node.children) {
-          const share = width * child.weight / node.weight;
+          const share = (width * child.weight) / node.weight;
           if (share > THINNEST) descend(child, start, share, depth + 1);
           start += share;
         }
@@ -83,21 +97,49 @@ benchbook.scopes = (results) => {
         fill(node);
       };
       const twist = children.length
-        ? make("button", { type: "button", class: "twist", "aria-label": `Inside ${name}`, "aria-expanded": isOpen(node), onclick })
+        ? make("button", {
+            type: "button",
+            class: "twist",
+            "aria-label": `Inside ${name}`,
+            "aria-expanded": isOpen(node),
+            onclick,
+          })
         : make("span");
-      const label = make("div", {}, row ? make("a", { href: row.url }, name) : name, row && benchbook.table.details(row));
-      const share = addsUp && top.weight ? `${(100 * node.weight / top.weight).toFixed(1)}%` : "";
-      const figures = [value(row), share, row && units.value(row.previous, row.unit), change(row)];
-      body.append(make(
-        "tr",
+      const label = make(
+        "div",
         {},
-        make("td", { class: "name" }, make("div", { class: "branch", style: `--depth: ${depth}` }, twist, label)),
-        figures.map((figure) => make("td", { class: "n" }, figure)),
-      ));
+        row ? make("a", { href: row.url }, name) : name,
+        row && benchbook.table.details(row),
+      );
+      const share = addsUp && top.weight ? `${((100 * node.weight) / top.weight).toFixed(1)}%` : "";
+      const figures = [value(row), share, row && units.value(row.previous, row.unit), change(row)];
+      body.append(
+        make(
+          "tr",
+          {},
+          make(
+            "td",
+            { class: "name" },
+            make("div", { class: "branch", style: `--depth: ${depth}` }, twist, label),
+          ),
+          figures.map((figure) => make("td", { class: "n" }, figure)),
+        ),
+      );
       if (node === focused) twist.focus();
       if (!isOpen(node)) return;
       for (const child of children.slice(0, MOST_CHILDREN)) add(child, depth + 1, focused);
-      if (children.length > MOST_CHILDREN) body.append(make("tr", {}, make("td", { colspan: 5, class: "quiet" }, "The table of results has the smaller ones.")));
+      if (children.length > MOST_CHILDREN)
+        body.append(
+          make(
+            "tr",
+            {},
+            make(
+              "td",
+              { colspan: 5, class: "quiet" },
+              "The table of results has the smaller ones.",
+            ),
+          ),
+        );
     }
 
     function fill(focused) {
@@ -106,12 +148,24 @@ benchbook.scopes = (results) => {
     }
 
     fill();
-    const titles = ["Value", "Share", "Before", "Change"].map((title) => make("th", { class: "n" }, title));
-    return make("div", { class: "table" }, make("table", { class: "outline" }, make("thead", {}, make("tr", {}, make("th", {}, "Scope"), titles)), body));
+    const titles = ["Value", "Share", "Before", "Change"].map((title) =>
+      make("th", { class: "n" }, title),
+    );
+    return make(
+      "div",
+      { class: "table" },
+      make(
+        "table",
+        { class: "outline" },
+        make("thead", {}, make("tr", {}, make("th", {}, "Scope"), titles)),
+        body,
+      ),
+    );
   }
 
-  const groups = [...Map.groupBy(results, (row) => JSON.stringify(JSON.parse(row.key).slice(0, 2))).values()]
-    .filter((rows) => rows.some((row) => row.scope.length));
+  const groups = [
+    ...Map.groupBy(results, (row) => JSON.stringify(JSON.parse(row.key).slice(0, 2))).values(),
+  ].filter((rows) => rows.some((row) => row.scope.length));
   if (!groups.length) return "";
   const title = ([row]) => `${row.benchmark}: ${row.counter}`;
   const content = make("div");
@@ -120,8 +174,15 @@ benchbook.scopes = (results) => {
     const rows = groups.find((each) => title(each) === state.get("scopes")) ?? groups[0];
     const top = tree(rows);
     const addsUp = !/(\/s|%)$/.test(rows[0].unit) && top.weight > 0;
-    const legend = make("p", { class: "legend" }, "Width is size. Red is worse than before and green better, by a plain ratio.");
-    content.replaceChildren(...(addsUp ? [icicle(top), legend] : []), outline(top, rows.length, addsUp));
+    const legend = make(
+      "p",
+      { class: "legend" },
+      "Width is size. Red is worse than before and green better, by a plain ratio.",
+    );
+    content.replaceChildren(
+      ...(addsUp ? [icicle(top), legend] : []),
+      outline(top, rows.length, addsUp),
+    );
   }
 
   function choose(scopes) {
@@ -130,6 +191,17 @@ benchbook.scopes = (results) => {
   }
 
   show();
-  const choice = menu("Of", groups.map((each) => [title(each), title(each)]), state.get("scopes"), choose);
-  return make("section", {}, make("h2", {}, "Scopes"), make("div", { class: "controls" }, choice), content);
+  const choice = menu(
+    "Of",
+    groups.map((each) => [title(each), title(each)]),
+    state.get("scopes"),
+    choose,
+  );
+  return make(
+    "section",
+    {},
+    make("h2", {}, "Scopes"),
+    make("div", { class: "controls" }, choice),
+    content,
+  );
 };

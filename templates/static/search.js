@@ -14,19 +14,38 @@
   let hits = [];
   let chosen = 0;
 
-  const entry = (name, url, remark, more = "") =>
-    ({ name, url, remark, key: name.toLowerCase(), text: `${name} ${remark} ${more}`.toLowerCase() });
+  const entry = (name, url, remark, more = "") => ({
+    name,
+    url,
+    remark,
+    key: name.toLowerCase(),
+    text: `${name} ${remark} ${more}`.toLowerCase(),
+  });
 
   async function everything() {
-    const [contents, { runs }] = await Promise.all([benchbook.load("data/contents.js"), benchbook.runs()]);
+    const [contents, { runs }] = await Promise.all([
+      benchbook.load("data/contents.js"),
+      benchbook.runs(),
+    ]);
     const named = Object.entries(KINDS).flatMap(([section, [kind, inner]]) =>
       contents[section].flatMap(([name, address, remark, members]) => [
         entry(name, root + address, `${kind} ${remark}`),
         ...members.map(([member, anchor]) =>
-          entry(member, `${root}${address}#${anchor}`, inner === kind ? `${kind} ${remark}` : `${inner} of ${name}`)),
-      ]));
+          entry(
+            member,
+            `${root}${address}#${anchor}`,
+            inner === kind ? `${kind} ${remark}` : `${inner} of ${name}`,
+          ),
+        ),
+      ]),
+    );
     const ofRun = (run) =>
-      entry(`${run.title} ${run.message}`, run.url, `run on ${run.machine}`, `${run.commit ?? ""} ${run.branch ?? ""} ${run.id}`);
+      entry(
+        `${run.title} ${run.message}`,
+        run.url,
+        `run on ${run.machine}`,
+        `${run.commit ?? ""} ${run.branch ?? ""} ${run.id}`,
+      );
     return named.concat(runs.toReversed().map(ofRun));
   }
 
@@ -35,18 +54,30 @@
     const query = typed.toLowerCase();
     const words = query.split(/\s+/);
     const rank = ({ name, key }) =>
-      [name === typed, key === query, key.startsWith(query), key.includes(query), true].indexOf(true);
+      [name === typed, key === query, key.startsWith(query), key.includes(query), true].indexOf(
+        true,
+      );
     const matching = entries.filter(({ text }) => words.every((word) => text.includes(word)));
-    return matching.map((each) => [rank(each), each]).sort(([a], [b]) => a - b).slice(0, MOST).map(([, each]) => each);
+    return matching
+      .map((each) => [rank(each), each])
+      .sort(([a], [b]) => a - b)
+      .slice(0, MOST)
+      .map(([, each]) => each);
   }
 
   function show(open = true) {
-    const option = (hit, number) => make(
-      "li",
-      { id: `hit-${number}`, role: "option", "aria-selected": number === chosen, onmousedown: () => go(hit) },
-      make("span", {}, hit.name),
-      make("small", {}, hit.remark),
-    );
+    const option = (hit, number) =>
+      make(
+        "li",
+        {
+          id: `hit-${number}`,
+          role: "option",
+          "aria-selected": number === chosen,
+          onmousedown: () => go(hit),
+        },
+        make("span", {}, hit.name),
+        make("small", {}, hit.remark),
+      );
     const nothing = make("li", { role: "option", "aria-disabled": true }, "Nothing matches");
     list.replaceChildren(...(hits.length ? hits.map(option) : [nothing]));
     list.hidden = !open;
@@ -82,11 +113,23 @@
 
   const list = make("ul", { id: "hits", role: "listbox", "aria-label": "Matches", hidden: "" });
   const input = make("input", {
-    type: "search", role: "combobox", placeholder: "Search ( / )", autocomplete: "off", spellcheck: false,
-    "aria-label": "Search", "aria-controls": "hits", "aria-expanded": false, "aria-autocomplete": "list",
-    onfocus: search, oninput: search, onkeydown: press, onblur: () => show(false),
+    type: "search",
+    role: "combobox",
+    placeholder: "Search ( / )",
+    autocomplete: "off",
+    spellcheck: false,
+    "aria-label": "Search",
+    "aria-controls": "hits",
+    "aria-expanded": false,
+    "aria-autocomplete": "list",
+    onfocus: search,
+    oninput: search,
+    onkeydown: press,
+    onblur: () => show(false),
   });
-  document.querySelector("header").append(make("div", { class: "search", role: "search" }, input, list));
+  document
+    .querySelector("header")
+    .append(make("div", { class: "search", role: "search" }, input, list));
   document.addEventListener("keydown", (event) => {
     const slash = event.key === "/" && !event.target.matches("input, select");
     if (slash || (event.key === "k" && (event.ctrlKey || event.metaKey))) {

@@ -7,20 +7,43 @@ benchbook.table = (() => {
   const GRAVITY = ["failed", "regression", "over budget", "suspect", "open", "accepted", "better"];
   const collator = new Intl.Collator("en", { numeric: true });
 
-  const badge = (word) => word && make("span", { class: `verdict ${word.replace(" ", "-")}` }, word);
+  const badge = (word) =>
+    word && make("span", { class: `verdict ${word.replace(" ", "-")}` }, word);
   const ratio = (row) => (row.value === row.previous ? 1 : Math.abs(row.value / row.previous));
-  const details = (row) => row.details.length > 0 && make("p", { class: "why" }, row.details.map((pair) => pair.join(": ")).join("; "));
+  const details = (row) =>
+    row.details.length > 0 &&
+    make("p", { class: "why" }, row.details.map((pair) => pair.join(": ")).join("; "));
 
   /** The columns that every table of results has. */
   const columns = {
     benchmark: {
-      title: "Benchmark", key: (row) => row.name,
-      cell: (row) => [make("a", { href: row.url }, row.name), row.suite && [" ", make("span", { class: "quiet" }, row.suite)]],
+      title: "Benchmark",
+      key: (row) => row.name,
+      cell: (row) => [
+        make("a", { href: row.url }, row.name),
+        row.suite && [" ", make("span", { class: "quiet" }, row.suite)],
+      ],
     },
-    counter: { title: "Counter", key: (row) => row.counter, cell: (row) => make("a", { href: row.counterUrl }, row.counter) },
-    value: (title, field) => ({ title, key: (row) => row[field], cell: (row) => units.value(row[field], row.unit) }),
-    change: { title: "Change", key: ratio, cell: (row) => units.change(row.previous, row.value) || row.absence },
-    verdict: (title) => ({ title, key: (row) => (row.verdict ? -GRAVITY.indexOf(row.verdict) : NaN), cell: (row) => badge(row.verdict) }),
+    counter: {
+      title: "Counter",
+      key: (row) => row.counter,
+      cell: (row) => make("a", { href: row.counterUrl }, row.counter),
+    },
+    value: (title, field) => ({
+      title,
+      key: (row) => row[field],
+      cell: (row) => units.value(row[field], row.unit),
+    }),
+    change: {
+      title: "Change",
+      key: ratio,
+      cell: (row) => units.change(row.previous, row.value) || row.absence,
+    },
+    verdict: (title) => ({
+      title,
+      key: (row) => (row.verdict ? -GRAVITY.indexOf(row.verdict) : NaN),
+      cell: (row) => badge(row.verdict),
+    }),
   };
 
   /** What has no figure goes last, whichever the direction. */
@@ -29,7 +52,10 @@ benchbook.table = (() => {
       if (typeof a === "string") return sign * collator.compare(a, b);
       return Number.isNaN(a) - Number.isNaN(b) || sign * (a - b) || 0;
     };
-    return rows.map((row) => [key(row), row]).sort(([a], [b]) => compare(a, b)).map(([, row]) => row);
+    return rows
+      .map((row) => [key(row), row])
+      .sort(([a], [b]) => compare(a, b))
+      .map(([, row]) => row);
   }
 
   function largestFirst(rows) {
@@ -49,11 +75,24 @@ benchbook.table = (() => {
       const passing = rows.filter((row) => words.every((word) => text(row).includes(word)));
       const order = state.get("sort") ?? "";
       const by = shown.find((column) => column.title === order.replace(/^-/, ""));
-      const listed = (by ? sorted(passing, by.key, order.startsWith("-") ? -1 : 1) : largestFirst(passing)).slice(0, limit);
+      const listed = (
+        by ? sorted(passing, by.key, order.startsWith("-") ? -1 : 1) : largestFirst(passing)
+      ).slice(0, limit);
       body.replaceChildren();
-      for (const row of listed) body.append(make("tr", {}, shown.map((column) => make("td", {}, column.cell(row)))));
+      for (const row of listed)
+        body.append(
+          make(
+            "tr",
+            {},
+            shown.map((column) => make("td", {}, column.cell(row))),
+          ),
+        );
       shown.forEach((column, index) => {
-        if (column === by) head.children[index].setAttribute("aria-sort", order.startsWith("-") ? "descending" : "ascending");
+        if (column === by)
+          head.children[index].setAttribute(
+            "aria-sort",
+            order.startsWith("-") ? "descending" : "ascending",
+          );
         else head.children[index].removeAttribute("aria-sort");
       });
       status.textContent = `${listed.length} of ${passing.length}${by ? "" : ", the largest moves first"}`;
@@ -72,14 +111,32 @@ benchbook.table = (() => {
       fill();
     }
 
-    head.append(...shown.map((column) => make("th", {}, make("button", { type: "button", onclick: () => sort(column) }, column.title))));
+    head.append(
+      ...shown.map((column) =>
+        make(
+          "th",
+          {},
+          make("button", { type: "button", onclick: () => sort(column) }, column.title),
+        ),
+      ),
+    );
     fill();
-    const box = make("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the results", value: state.get("filter"), oninput: filter });
+    const box = make("input", {
+      type: "search",
+      placeholder: "Filter",
+      "aria-label": "Filter the results",
+      value: state.get("filter"),
+      oninput: filter,
+    });
     return make(
       "div",
       {},
       make("div", { class: "controls" }, box, status),
-      make("div", { class: "table" }, make("table", { class: "results" }, make("thead", {}, head), body)),
+      make(
+        "div",
+        { class: "table" },
+        make("table", { class: "results" }, make("thead", {}, head), body),
+      ),
       make("p", {}, more),
     );
   }

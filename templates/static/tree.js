@@ -27,8 +27,10 @@
 
   function entry([name, address, remark, members]) {
     const item = make("li", {}, link(name, address, remark));
-    const children = () => members.slice(0, MOST).map(([member, anchor]) =>
-      make("li", {}, link(member, `${address}#${anchor}`)));
+    const children = () =>
+      members
+        .slice(0, MOST)
+        .map(([member, anchor]) => make("li", {}, link(member, `${address}#${anchor}`)));
     if (members.length) branch(item, `Members of ${name}`, children, false);
     return item;
   }
@@ -36,7 +38,8 @@
   function entries(section, all) {
     const start = Math.max(all.findIndex(([, address]) => address === page) - MOST / 2, 0);
     const shown = all.length > MOST ? all.slice(start, start + MOST) : all;
-    const rest = all.length > MOST && make("li", {}, link(`All ${all.length}…`, `${section}/index.html`));
+    const rest =
+      all.length > MOST && make("li", {}, link(`All ${all.length}…`, `${section}/index.html`));
     return [...shown.map(entry), rest];
   }
 
@@ -44,7 +47,12 @@
   for (const item of document.querySelectorAll("#tree [data-section]")) {
     const { section } = item.dataset;
     if (!contents[section]?.length) continue;
-    branch(item, `List of ${section}`, () => entries(section, contents[section]), page.startsWith(section));
+    branch(
+      item,
+      `List of ${section}`,
+      () => entries(section, contents[section]),
+      page.startsWith(section),
+    );
   }
   const list = document.querySelector("#tree > ul");
   const here = list.querySelector("ul ul [aria-current]")?.getBoundingClientRect();

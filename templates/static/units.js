@@ -2,8 +2,20 @@
 "use strict";
 
 benchbook.units = (() => {
-  const SMALL = [[1e-12, "p"], [1e-9, "n"], [1e-6, "µ"], [1e-3, "m"], [1, ""]];
-  const LARGE = [[1, ""], [1e3, "k"], [1e6, "M"], [1e9, "G"], [1e12, "T"]];
+  const SMALL = [
+    [1e-12, "p"],
+    [1e-9, "n"],
+    [1e-6, "µ"],
+    [1e-3, "m"],
+    [1, ""],
+  ];
+  const LARGE = [
+    [1, ""],
+    [1e3, "k"],
+    [1e6, "M"],
+    [1e9, "G"],
+    [1e12, "T"],
+  ];
   const ELECTRIC = ["J", "W", "V", "A"];
 
   function stepsOf(unit) {
@@ -27,8 +39,13 @@ benchbook.units = (() => {
     const [divisor, label] = scale(number, unit);
     const scaled = number / divisor;
     const size = Math.abs(scaled);
-    const whole = size < 1e6 && (size >= 999.5 || (divisor === 1 && unit !== "s" && Number.isInteger(scaled)));
-    return `${whole ? scaled.toFixed(0) : scaled.toPrecision(3)} ${label}`.trim();
+    const whole =
+      size < 1e6 && (size >= 999.5 || (divisor === 1 && unit !== "s" && Number.isInteger(scaled)));
+    const far = scaled !== 0 && (size < 1e-4 || size >= 1e6);
+    const digits = far
+      ? scaled.toExponential(2).replace(/(e.)(\d)$/, "$10$2")
+      : scaled.toPrecision(3);
+    return `${whole ? scaled.toFixed(0) : digits} ${label}`.trim();
   }
 
   function change(before, after) {

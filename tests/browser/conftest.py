@@ -105,7 +105,7 @@ def sites(tmp_path_factory):
             if runs := list(runs):
                 data = json.dumps({"benchbook": 1, "runs": runs}).encode()
                 assert not book.ingest(data, members.encode()).errors
-                book.note(runs[20]["commit"], "A new fan" if name == "perf" else NAMES[0])
+                book.note(*("c0ffee20", "A new fan") if name == "perf" else (1, NAMES[0]))
             book.build(folder / name)
     return folder
 
@@ -163,7 +163,9 @@ def violations():
 
     def violations(page):
         page.evaluate(AXE.read_text("utf-8"))
-        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")[
+            "violations"
+        ]
         grave = (each for each in found if each["impact"] in ("serious", "critical"))
         return [(each["id"], each["nodes"][0]["html"][:200]) for each in grave]
 

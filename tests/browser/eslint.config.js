@@ -12,7 +12,6 @@ module.exports = [
     },
     rules: {
       eqeqeq: "error",
-      "max-len": ["error", 120],
       "no-eval": "error",
       "no-redeclare": ["error", { builtinGlobals: false }],
       "no-restricted-properties": [

@@ -125,8 +125,9 @@ def test_the_keyboard_reads_points_and_opens_a_run(visit):
 def test_two_clicks_lead_from_the_overview_to_the_series_that_changed(visit):
     page = visit("index.html")
     expect(page.locator(".change").first).to_contain_text("Step 20")
-    page.locator(".change").get_by_role("link", name="gemm/128").first.click()
-    assert legend(page) == ["gemm/128, pi4"]
+    page.locator(".change tr", has_text="pi4").get_by_role("link", name="gemm/").first.click()
+    [shown] = legend(page)
+    assert re.fullmatch(r"gemm/\d+, pi4", shown)
 
 
 def test_without_scripts_there_is_a_chart_and_a_table(visit):

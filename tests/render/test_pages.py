@@ -226,8 +226,6 @@ def test_sources_are_listed_if_asked_and_addresses_stay_off_the_site(
     listing = next(page for address, page in site.items() if address.startswith("sources/"))
     assert ("L-3" in listing.values("id"), '"benchbook": 1' in listing.text) == (True, True)
     assert not any(b"a.b@example.org" in data for data in contents("html").values())
-    configured("[site]\nlist_sources = true\nemails = true").build("html")
-    assert b"a.b@example.org" in listing.path.read_bytes()
 
 
 def test_a_retired_benchmark_is_kept_out_of_the_way(book, built, results):

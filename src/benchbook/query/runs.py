@@ -24,7 +24,7 @@ _KINDS: dict[str, Callable[[RunRow, str], bool]] = {
     "id": lambda run, text: str(run.id) == text,
     "name": lambda run, text: _is(run.name, text),
     "commit": is_of_commit,
-    "change": lambda run, text: len(text) >= 8 and (run.commit or run.identity).startswith(text),
+    "change": lambda run, text: len(text) >= 8 and run.identity.startswith(text),
     "branch": lambda run, text: _is(run.branch, text),
     "machine": lambda run, text: _is(run.machine, text),
 }
@@ -34,6 +34,8 @@ def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
     """Those of `runs` that go by this name."""
     kind, _, text = (f"id:{name}" if isinstance(name, int) else name).partition(":")
     kinds, text = ([kind], text) if kind in _KINDS and text else (list(_KINDS), str(name))
+    # A change goes by its commit, or else by its run's identity.
+    kinds += ["commit"] if kinds == ["change"] else []
     found = {f"{kind}:{text}": [run for run in runs if _KINDS[kind](run, text)] for kind in kinds}
     found = {spelling: matched for spelling, matched in found.items() if matched}
     if not found:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -20,8 +21,8 @@ from benchbook.matching import natural
 from benchbook.query.series import Series
 from benchbook.query.table import load_table
 from benchbook.query.view import View
+from benchbook.reading.addresses import masked
 from benchbook.records import Benchmark
-from benchbook.render.privacy import masked_run
 from benchbook.store import notes, reads
 from benchbook.verdicts import Judgement, Step
 
@@ -74,7 +75,7 @@ class Site:
 
     def __init__(self, view: View, config: Config) -> None:
         self.config = config
-        runs = view.runs if config.site.emails else list(map(masked_run, view.runs))
+        runs = list(map(_without_addresses, view.runs))
         series = sorted(view.series(view.benchmarks), key=lambda each: each.order)
         self.table = load_table(view, config, runs, series)
         self.study = Study(self.table, config, notes.notes(view.connection))
@@ -177,6 +178,13 @@ class Site:
 
 SHOWN_VERDICTS = [*(w if WORDS.index(w) <= WORDS.index("better") else "" for w in WORDS), ""]
 """By code. Pages pass over those that are no news."""
+
+
+def _without_addresses(run: RunRow) -> RunRow:
+    """Those in files were masked on reading. This is for what git and `--meta` said."""
+    if "@" not in "".join(run.meta.values()):
+        return run
+    return replace(run, meta={key: masked(value) for key, value in run.meta.items()})
 
 
 def _family(benchmark: Benchmark) -> tuple[str, str]:

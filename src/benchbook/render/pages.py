@@ -7,12 +7,12 @@ from pathlib import Path
 
 from benchbook.config import Config
 from benchbook.query.view import View
+from benchbook.reading.addresses import masked
 from benchbook.render import assets, data, urls, wording
 from benchbook.render.benchmark_pages import benchmark_jobs, main_lines
 from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
 from benchbook.render.model import Site, grouped
-from benchbook.render.privacy import masked
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.reference_pages import (
     SERIES_ON_A_PAGE,
@@ -44,7 +44,7 @@ def site_jobs(view: View, config: Config, stamps: Stamps) -> list[Job]:
         *benchmark_jobs(site, reference, pages),
         *_machine_jobs(site, pages),
         *RunPages(view, site, reference, pages, stamps).jobs(),
-        *(_source_jobs(view, config, pages, stamps) if config.site.list_sources else ()),
+        *(_source_jobs(view, pages, stamps) if config.site.list_sources else ()),
     ]
     taken = {address for job in jobs for address in job.addresses}
     return [*jobs, *redirect_jobs(view, reference, pages, taken)]
@@ -85,11 +85,11 @@ def _machine_jobs(site: Site, pages: Renderer) -> Iterator[Job]:
         )
 
 
-def _source_jobs(view: View, config: Config, pages: Renderer, stamps: Stamps) -> Iterator[Job]:
+def _source_jobs(view: View, pages: Renderer, stamps: Stamps) -> Iterator[Job]:
     def files(address: str, key: str, name: str) -> Iterator[bytes]:
         start = reads.content(view.connection, key, _LISTED_BYTES + 1)
         text = start[:_LISTED_BYTES].decode(json.detect_encoding(start), errors="replace")
-        lines = (text if config.site.emails else masked(text)).splitlines()
+        lines = masked(text).splitlines()
         cut = len(start) > _LISTED_BYTES or len(lines) > _LISTED_LINES
         shown = None if "\0" in text else lines[:_LISTED_LINES]
         yield pages.render(address, "source", name=name, lines=shown, cut=cut)

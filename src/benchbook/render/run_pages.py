@@ -17,7 +17,6 @@ from benchbook.render import data, urls, wording
 from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
 from benchbook.render.model import SHOWN_VERDICTS, Site
-from benchbook.render.privacy import masked
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.stamps import Stamps, digest
 from benchbook.store.reads import Stored
@@ -139,7 +138,6 @@ class RunPages:
             site.runs[table.run[previous[previous >= 0]].max()] if (previous >= 0).any() else None
         )
         place = table.place[run.id]
-        failures = site.failures.get(run.id, ())
         return {
             "run": run,
             "earlier": earlier,
@@ -147,7 +145,7 @@ class RunPages:
             "profilers": layout.profilers,
             "sources": self._stamps.sources.get(run.id, ()),
             "notes": [each.note for each in site.study.notes if place in each.places],
-            "failures": [(each, self._text(each.message)) for each in failures],
+            "failures": site.failures.get(run.id, ()),
             "findings": site.judgements(rows[site.survey.codes[rows] <= ACCEPTED].tolist()),
             "steps": [each for each in site.steps_in.get(run.id, ()) if each.leads],
             "results": self._results(rows, layout, stored),
@@ -184,7 +182,7 @@ class RunPages:
             found.append(
                 (
                     *self._names(series),
-                    self._details(stored[at]) if stored else None,
+                    sorted(stored[at].details.items()) if stored else None,
                     format_value(value, unit),
                     f"\N{PLUS-MINUS SIGN}{spread:.1%}" if spread < np.inf else "",
                     count or "",
@@ -216,16 +214,12 @@ class RunPages:
                 "count": data.packed(table.count[rows], "i4"),
                 "verdict": data.packed(self._site.survey.codes[rows], "u1"),
                 "failed": np.flatnonzero(table.failed[rows]).tolist(),
-                "details": {n: self._details(e) for n, e in enumerate(stored) if e.details},
+                "details": {
+                    n: sorted(e.details.items()) for n, e in enumerate(stored) if e.details
+                },
                 "sampleCounts": data.packed(list(map(len, samples)), "u1"),
                 "samples": data.packed([sample for each in samples for sample in each], "f4"),
             }
-
-    def _details(self, stored: Stored) -> list[tuple[str, str]]:
-        return [(key, self._text(text)) for key, text in sorted(stored.details.items())]
-
-    def _text(self, text: str) -> str:
-        return text if self._site.config.site.emails else masked(text)
 
 
 def _facts(run: RunRow, earlier: RunRow | None) -> Iterator[tuple[str, str, str | None]]:

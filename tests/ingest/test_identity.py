@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 
 import pytest
@@ -105,3 +106,12 @@ def test_the_configs_sources_pass_over_a_file_stored_with_options(configured, re
 def test_a_dated_file_under_other_labels_gets_a_warning(book, results):
     book.ingest(path := results({"a": 1}))
     assert "there twice" in book.ingest(path, machine="ci").problems[0].cause
+
+
+@pytest.mark.parametrize("space", ["\t", "\n  ", "\n"])
+def test_the_layout_of_a_file_is_no_part_of_its_identity(book, data, write, space):
+    path = min((data / "asv/v2-results").glob("*/*-*.json"))
+    fields = json.loads(path.read_text())
+    for name, gap in (("a.json", " "), ("b.json", space)):
+        book.ingest(write(name, json.dumps(fields, separators=(f",{gap}", f":{gap}"))))
+    assert len(book.runs()) == 1

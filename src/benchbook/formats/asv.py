@@ -68,12 +68,19 @@ class _Result(Struct):
     params: Axes | None = None
     version: str | None = None
     started_at: float | None = None
-    samples: list[Figures] | None = None
-    stats_q_25: Figures = None
-    stats_q_75: Figures = None
+    duration: Any = None
     stats_ci_99_a: Figures = None
     stats_ci_99_b: Figures = None
+    stats_q_25: Figures = None
+    stats_q_75: Figures = None
+    stats_number: Any = None
     stats_repeat: Figures = None
+    samples: list[Figures] | None = None
+    profile: Any = None
+
+
+class _Row(_Result, array_like=True):
+    """The same, from a list with the columns in the order that asv writes them."""
 
 
 class _OldStatistics(Struct):
@@ -157,13 +164,11 @@ def _machine(run: _ResultFile, file: File) -> str | None:
     return "/".join(str(part) for part in parts if part) or None
 
 
-def _results(run: _ResultFile) -> dict[str, _Result]:
-    if (columns := run.result_columns) is not None:
+def _results(run: _ResultFile) -> Mapping[str, _Result]:
+    if tuple(run.result_columns or ()) == _Row.__struct_fields__:
         # All at once is quicker. One at a time says which benchmark is at fault.
         with suppress(ReadError):
-            rows = shaped(run.results, dict[str, list[Any]]).items()
-            named = {name: dict(zip(columns, row, strict=False)) for name, row in rows}
-            return shaped(named, dict[str, _Result])
+            return shaped(run.results, dict[str, _Row])
     return {name: _result(run, name) for name in run.results}
 
 

@@ -15,7 +15,7 @@ from benchbook.dates import parse_date
 from benchbook.definitions import CounterDefinition
 from benchbook.errors import ReadError
 from benchbook.reading import File, Format, Item, as_text, shaped, slashed_benchmark
-from benchbook.reading.whole import whole_documents
+from benchbook.reading.whole import sorted_json, whole_documents
 from benchbook.units import Unit, parse_unit, usual_direction
 
 Name = Annotated[str, Meta(min_length=1)]
@@ -97,7 +97,7 @@ def read(file: File) -> Iterator[Item]:
         results = shaped(document.value, Results)
         yield from (CounterDefinition(**msgspec.structs.asdict(each)) for each in results.counters)
         for run, fields in zip(results.runs, document.value["runs"], strict=True):
-            yield from _run(run, json.dumps(fields, sort_keys=True))
+            yield from _run(run, sorted_json(fields))
 
 
 def _run(run: Run, content: str) -> Iterator[Item]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from benchbook.records import Run, Source
 
 _LABELS = ("run", "machine", "date", "commit", "commit_date", "branch", "suite", "benchmark")
+_OTHER_SPACES = ("  ", *"\t\r\v\f\x1c\x1d\x1e\x1f")
 
 
 def part_identities(runs: Sequence[Run], source: Source) -> Iterator[str]:
@@ -38,8 +39,15 @@ def _identity(run: Run, source: Source) -> str:
     placed = given.commit or given.date or stated.commit or stated.date
     # These change which counters a log is read as, so giving them must not be passed over.
     hints = [*source.hints.events, *filter(None, [source.hints.device])]
-    content = " ".join(run.content.split())
-    return _digest(content, labels, meta, hints, None if placed else source.path)
+    return _digest(_spaced(run.content), labels, meta, hints, None if placed else source.path)
+
+
+def _spaced(text: str) -> str:
+    """With one space between words. Compact JSON has that already, and has very many words."""
+    line = text.replace("\n", " ")
+    if line.isascii() and not any(each in line for each in _OTHER_SPACES):
+        return line.strip()
+    return " ".join(text.split())
 
 
 def _digest(*things: object) -> str:

@@ -102,7 +102,7 @@ class Memory:
 
     def _sighting(self, found: Found) -> Sighting | None:
         seen = None if found.path == STDIN else self._seen.get(found.relative_to(self._folder))
-        if not seen or (self._restoring and seen.outcome.removed):
+        if not seen or self._restoring:
             return None
         # Nothing shows that a companion has arrived, so naming the file has it read again.
         if found.named and not (self._sweeping or seen.outcome.placed):

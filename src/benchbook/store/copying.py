@@ -1,5 +1,6 @@
 """Whole books: recognising one, copying its file, and the rows that a merge takes across."""
 
+import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,14 +25,15 @@ _FIGURES = [name for name in reads.Stored._fields if name in Measurement.__struc
 
 def is_book(path: Path) -> bool:
     """SQLite must do the looking: closing a plain file drops this process's locks on it."""
-    address = f"{path.absolute().as_uri()}?mode=rw"
+    # Beside a read-only book it would leave a log that it cannot clear away.
+    writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    address = f"{path.absolute().as_uri()}?{'mode=rw' if writable else 'immutable=1'}"
     tables = "SELECT count(*) FROM sqlite_master WHERE name IN ('series', 'measurements')"
     try:
         with closing(sqlite3.connect(address, uri=True)) as raw:
             return bool(raw.execute(tables).fetchone()[0] == 2)
     except sqlite3.Error as error:
-        # In a read-only folder, SQLite knows the file but cannot make its log.
-        return error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_BUSY"))
+        return error.sqlite_errorname.startswith("SQLITE_BUSY")
 
 
 @contextmanager

@@ -7,8 +7,9 @@ from functools import lru_cache
 from benchbook.records import Scope
 
 
-def pack_samples(samples: tuple[float, ...]) -> bytes | None:
-    return _doubles(len(samples)).pack(*samples) if samples else None
+def pack_samples(samples: tuple[float, ...]) -> bytearray | None:
+    # sqlite3 binds a bytearray at once, and first looks for an adapter for bytes.
+    return bytearray(_doubles(len(samples)).pack(*samples)) if samples else None
 
 
 @lru_cache(maxsize=256)

@@ -3,32 +3,26 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from datetime import timedelta
 from typing import Any, Self
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 from sqlalchemy import Connection, Row, delete, select, update
 from sqlalchemy.exc import DBAPIError
 
 from benchbook.counters.builtins import builtin_definitions
-from benchbook.dates import format_date
-from benchbook.errors import ReadError
-from benchbook.matching import same_commit
 from benchbook.records import Failure, Labels, Measurement, Run, pool
 from benchbook.store import renames
 from benchbook.store import tables as t
 from benchbook.store.database import Database
 from benchbook.store.definitions import define
 from benchbook.store.driver import Driver, Rows, Table, columns_of
+from benchbook.store.joining import joined_labels, take_to_pool
 from benchbook.store.naming import Rename
-from benchbook.store.packing import pack_samples, unpack_samples
+from benchbook.store.packing import pack_samples
 from benchbook.store.removals import batches
 from benchbook.store.series import SeriesIds
 from benchbook.store.sources import Kept
-
-_LONGEST_RUN = timedelta(hours=12)
-_OWN_NAME = "give each execution a --run name of its own"
 
 
 class Writer:
@@ -143,7 +137,7 @@ class Writer:
         labels = run.labels
         if earlier := self._run(identity=identity) if labels.run else None:
             run_id, machine_id = earlier.id, earlier.machine_id
-            self._revise(run_id, _joined(earlier, labels))
+            self._revise(run_id, joined_labels(earlier, labels))
         else:
             machine_id = self._ids.machine(str(labels.machine))
             row = {"identity": identity, "name": labels.run, "machine_id": machine_id}
@@ -151,13 +145,14 @@ class Writer:
                 t.Run, "id", **row, **_placed(labels), **({"id": id} if id else {})
             )
         self._driver.insert_all(t.Part, [(part, run_id, source) for part, source in parts.items()])
-        by_series, failures = self._by_series(run, machine_id), run.failures
+        by_series, failed = (
+            self._by_series(run, machine_id),
+            self._failure_rows(run_id, run.failures),
+        )
         if earlier:
-            if pooled := self._take_to_pool(run_id, by_series):
-                _check_one_execution(earlier, labels)
-            by_series |= pooled
-        noted = {row[1] for row in self._stored(t.Failure, run_id)} if earlier else ()
-        failed = [row for row in self._failure_rows(run_id, failures) if row[1] not in noted]
+            by_series |= take_to_pool(self.connection, earlier, labels, by_series)
+            noted = {row[1] for row in self._stored(t.Failure, run_id)}
+            failed = [row for row in failed if row[1] not in noted]
         self._driver.insert_all(t.Measurement, _measurement_rows(run_id, by_series))
         self._driver.insert_all(t.Failure, failed)
         return int(run_id)
@@ -206,17 +201,6 @@ class Writer:
             found |= {id: pool(*its) for id, its in repeats.items() if len(its) > 1}
         return found
 
-    def _take_to_pool(self, run_id: int, new: dict[int, Measurement]) -> dict[int, Measurement]:
-        """Remove the measurements that a joining file repeats, and give the pooled ones."""
-        table, pooled = t.Measurement, {}
-        stored = select(table.series_id, table.samples, table.failed).where(table.run_id == run_id)
-        for id, samples, failed in self.connection.execute(stored).all():
-            if id in new:
-                earlier = replace(new[id], samples=unpack_samples(samples), failed=failed)
-                pooled[id] = pool(earlier, new[id])
-                self.connection.execute(delete(table).filter_by(run_id=run_id, series_id=id))
-        return pooled
-
     def _failure_rows(self, run_id: int, failures: Sequence[Failure]) -> Rows:
         ids = self._ids.benchmarks(failure.benchmark for failure in failures)
         by_id = dict(zip(ids, failures, strict=True))
@@ -249,29 +233,4 @@ def _placed(labels: Labels) -> dict[str, Any]:
         "commit_date": labels.commit_date,
         "branch": labels.branch,
         "meta": labels.meta,
-    }
-
-
-def _check_one_execution(earlier: Row[Any], labels: Labels) -> None:
-    """Last night's run and tonight's, under one name, are not repeats of each other."""
-    apart = abs(earlier.date - (labels.date or earlier.date))
-    if apart > _LONGEST_RUN and not (earlier.commit_hash and labels.commit):
-        when = format_date(earlier.date)
-        raise ReadError(f"the run {labels.run!r} measured the same things on {when}", _OWN_NAME)
-
-
-def _joined(earlier: Row[Any], labels: Labels) -> dict[str, Any]:
-    for word, old, new, same in (
-        ("commit", earlier.commit_hash, labels.commit, same_commit),
-        ("branch", earlier.branch, labels.branch, str.__eq__),
-    ):
-        if old and new and not same(old, new):
-            cause = f"the run {labels.run!r} is of {word} {old}, and this file is of {new}"
-            raise ReadError(cause, _OWN_NAME)
-    return {
-        "date": min(earlier.date, labels.date or earlier.date),
-        "commit_hash": earlier.commit_hash or labels.commit,
-        "commit_date": earlier.commit_date or labels.commit_date,
-        "branch": earlier.branch or labels.branch,
-        "meta": {**labels.meta, **earlier.meta},
     }

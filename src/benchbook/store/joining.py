@@ -1,0 +1,60 @@
+"""Joining a file to the stored run of the same name."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import Connection, Row, delete, select
+
+from benchbook.dates import format_date
+from benchbook.errors import ReadError
+from benchbook.matching import same_commit
+from benchbook.records import Labels, Measurement, pool
+from benchbook.store import tables as t
+from benchbook.store.packing import unpack_samples
+
+_LONGEST_RUN = timedelta(hours=12)
+_OWN_NAME = "give each execution a --run name of its own"
+
+
+def take_to_pool(
+    connection: Connection, earlier: Row[Any], labels: Labels, new: Mapping[int, Measurement]
+) -> dict[int, Measurement]:
+    """Remove the measurements that the file repeats, and give the pooled ones by series."""
+    table, pooled = t.Measurement, {}
+    stored = select(table.series_id, table.samples, table.failed).filter_by(run_id=earlier.id)
+    for id, samples, failed in connection.execute(stored).all():
+        if id in new:
+            first = replace(new[id], samples=unpack_samples(samples), failed=failed)
+            pooled[id] = pool(first, new[id])
+            connection.execute(delete(table).filter_by(run_id=earlier.id, series_id=id))
+    if pooled:
+        _check_one_execution(earlier, labels)
+    return pooled
+
+
+def _check_one_execution(earlier: Row[Any], labels: Labels) -> None:
+    """Last night's run and tonight's, under one name, are not repeats of each other."""
+    apart = abs(earlier.date - (labels.date or earlier.date))
+    if apart > _LONGEST_RUN and not (earlier.commit_hash and labels.commit):
+        when = format_date(earlier.date)
+        raise ReadError(f"the run {labels.run!r} measured the same things on {when}", _OWN_NAME)
+
+
+def joined_labels(earlier: Row[Any], labels: Labels) -> dict[str, Any]:
+    """The run's columns once the file has joined it."""
+    for word, old, new, same in (
+        ("commit", earlier.commit_hash, labels.commit, same_commit),
+        ("branch", earlier.branch, labels.branch, str.__eq__),
+    ):
+        if old and new and not same(old, new):
+            cause = f"the run {labels.run!r} is of {word} {old}, and this file is of {new}"
+            raise ReadError(cause, _OWN_NAME)
+    return {
+        "date": min(earlier.date, labels.date or earlier.date),
+        "commit_hash": earlier.commit_hash or labels.commit,
+        "commit_date": earlier.commit_date or labels.commit_date,
+        "branch": earlier.branch or labels.branch,
+        "meta": {**labels.meta, **earlier.meta},
+    }

@@ -75,10 +75,12 @@ class _Merger:
             if (new := {part: source for part, source in its.items() if part not in had})
         }
         source_ids = self._take_sources(parts, missing)
+        revisions = reads.revisions(self._theirs)
         rows = sorted(reads.runs(self._theirs, missing), key=lambda row: row.id)
         for row, run in zip(rows, self._runs(rows, parts, missing), strict=True):
             its = {part: source_ids[source] for part, source in missing[row.id].items()}
-            id = self._writer.add_run(run, row.identity, its, row.id if keeps_ids else None)
+            columns = {"revision": revisions[row.id]} | ({"id": row.id} if keeps_ids else {})
+            id = self._writer.add_run(run, row.identity, its, **columns)
             self.stored.run_ids.add(id)
             self.stored.measurements += len(run.measurements)
         if keeps_ids and rows:

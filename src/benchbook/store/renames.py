@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, delete, insert, select, update
-from sqlalchemy.orm import aliased
 
 from benchbook.records import Benchmark, Counter, Note
 from benchbook.store import reads, removals
 from benchbook.store import tables as t
 from benchbook.store.machines import machines
+from benchbook.store.moving import Mover
 from benchbook.store.naming import Rename, Thing, key_of
-from benchbook.store.series import SeriesIds
 
 
 class Took(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,16 +63,13 @@ def redirects(connection: Connection) -> list[tuple[Any, Any]]:
 
 def apply(connection: Connection, rename: Rename, elsewhere: Took | None = None) -> Moved:
     """Carry out a rename and log it. `elsewhere` is what it took in the book that it comes from."""
-    ids, finder = _ids(connection), SeriesIds(connection)
+    ids, mover = _ids(connection), Mover(connection)
     moves = {old: new for old in ids if (new := rename(old)) != old}
-    run_ids: set[int] = set()
-    left = 0
     vacated = set(map(key_of, moves))
     # `a` can only become `a/1` once that has become `a/1/1`.
     for old, new in sorted(moves.items(), key=lambda move: key_of(move[1]) in vacated):
-        moved, stayed = _move(connection, finder, ids[old], new)
-        run_ids |= moved
-        left += stayed
+        mover.move(ids[old], new)
+    run_ids = mover.changed_runs()
     things = list(dict.fromkeys([*moves, *(elsewhere.things if elsewhere else ())]))
     took = Took(
         tuple(each for each in things if isinstance(each, Benchmark)),
@@ -90,7 +86,7 @@ def apply(connection: Connection, rename: Rename, elsewhere: Took | None = None)
     removals.prune(connection)
     fresh = {key_of(new) for new in moves.values()} - set(map(key_of, ids))
     merged = sum(key_of(old) != key_of(new) for old, new in moves.items()) - len(fresh)
-    return Moved(list(moves), merged, run_ids, left, _follow_in_notes(connection, rename))
+    return Moved(list(moves), merged, run_ids, mover.left, _follow_in_notes(connection, rename))
 
 
 def _ids(connection: Connection) -> dict[Thing, int]:
@@ -100,46 +96,6 @@ def _ids(connection: Connection) -> dict[Thing, int]:
         machines(connection),
     )
     return {thing: id for table in tables for id, thing in sorted(table.items())}
-
-
-def _move(connection: Connection, finder: SeriesIds, id: int, new: Thing) -> tuple[set[int], int]:
-    """Hand one thing's results to another. Gives the runs that changed, and how many were left."""
-    run_ids: set[int] = set()
-    left = 0
-    if isinstance(new, Benchmark):
-        column, [new_id] = "benchmark_id", finder.benchmarks([new])
-        if new_id == id:
-            # Its name does not hold its family's.
-            connection.execute(update(t.Benchmark).filter_by(id=id).values(family=new.family))
-            return run_ids, left
-        run_ids, left = _hand_over(connection, t.Failure, column, id, new_id, select(t.Run.id))
-    elif isinstance(new, Counter):
-        column, new_id = "counter_id", finder.counter(new)
-    else:
-        column, new_id = "machine_id", finder.machine(new)
-    for row in connection.execute(select(t.Series).filter_by(**{column: id})).all():
-        key = {name: getattr(row, name) for name in SeriesIds.KEY} | {column: new_id}
-        target = finder.with_key(tuple(key.values()), row.better)
-        runs = select(t.Run.id).filter_by(machine_id=row.machine_id)
-        moved, stayed = _hand_over(connection, t.Measurement, "series_id", row.id, target, runs)
-        run_ids |= moved
-        left += stayed
-    if isinstance(new, str):
-        moving = update(t.Run).filter_by(machine_id=id).values(machine_id=new_id)
-        run_ids.update(connection.scalars(moving.returning(t.Run.id)))
-    return run_ids, left
-
-
-def _hand_over(
-    connection: Connection, table: Any, column: str, old: int, new: int, runs: Any
-) -> tuple[set[int], int]:
-    """Naming the runs lets the table's key find the rows."""
-    mine = table.run_id.in_(runs) & (getattr(table, column) == old)
-    other = aliased(table)
-    taken = select(other).where(other.run_id == table.run_id, getattr(other, column) == new)
-    moving = update(table).where(mine, ~taken.exists()).values({column: new})
-    moved = set(connection.scalars(moving.returning(table.run_id)))
-    return moved, len(connection.execute(select(table.run_id).where(mine)).all())
 
 
 def _follow_in_notes(connection: Connection, rename: Rename) -> int:

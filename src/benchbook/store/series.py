@@ -7,7 +7,7 @@ from sqlalchemy import Connection, update
 
 from benchbook.records import Benchmark, Better, Counter, Measurement, Scope
 from benchbook.store import tables as t
-from benchbook.store.ids import Ids, Key
+from benchbook.store.ids import Ids
 from benchbook.store.packing import pack_scope
 
 _Series = tuple[Benchmark, Scope, Counter]
@@ -15,8 +15,6 @@ _Series = tuple[Benchmark, Scope, Counter]
 
 class SeriesIds:
     """Remembers what it has found, so it must be dropped after a rollback or upkeep."""
-
-    KEY = ("benchmark_id", "scope_id", "counter_id", "machine_id")
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -33,7 +31,7 @@ class SeriesIds:
         )
         self._series: Ids[Better] = Ids(
             connection,
-            tuple(getattr(t.Series, name) for name in self.KEY),
+            (t.Series.benchmark_id, t.Series.scope_id, t.Series.counter_id, t.Series.machine_id),
             lambda better: {"better": better},
         )
         self._counter_ids: dict[Counter, int] = {}
@@ -56,10 +54,6 @@ class SeriesIds:
             new = list(dict.fromkeys(key for key in keys if key not in known))
         known.update(zip(new, self._find(new, machine_id), strict=True))
         return [known[key] for key in keys]
-
-    def with_key(self, key: Key, better: Better) -> int:
-        """The series whose columns `KEY` have these values."""
-        return self._series.of({key: better})[key]
 
     def _find(self, series: Sequence[_Series], machine_id: int) -> list[int]:
         benchmark_ids = self.benchmarks(benchmark for benchmark, _, _ in series)

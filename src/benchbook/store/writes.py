@@ -130,10 +130,11 @@ class Writer:
                 define(self.connection, "builtin", library, builtin)
             self._libraries.add(library)
 
-    def add_run(
-        self, run: Run, identity: str, parts: Mapping[str, int], id: int | None = None
-    ) -> int:
-        """Store a run, or join it to the one of its name. `parts` has each one's source."""
+    def add_run(self, run: Run, identity: str, parts: Mapping[str, int], **columns: int) -> int:
+        """Store a run, or join it to the one of its name.
+
+        `parts` has the id of each one's source, and `columns` what a run brings from another book.
+        """
         labels = run.labels
         if earlier := self._run(identity=identity) if labels.run else None:
             run_id, machine_id = earlier.id, earlier.machine_id
@@ -141,9 +142,7 @@ class Writer:
         else:
             machine_id = self._ids.machine(str(labels.machine))
             row = {"identity": identity, "name": labels.run, "machine_id": machine_id}
-            run_id = self._driver.insert(
-                t.Run, "id", **row, **_placed(labels), **({"id": id} if id else {})
-            )
+            run_id = self._driver.insert(t.Run, "id", **row, **_placed(labels), **columns)
         self._driver.insert_all(t.Part, [(part, run_id, source) for part, source in parts.items()])
         by_series, failed = (
             self._by_series(run, machine_id),

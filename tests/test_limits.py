@@ -43,6 +43,8 @@ def beyond_the_limits():
     yield "name.json", own_format(benchmark="x" * LONG), "is longer than 65,536 characters"
     yield "scope.json", own_format(scope=["x" * LONG]), "is longer than 65,536 characters"
     yield "scopes.json", own_format(scope=["x"] * (limits.NESTING + 1)), deep
+    indents = ("    " * depth for depth in range(1, limits.NESTING + 2))
+    yield "trace.log", "".join(f"{each}A::configure(\n{each})\n" for each in indents), deep
     yield "deep.json", '{"benchbook": 1, "runs": ' + "[" * DEEP, deep
     yield "alien.json", "[" * DEEP, deep
     yield "digits.json", '{"benchbook": 1, "runs": ' + "9" * LONG, "too many digits"

@@ -13,7 +13,9 @@ import pytest
 KILLS = int(os.environ.get("TEST_KILLS", "17"))
 """For each of the three kinds of work."""
 WAYS = pytest.mark.parametrize(
-    ("number", "times"), [(signal.SIGKILL, KILLS), (signal.SIGINT, 3)], ids=["kill", "ctrl-c"]
+    ("number", "times"),
+    [(signal.SIGKILL, KILLS), (signal.SIGINT, KILLS // 5)],
+    ids=["kill", "ctrl-c"],
 )
 RUNS = "SELECT count(series_id), min(value) FROM runs LEFT JOIN measurements ON id = run_id"
 

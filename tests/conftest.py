@@ -27,15 +27,9 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
-    both = any(map(test.path.match, ON_BOTH_DATABASES)) and not test.get_closest_marker(
-        "sqlite_only"
-    )
-    if both and "location" in metafunc.fixturenames:
-        # A mark, so that the report counts the skips by file.
-        postgresql = pytest.param(
-            "postgresql", marks=pytest.mark.skipif(not POSTGRES_URL, reason=NO_SERVER)
-        )
-        metafunc.parametrize("location", ["sqlite", postgresql], indirect=True)
+    both = any(map(test.path.match, ON_BOTH_DATABASES)) and "location" in metafunc.fixturenames
+    if both and not test.get_closest_marker("sqlite_only"):
+        metafunc.parametrize("location", ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -52,10 +46,14 @@ def pytest_make_collect_report(collector):
 
 def _required(report, path):
     """CI installs a browser and a server, so there a test that lacks one has failed."""
-    if REQUIRE_ALL and report.skipped and not hasattr(report, "wasxfail"):
-        reason = report.longrepr[2]
-        if path.is_relative_to(TESTS / "browser") or NO_SERVER in reason:
-            report.outcome, report.longrepr = "failed", f"TEST_REQUIRE_ALL is set. {reason}"
+    if not report.skipped or hasattr(report, "wasxfail"):
+        return report
+    reason = report.longrepr[2]
+    if REQUIRE_ALL and (path.is_relative_to(TESTS / "browser") or NO_SERVER in reason):
+        report.outcome, report.longrepr = "failed", f"TEST_REQUIRE_ALL is set. {reason}"
+    elif NO_SERVER in reason:
+        # From one place, they take one line of the summary and not a hundred.
+        report.longrepr = (__file__, 1, reason)
     return report
 
 

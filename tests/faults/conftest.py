@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
+import logging
 import os
 import shutil
 import signal
 import sys
 import traceback
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from itertools import count
@@ -64,7 +66,10 @@ class Process:
         os.setsid()
         # Collecting the tests' objects would copy every page of them.
         gc.freeze()
+        # As Python starts, and not as pytest has it.
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        warnings.simplefilter("ignore", ResourceWarning)
+        logging.root.handlers.clear()
         sys.unraisablehook = sys.__unraisablehook__
         sys.stdout, sys.stderr = (log.open("w") for log in self._logs)
         prepare()

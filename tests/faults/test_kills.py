@@ -60,7 +60,11 @@ def stopped(run, stop):
 
 
 @WAYS
-def test_an_ingest_into_a_new_file_stores_whole_runs(stopped, cli, nights, number, times):
+def test_an_ingest_into_a_new_file_stores_whole_runs(
+    stopped, cli, nights, monkeypatch, number, times
+):
+    # Several transactions, as in an ingest of hundreds of files.
+    monkeypatch.setattr("benchbook.ingest.storing._GROUP_FILES", 2)
     nights(12, benchmarks=100)
     whole, left = [(100, night) for night in range(1, 13)], set()
     Path("book").mkdir()
@@ -89,8 +93,11 @@ def test_an_upgrade_happens_whole_or_not_at_all(stopped, cli, nights, next_relea
 
 @WAYS
 def test_a_build_leaves_a_site_that_the_next_completes(
-    stopped, cli, nights, snapshot, number, times
+    stopped, cli, nights, snapshot, monkeypatch, number, times
 ):
+    if number == signal.SIGKILL:
+        # With workers, as a large site has.
+        monkeypatch.setattr("benchbook.render.workers._WORTH_A_WORKER", 1)
     first, *later = nights(3, benchmarks=2)
     cli("build", first, "--out", "site", "--db", "book/b.db")
     cli("ingest", *later, "--db", "book/b.db")

@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TextIO
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -23,6 +23,11 @@ PIPE_CLOSED = 141
 
 
 class Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> NoReturn:
+        with _ending_plainly():
+            sys.exit(super().main(*args, **options | {"standalone_mode": False}))
+
+    # Even so click would take a closed pipe for itself, in either of these.
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _ending_plainly():
             return super().parse_args(ctx, args)

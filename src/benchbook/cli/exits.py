@@ -4,6 +4,7 @@ Python and click both end with 1 when they give up, and here that means a regres
 """
 
 import io
+import logging
 import os
 import sys
 import traceback
@@ -24,8 +25,11 @@ PIPE_CLOSED = 141
 
 class Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> NoReturn:
+        # SQLAlchemy's pool logs a traceback for a Ctrl-C, and then raises it all the same.
+        logging.getLogger("sqlalchemy").setLevel(logging.CRITICAL)
+        options["standalone_mode"] = False
         with _ending_plainly():
-            sys.exit(super().main(*args, **options | {"standalone_mode": False}))
+            sys.exit(super().main(*args, **options))
 
     # Even so click would take a closed pipe for itself, in either of these.
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 import benchbook
 
 DEFINITION = '[counters.time]\ndescription = "{}"'
+DOUBLING = "[counters.time]\nmultiplier = 2"
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def site_of(book, out):
 def test_a_book_moves_whole_there_and_back(book, location, other, data, results, write):
     other.ingest(results({"gone": 1}))
     other.ingest(data / "asv/v2-results", data / "armnn-json", date="2025-02-01")
-    other.ingest(results({"old": 1}, failed={"x": "crashed"}), write("c.toml", DEFINITION))
+    other.ingest(results({"old": 1}, failed={"x": "crashed"}), write("c.toml", DOUBLING))
     other.ingest(results({"a": 1}), results({"b": 1}), run="night", commit="abcd")
     other.note("abcd", "Meant.")
     other.remove(1)
@@ -39,7 +40,7 @@ def test_a_book_moves_whole_there_and_back(book, location, other, data, results,
         assert site_of(back, "back") == site_of(other, "first")
         assert (back.reingest().runs, back.verify()) == ([], [])
     [run] = book.ingest("results/1.json", results({"old": 2})).runs
-    assert (run.id, book.history("new").values) == (len(other.runs()) + 2, [1, 2])
+    assert (run.id, book.history("new").values) == (len(other.runs()) + 2, [2, 4])
 
 
 def test_each_books_renames_apply_to_the_other_and_only_once(book, other, results):

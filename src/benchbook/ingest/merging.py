@@ -40,9 +40,10 @@ def take_all(
     with writer.transaction(), writer.whole():
         merger = _Merger(writer, config, other)
         merger.take_renames()
+        # Before the runs, whose values they would otherwise seem to rescale.
+        merger.take_definitions()
         outcome = merger.take_runs(restore)
         merger.take_removals()
-        merger.take_definitions()
         merger.take_notes()
     return merger.stored, outcome
 

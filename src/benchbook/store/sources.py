@@ -110,12 +110,3 @@ def earlier(connection: Connection) -> dict[tuple[str, str], list[Earlier]]:
         for path, digest, *fields in connection.execute(query):
             found[path, digest].append(Earlier(*fields))
     return dict(found)
-
-
-def by_run(connection: Connection) -> dict[int, list[tuple[str, str]]]:
-    """The path and format of each run's files."""
-    found: dict[int, list[tuple[str, str]]] = {}
-    query = select(t.Part.run_id, t.Source.path, t.Source.format).join(t.Source)
-    for run_id, path, format in sorted(connection.execute(query)):
-        found.setdefault(run_id, []).append((path, format))
-    return found

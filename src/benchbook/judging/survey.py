@@ -23,7 +23,7 @@ WORDS: tuple[Finding, ...] = get_args(Finding)
 UNJUDGED = len(WORDS)
 
 _OF_OUTCOME = np.array([WORDS.index(FINDINGS[each]) for each in sorted(FINDINGS)], np.uint8)
-OPEN, ACCEPTED = WORDS.index("open"), WORDS.index("accepted")
+_OPEN, _ACCEPTED = WORDS.index("open"), WORDS.index("accepted")
 
 
 class Survey(NamedTuple):
@@ -41,7 +41,7 @@ def survey(study: Study) -> Survey:
         if allowed := tolerance(study, index):
             for main, others in replays(study, rows, allowed):
                 found.codes[main.history] = codes = _codes(main)
-                news = (codes <= ACCEPTED) & (codes != OPEN)
+                news = (codes <= _ACCEPTED) & (codes != _OPEN)
                 news[-1:] = True
                 for each in (*map(main.reading, np.flatnonzero(news).tolist()), *others):
                     readings[each.row] = each
@@ -59,5 +59,5 @@ def _codes(main: Replay) -> NDArray[np.uint8]:
     codes: NDArray[np.uint8] = _OF_OUTCOME[np.frombuffer(bytes(main.outcomes), np.uint8)]
     for each in main.regressions:
         stretch = codes[each.confirmed + 1 : each.closed]
-        np.minimum(stretch, OPEN, out=stretch)
+        np.minimum(stretch, _OPEN, out=stretch)
     return codes

@@ -31,6 +31,11 @@ class Series(NamedTuple):
         return self.benchmark, self.scope, self.counter.key, self.machine
 
     @property
+    def is_plain(self) -> bool:
+        """Whether its measurements are as stored, with no formula or multiplier."""
+        return not self.recipe and self.counter.scale == 1
+
+    @property
     def order(self) -> tuple[Any, ...]:
         """By name alone, so that the order of ingesting leaves no trace."""
         name = self.benchmark

@@ -147,7 +147,7 @@ def _coded(codes: Mapping[Any, int], keys: Sequence[Any]) -> NDArray[np.int32]:
 def _batches(
     view: View, runs: Sequence[RunRow], series: Sequence[Series]
 ) -> Iterator[list[tuple[Any, ...]]]:
-    plain = {each.id for each in series if not each.recipe and each.counter.scale == 1}
+    plain = {each.id for each in series if each.is_plain}
     defined = [each for each in series if each.id not in plain]
     machines = {each.machine for each in series}
     for batch in run_batches([run for run in runs if run.machine in machines], series):

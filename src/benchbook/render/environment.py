@@ -1,9 +1,10 @@
 """The Jinja environment, with what the templates may call, and the jobs that render them."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+from functools import cache
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jinja2
 from jinja2.bccache import Bucket
@@ -17,13 +18,25 @@ from benchbook.render.folder import Job
 from benchbook.render.model import Site
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.relations import why_not_computed
+from benchbook.render.stamps import digest
 from benchbook.units import counted
+
+T = TypeVar("T")
+
+_MACROS = {"frame": "frame", "link": "links", "verdict": "verdicts", "table": "tables"}
+"""Every template sees these, and each of them sees those before it."""
 
 
 class Pager(NamedTuple):
     addresses: Sequence[str]
     number: int
     """The position among them of the page that shows this."""
+
+
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each page starts from a copy, and a plain dict copies far faster than Jinja's chain."""
+        return {**self.globals, **(d or {})}
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -49,7 +62,7 @@ class Renderer:
         theirs = [config.folder / config.site.templates] if config.site.templates else []
         # An override can build on what it replaces: {% extends "benchbook/page.html.jinja" %}.
         loaders = [jinja2.FileSystemLoader(theirs), ours, jinja2.PrefixLoader({"benchbook": ours})]
-        self.jinja = jinja2.Environment(
+        self.jinja = _Environment(
             loader=jinja2.ChoiceLoader(loaders),
             bytecode_cache=_COMPILED,
             autoescape=True,
@@ -74,18 +87,28 @@ class Renderer:
             "urls": urls,
             "say": wording,
             "charts": charts,
-            "sparkline": cache(partial(charts.sparkline, site.table)),
+            "cache": cache,
             "why_not_computed": why_not_computed,
             "logo": assets.logo(config),
             "stylesheets": assets.stylesheets(config),
         }
+        self.macros: dict[str, Any] = {}
+        for name, file in _MACROS.items():
+            with self._explained(file):
+                self.macros[name] = self.jinja.get_template(f"{file}.html.jinja").module
+            self.jinja.globals |= self.macros
 
     def render(self, address: str, template: str, /, **context: Any) -> bytes:
         section, slash, _ = address.rpartition("/")
         context |= {"address": address, "section": section, "root": "../" if slash else ""}
         name = f"{template}.jinja" if "." in template else f"{template}.html.jinja"
-        try:
+        with self._explained(name):
             return self.jinja.get_template(name).render(context).encode()
+
+    @contextmanager
+    def _explained(self, name: str) -> Iterator[None]:
+        try:
+            yield
         except jinja2.TemplateError as error:
             if not (folder := self._config.site.templates):
                 raise
@@ -112,18 +135,25 @@ class Renderer:
             yield self.job(addresses[number], template, rows=chunk, pager=pager, **context)
 
     def archived(
-        self, address: str, template: str, rows: Sequence[Any], size: int, /, **context: Any
+        self,
+        address: str,
+        template: str,
+        rows: Sequence[T],
+        size: int,
+        inputs: Callable[[T], object],
     ) -> Iterator[Job]:
-        """A list that grows, given oldest first. Older pages keep their rows as it does."""
+        """A list that grows, given oldest first. Older pages keep their rows as it does.
+
+        `inputs` gives all that a row shows, by which such a page can be left alone.
+        """
         chunks = _chunks(rows, size)
         # The first page takes the last two chunks, so that it is never nearly empty.
         chunks = [*chunks[:-2], rows[size * len(chunks[:-2]) :]]
         addresses = [*(_numbered(address, n) for n in range(1, len(chunks))), address]
         for number, chunk in enumerate(chunks):
             newer, older = addresses[number + 1 : number + 2], addresses[:number][-1:]
-            yield self.job(
-                addresses[number], template, rows=chunk[::-1], newer=newer, older=older, **context
-            )
+            job = self.job(addresses[number], template, rows=chunk[::-1], newer=newer, older=older)
+            yield job._replace(inputs=digest(newer, list(map(inputs, chunk)))) if newer else job
 
 
 def _chunks(rows: Sequence[Any], size: int) -> list[Sequence[Any]]:

@@ -4,6 +4,9 @@ New files go in first, while no page links to them. Changed ones wait in a folde
 in together, and stale ones go last. So a build that is cut short leaves a site that works.
 """
 
+# With tens of thousands of files, pathlib would cost more than the writing.
+# ruff: noqa: PTH105, PTH123, PTH208
+
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -72,10 +75,11 @@ class Folder:
 
         def run(job: Job) -> None:
             for address, data in zip(job.addresses, job.make(), strict=True):
-                if address not in existing or Path(root, address).read_bytes() != data:
-                    Path(waiting[address]).write_bytes(data)
+                if address not in existing or _read(f"{root}/{address}") != data:
+                    with open(waiting[address], "wb") as file:
+                        file.write(data)
                     if address not in existing and address != _FIRST_PAGE:
-                        Path(waiting[address]).replace(f"{root}/{address}")
+                        os.replace(waiting[address], f"{root}/{address}")
 
         share_out(run, [j for j in jobs if j.reads_book], [j for j in jobs if not j.reads_book])
         for address in sorted(existing | ({_FIRST_PAGE} & waiting.keys()), key=_FIRST_PAGE.__eq__):
@@ -86,7 +90,7 @@ class Folder:
         wanted, found = set(addresses), set[str]()
         for parent in {address.rpartition("/")[0] for address in wanted}:
             if (self._path / parent).is_dir():
-                names = os.listdir(self._path / parent)  # noqa: PTH208 (ten times as fast)
+                names = os.listdir(self._path / parent)
                 found.update(f"{parent}/{name}" if parent else name for name in names)
         return found & wanted
 
@@ -126,3 +130,8 @@ class Folder:
             yield
         except OSError as error:
             raise Error(f"{self._path}: {error.strerror}; choose another --out") from None
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchbook.config import Config
+from benchbook.listings import RunRow
 from benchbook.query.view import View
 from benchbook.reading.addresses import masked
 from benchbook.render import assets, data, urls, wording
@@ -20,10 +21,11 @@ from benchbook.render.reference_pages import (
     profiler_jobs,
     redirect_jobs,
 )
-from benchbook.render.run_pages import RunPages
-from benchbook.render.stamps import Stamps, digest
+from benchbook.render.run_pages import run_jobs
+from benchbook.render.stamps import Stamps, digest, step_inputs
 from benchbook.store import reads
 from benchbook.units import counted
+from benchbook.verdicts import Change
 
 _RUNS_ON_A_PAGE = 200
 _CHANGES_ON_A_PAGE = 20
@@ -39,11 +41,12 @@ def site_jobs(view: View, config: Config, stamps: Stamps) -> list[Job]:
     jobs = [
         *_static_jobs(config, stamps),
         *_summary_jobs(site, reference, pages),
+        *_archive_jobs(site, pages, stamps),
         *counter_jobs(site, reference, pages),
         *profiler_jobs(site, reference, pages),
         *benchmark_jobs(site, reference, pages),
         *_machine_jobs(site, pages),
-        *RunPages(view, site, reference, pages, stamps).jobs(),
+        *run_jobs(view, site, reference, pages, stamps),
         *(_source_jobs(view, pages, stamps) if config.site.list_sources else ()),
     ]
     taken = {address for job in jobs for address in job.addresses}
@@ -60,7 +63,6 @@ def _summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Ite
     failing = [each for each in site.findings if each.verdict != "suspect"]
     status = counted(len(failing), "open regression") if failing else "no open regression"
     yield pages.job("index.html", "overview", families=[f for f in families if not f.retired])
-    yield from pages.archived("changes.html", "changes", site.changes, _CHANGES_ON_A_PAGE)
     yield pages.job(
         "changes.xml", "feed.xml", changes=site.changes[::-1][:_CHANGES_IN_THE_FEED], digest=digest
     )
@@ -69,11 +71,23 @@ def _summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Ite
     )
     yield pages.job("compare.html", "compare")
     yield from pages.paged("benchmarks/index.html", "benchmarks", families, SERIES_ON_A_PAGE)
-    yield from pages.archived("runs/index.html", "runs", site.runs, _RUNS_ON_A_PAGE)
     yield pages.job("machines/index.html", "machines")
     yield Job(["data/runs.js"], lambda: [data.script("data/runs.js", data.runs(site))])
     contents = "data/contents.js"
     yield Job([contents], lambda: [data.script(contents, data.contents(site, reference))])
+
+
+def _archive_jobs(site: Site, pages: Renderer, stamps: Stamps) -> Iterator[Job]:
+    def of_run(run: RunRow) -> object:
+        return stamps.shared, stamps.runs[run.id], site.colours[run.machine], run.id in site.failing
+
+    def of_change(change: Change) -> object:
+        return [(of_run(site.run(step.run)), step_inputs(step)) for step in change.steps]
+
+    yield from pages.archived("runs/index.html", "runs", site.runs, _RUNS_ON_A_PAGE, of_run)
+    yield from pages.archived(
+        "changes.html", "changes", site.changes, _CHANGES_ON_A_PAGE, of_change
+    )
 
 
 def _machine_jobs(site: Site, pages: Renderer) -> Iterator[Job]:

@@ -5,6 +5,7 @@ They hang on content and never on row ids, because the manifest that keeps them 
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -14,6 +15,7 @@ from benchbook.query.view import View
 from benchbook.render.assets import own_files, program_files
 from benchbook.store import notes, reads, renames
 from benchbook.store.reads import SourceFile
+from benchbook.verdicts import Step
 
 
 class Stamps(NamedTuple):
@@ -28,6 +30,10 @@ class Stamps(NamedTuple):
 def digest(*things: object) -> str:
     encoded = msgspec.msgpack.encode(things, enc_hook=repr, order="deterministic")
     return hashlib.blake2b(encoded, digest_size=8).hexdigest()
+
+
+def step_inputs(step: Step) -> Step:
+    return replace(step, run=0, previous_run=0)
 
 
 def stamps(view: View, config: Config) -> Stamps:

@@ -133,6 +133,17 @@ def figures(
     return rows
 
 
+_OF_A_RUN = select(t.Measurement.series_id, t.Measurement.samples, t.Measurement.details).where(
+    t.Measurement.run_id == bindparam("run")
+)
+
+
+def particulars(connection: Connection, run_id: int) -> dict[int, tuple[bytes, Mapping[str, str]]]:
+    """The packed samples and the details of one run's measurements, by their series."""
+    rows = connection.execute(_OF_A_RUN, {"run": run_id}).all()
+    return {id: (samples or b"", details or {}) for id, samples, details in rows}
+
+
 def latest_ingest(connection: Connection) -> set[int]:
     """The ids of the runs that the last command to store any has added or joined."""
     last = select(func.max(t.Source.ingested)).join(t.Part).scalar_subquery()

@@ -19,6 +19,7 @@ lint: $(VENV)/.has-lint $(NODE_MODULES)
 	$(BIN)/lint-imports --no-logo
 ifdef NODE_MODULES
 	$(NODE_MODULES)/.bin/eslint -c tests/browser/eslint.config.js templates/static
+	$(NODE_MODULES)/.bin/prettier --print-width 100 --check templates/static/*.js
 else
 	@echo "The site's scripts were not linted: eslint needs npm."
 endif

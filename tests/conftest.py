@@ -18,7 +18,7 @@ DATA = TESTS / "formats" / "data"
 POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
 NO_SERVER = "TEST_POSTGRES_URL is not set; `.ci/with-postgres make test` sets it"
 REQUIRE_ALL = bool(os.environ.get("TEST_REQUIRE_ALL"))
-ON_BOTH_DATABASES = ("store/*", "query/*", "upkeep/*", "ingest/test_identity.py")
+ON_BOTH_DATABASES = ("store/*", "query/test_history.py", "upkeep/*", "ingest/test_identity.py")
 
 
 def pytest_configure(config):

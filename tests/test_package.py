@@ -44,9 +44,16 @@ def test_only_the_instruments_import_what_some_systems_lack():
                 case ast.ImportFrom(module, names):
                     found += [(path, module), *((path, f"{module}.{n.name}") for n in names)]
     instruments = ROOT / "src/benchbook/profiling"
-    assert [
-        (p, name) for p, name in found if name in lacking and instruments not in p.parents
-    ] == []
+    outside = [
+        (p.name, name) for p, name in found if name in lacking and instruments not in p.parents
+    ]
+    # The site's lock does without it, as the next test shows.
+    assert outside == [("folder.py", "fcntl")]
+
+
+def test_a_site_builds_without_a_lock(book, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fcntl", None)
+    assert book.build("html").exists()
 
 
 def test_help_leaves_the_instruments_alone():

@@ -1,7 +1,7 @@
 """The Book: the one object that programs and commands talk to."""
 
 import datetime
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, Self, Unpack, cast
@@ -149,7 +149,9 @@ class Book:
             selection = select(view, filters)
             return rows.measurements(view, selection.runs, selection.series)
 
-    def iter_measurements(self, **filters: Unpack[Filters]) -> Iterator[Listing[MeasurementRow]]:
+    def iter_measurements(
+        self, **filters: Unpack[Filters]
+    ) -> Generator[Listing[MeasurementRow], None, None]:
         """The same in batches of whole runs, for more than memory holds. There is at least one."""
         with self._viewer.view() as view:
             selection = select(view, filters)

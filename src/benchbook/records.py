@@ -205,12 +205,14 @@ def measure(
     The value is the median of the samples, else the stated median, the stated mean or `figure`.
     """
     stated = stated or {}
-    given = [unit.to_base(raw) for raw in samples if raw is not None]
+    # Without a call for each, since a history has millions.
+    times, over = unit.times, unit.over
+    given = [raw * times / over for raw in samples if raw is not None]
     kept = tuple(filter(isfinite, given))
     known = {
         name: x
         for name, raw in stated.items()
-        if raw is not None and isfinite(x := raw if name == "count" else unit.to_base(raw))
+        if raw is not None and isfinite(x := raw if name == "count" else raw * times / over)
     }
     single = None if figure is None else unit.to_base(figure)
     value = statistics.median(kept) if kept else known.get("median", known.get("mean", single))

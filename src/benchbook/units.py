@@ -1,8 +1,10 @@
 """Units: from a file's spelling to base units, and from base units to readable text."""
 
 import re
+from bisect import bisect
 from dataclasses import dataclass
 from functools import lru_cache
+from math import floor, log10
 from typing import Literal
 
 
@@ -93,25 +95,32 @@ _LARGE = ((1.0, ""), (1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T"))
 _STEPS = {"s": _SMALL, "%": _LARGE[:1], **dict.fromkeys("JWVA", _SMALL + _LARGE[1:])}
 
 
+@lru_cache(maxsize=1024)
+def _scales(base: str) -> tuple[list[float], list[tuple[float, str]]]:
+    """Each divisor with its label, and the sizes at which the second and later ones begin."""
+    joint = "" if base in ("s", "B", "B/s", "Hz", "1/s", *"JWVA") else " "
+    name = "/s" if base == "1/s" else base
+    steps = [
+        (divisor, f"{prefix}{joint}{name}".strip()) for divisor, prefix in _STEPS.get(base, _LARGE)
+    ]
+    # 999.7 rounds to 1000, which belongs to the next step.
+    return [divisor * 0.9995 for divisor, _ in steps[1:]], steps
+
+
 def readable_scale(value: float, base: str) -> tuple[float, str]:
     """The divisor and the label that show `value` best: (0.001, "ms"), (1e6, "M cycles")."""
-    steps = _STEPS.get(base, _LARGE)
-    # 999.7 rounds to 1000, which belongs to the next step.
-    fitting = [step for step in steps if abs(value) >= step[0] * 0.9995]
-    divisor, prefix = fitting[-1] if fitting else steps[0] if value else (1.0, "")
-    if base == "1/s":
-        return divisor, f"{prefix}/s"
-    joint = "" if base in ("s", "B", "B/s", "Hz", *"JWVA") else " "
-    return divisor, f"{prefix}{joint}{base}".strip()
+    starts, steps = _scales(base)
+    return steps[bisect(starts, abs(value) or 1)]
 
 
 def format_value(value: float, base: str) -> str:
     """Three significant digits on a readable scale: `1.24 ms`, `3.20 M cycles`."""
     divisor, label = readable_scale(value, base)
     scaled = value / divisor
-    exact = divisor == 1 and base != "s" and abs(scaled) < 1e6 and scaled == int(scaled)
-    digits = f"{scaled:.0f}" if exact or 999.5 <= abs(scaled) < 1e6 else f"{scaled:#.3g}"
-    return f"{digits.removesuffix('.')} {label}".strip()
+    size = abs(scaled)
+    whole = size < 1e6 and (size >= 99.95 or (divisor == 1 and base != "s" and not scaled % 1))
+    digits = f"{scaled:.0f}" if whole else f"{scaled:#.3g}"
+    return f"{digits} {label}" if label else digits
 
 
 def format_change(before: float, after: float) -> str:
@@ -123,6 +132,9 @@ def format_change(before: float, after: float) -> str:
     change = (after - before) / abs(before)
     if change > 1 and before > 0:
         return f"\N{MULTIPLICATION SIGN}{after / before:.3g}"
+    if abs(change) < 0.001:
+        # An exact counter's least move is still a move.
+        return f"{change:+.{min(-floor(log10(abs(change) * 100)), 9)}%}"
     return f"{change:+.1%}"
 
 

@@ -123,14 +123,12 @@ benchbook.curves = (() => {
       const run = runs.find((each) => places.includes(each.place));
       if (run) found.set(`${run.id} ${text}`, { x: x(run), text, mark: "note" });
     }
-    for (const point of lines
-      .flatMap((line) => line.points)
-      .filter((each) => each.fresh && x(each.run))) {
-      found.set(point.run.id, {
-        x: x(point.run),
-        text: "A new version of the benchmark",
-        mark: "new",
-      });
+    // Machines meet a new version in neighbouring runs, and one mark will do for them all.
+    const near = (x(runs.at(-1)) - x(runs[0])) / 25;
+    for (const point of lines.flatMap((line) => line.points).filter((each) => each.fresh)) {
+      const mark = { x: x(point.run), text: "A new version of the benchmark", mark: "new" };
+      const isNear = (other) => other.mark === "new" && Math.abs(other.x - mark.x) < near;
+      if (mark.x && ![...found.values()].some(isNear)) found.set(point.run.id, mark);
     }
     return [...found.values()];
   }

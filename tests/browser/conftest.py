@@ -10,7 +10,7 @@ import benchbook
 from benchbook.serving import served
 
 AXE = Path(__file__).parent / "node_modules/axe-core/axe.min.js"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 NAMES = [
     "</script><img src=x onerror=alert(1)>",
     "vec<float>",

@@ -97,7 +97,7 @@ def test_a_build_leaves_a_site_that_the_next_completes(
 ):
     if number == signal.SIGKILL:
         # With workers, as a large site has.
-        monkeypatch.setattr("benchbook.render.workers._WORTH_A_WORKER", 1)
+        monkeypatch.setattr("benchbook.workers._WORTH_A_WORKER", 1)
     first, *later = nights(3, benchmarks=2)
     cli("build", first, "--out", "site", "--db", "book/b.db")
     cli("ingest", *later, "--db", "book/b.db")

@@ -186,7 +186,7 @@ def export(
     with (
         stdout_to(Path(out)) if out else nullcontext(),
         _open(db, config) as book,
-        closing(book.iter_measurements(**filters)) as batches,  # type: ignore[type-var]
+        closing(book.iter_measurements(**filters)) as batches,
     ):
         if format == "parquet":
             print_parquet(batches)

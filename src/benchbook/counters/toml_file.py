@@ -115,12 +115,12 @@ def _remedy(kind: type[msgspec.Struct], rule: str) -> str:
     return "correct that entry"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _dotted(entry: Entry) -> str:
-    return ".".join(key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _quoted(key) for key in entry)
+    return ".".join(key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else quoted(key) for key in entry)
 
 
 def stubs(counters: Iterable[CounterRow]) -> str:

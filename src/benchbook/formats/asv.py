@@ -12,7 +12,6 @@ from msgspec import Struct
 
 from benchbook.errors import ReadError
 from benchbook.reading import File, Format, as_text, documents, numbered, shaped, stated_date
-from benchbook.reading.whole import whole_documents
 from benchbook.records import (
     Benchmark,
     Counter,
@@ -40,6 +39,8 @@ _KINDS = {
 _KIND_OF_TYPE = {"time": "time", "memory": "mem", "peakmemory": "peakmem", "track": "track"}
 _PREFIX = re.compile(r"(?:^|\.)(?i:(timeraw|time|peakmem|mem|track))[_A-Z][^.]*$")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
+_MOST_FAILURES = 10_000
+"""A few bytes of parameters can stand for any number of combinations."""
 _STATISTICS = {
     "stats_q_25": "q1",
     "stats_q_75": "q3",
@@ -121,7 +122,7 @@ def accompanies(file: File) -> bool:
 def read(file: File) -> Iterator[Run | Problem]:
     index = file.companion("../benchmarks.json")
     declared = _declarations(index.data) if index else {}
-    for document in whole_documents(file.text):
+    for document in documents(file.text):
         run = shaped(document.value, _ResultFile)
         results = _results(run)
         items = [
@@ -198,6 +199,9 @@ def _combinations(
 ) -> Iterator[Measurement | Failure | Problem]:
     axes = result.params or ()
     count = prod(map(len, axes))
+    if result.result is None and count > _MOST_FAILURES:
+        yield Failure(Benchmark(name, name))
+        return
     if result.result is not None and len(result.result) != count:
         found = len(result.result)
         yield Problem(f"{name!r} has {found} results for {count} combinations, and was left out")

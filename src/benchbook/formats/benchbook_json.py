@@ -15,7 +15,8 @@ from benchbook.dates import parse_date
 from benchbook.definitions import CounterDefinition
 from benchbook.errors import ReadError
 from benchbook.reading import File, Format, Item, as_text, shaped, slashed_benchmark
-from benchbook.reading.whole import sorted_json, whole_documents
+from benchbook.reading.documents import documents
+from benchbook.reading.sorted_json import sorted_json
 from benchbook.units import Unit, parse_unit, usual_direction
 
 Name = Annotated[str, Meta(min_length=1)]
@@ -90,7 +91,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Item]:
-    for document in whole_documents(file.text):
+    for document in documents(file.text):
         version = document.value.get("benchbook")
         if type(version) is int and version > 1:
             raise ReadError(f"this is version {version} of the format", "upgrade benchbook")

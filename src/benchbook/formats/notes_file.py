@@ -1,12 +1,11 @@
 """Notes as TOML, so that they can live in git."""
 
-import json
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from benchbook.counters.toml_file import quoted, toml_document
 from benchbook.errors import ReadError
 from benchbook.matching import use_instead
 from benchbook.reading import File, Format, Item
@@ -18,11 +17,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Item]:
-    try:
-        document = tomllib.loads(file.text)
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise ReadError(f"broken TOML: {error}", "mend it there", line and int(line[1])) from None
+    document = toml_document(file.text)
     if others := sorted(document.keys() - {"notes"}):
         raise ReadError(f"{others[0]!r} is not a note", "keep notes in a file of their own")
     try:
@@ -42,7 +37,7 @@ def notes_toml(notes: Iterable[Note]) -> str:
 
 
 def _value(value: str | bool) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return quoted(value) if isinstance(value, str) else "true"
 
 
 FORMATS = (Format("notes", recognises, read, origin="user"),)

@@ -1,9 +1,7 @@
 """Reading the files that may be new, labelling their runs, and storing those that are."""
 
-import gc
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -27,6 +25,7 @@ from benchbook.store import notes, sources
 from benchbook.store.naming import Renames
 from benchbook.store.sightings import Outcome
 from benchbook.store.writes import Writer
+from benchbook.workers import collecting_seldom
 
 # Files share a transaction up to here. A commit costs more than a small file does.
 _GROUP_FILES = 50
@@ -73,7 +72,7 @@ class Storer:
         group: list[_Read] = []
         waiting: list[_Read] = []
         # zlib lets go of the interpreter's lock, so this puts a second core to work.
-        with _collecting_seldom(), ThreadPoolExecutor(1) as compressor:
+        with collecting_seldom(), ThreadPoolExecutor(1) as compressor:
             for loaded in files:
                 with self._tally.refusing(loaded.found.shown):
                     if each := self._read(loaded, compressor):
@@ -207,17 +206,6 @@ class Storer:
             identity = next((its for its, on in namesakes.items() if on == machine), identity)
         run = yield from name_benchmarks(run, given, defaults, each.source.path)
         return replace(self._renames.run(run), labels=replace(labels, machine=machine)), identity
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Records hold no cycles, and Python would search them for some every 700 objects."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 100_000), *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _can_learn_its_machine(each: _Read) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -44,6 +45,10 @@ class Document(Generic[T]):
 
 def documents(text: str) -> Iterator[Document[dict[str, Any]]]:
     """Each outermost JSON object in the text. NaN and Infinity are allowed."""
+    if JSON_OBJECT.match(text):
+        # msgspec reads figures several times as fast, but no NaN, and no log around them.
+        with suppress(msgspec.MsgspecError, RecursionError, ValueError):
+            return iter([Document(msgspec.json.decode(text), text.rstrip())])
     return _values(text, JSON_OBJECT)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ _PARAMETER = re.compile(
 )
 
 
+@lru_cache(maxsize=16384)
 def slashed_benchmark(name: str, suite: str = "") -> Benchmark:
     """Split a name such as `Fixture/gemm/64/threads:2`: its last parts are parameters."""
     parts = name.split("/")

@@ -10,7 +10,7 @@ from itertools import pairwise, takewhile
 from benchbook import limits
 from benchbook.errors import ReadError
 from benchbook.reading.numbers import DecimalMark, decimal_mark
-from benchbook.reading.problems import incomplete_row as incomplete_row
+from benchbook.reading.problems import incomplete_row
 from benchbook.records import Problem
 
 Rows = list[tuple[int, list[str]]]

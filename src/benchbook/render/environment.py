@@ -79,6 +79,7 @@ class Renderer:
             "summary": cache(lambda text: Markup(markdown.renderInline(_first_sentence(text)))),
             "date": format_date,
             "counted": counted,
+            "run": site.run,
         }
         self.jinja.globals |= {
             "site": site,

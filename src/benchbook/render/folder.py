@@ -10,13 +10,13 @@ in together, and stale ones go last. So a build that is cut short leaves a site 
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from benchbook.config import SITE_MANIFEST
 from benchbook.errors import Error
-from benchbook.render.workers import share_out
+from benchbook.workers import share_out
 
 _ASIDE = ".benchbook-partial"
 _STAMP = "#"
@@ -29,6 +29,21 @@ class Job(NamedTuple):
     inputs: str = ""
     """A digest of all that the files are made from. Without one, they are made in every build."""
     reads_book: bool = False
+
+
+@contextmanager
+def one_build_at_a_time(path: Path) -> Iterator[None]:
+    """`serve` and a `build` may meet in one folder. The system frees the lock if we are killed."""
+    with ExitStack() as stack:
+        # Windows has no such lock, and a folder that cannot be made is explained later.
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            path.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(path, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 class Folder:

@@ -1,11 +1,12 @@
 """Which files a site has. The pages that list or sum up the others are made here."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from benchbook.config import Config
+from benchbook.judging.replay import THRESHOLD
 from benchbook.listings import RunRow
 from benchbook.query.view import View
 from benchbook.reading.addresses import masked
@@ -62,7 +63,12 @@ def _summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Ite
     families = sorted(site.families, key=lambda family: family.retired)
     failing = [each for each in site.findings if each.verdict != "suspect"]
     status = counted(len(failing), "open regression") if failing else "no open regression"
-    yield pages.job("index.html", "overview", families=[f for f in families if not f.retired])
+    yield pages.job(
+        "index.html",
+        "overview",
+        families=[f for f in families if not f.retired],
+        lately=_lately(site.changes),
+    )
     yield pages.job(
         "changes.xml", "feed.xml", changes=site.changes[::-1][:_CHANGES_IN_THE_FEED], digest=digest
     )
@@ -75,6 +81,13 @@ def _summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Ite
     yield Job(["data/runs.js"], lambda: [data.script("data/runs.js", data.runs(site))])
     contents = "data/contents.js"
     yield Job([contents], lambda: [data.script(contents, data.contents(site, reference))])
+
+
+def _lately(changes: Sequence[Change]) -> list[Change]:
+    """The newest few. Among the last twenty, those that the gate would mind go first."""
+    newest = list(changes[:-21:-1])
+    large = sorted(newest, key=lambda each: all(s.magnitude < 1 + THRESHOLD for s in each.steps))
+    return sorted(large[:3], key=newest.index)
 
 
 def _archive_jobs(site: Site, pages: Renderer, stamps: Stamps) -> Iterator[Job]:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Generator, Iterator, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
+from benchbook import limits
 from benchbook.formats.google_benchmark import context
 from benchbook.formats.google_benchmark.rows import Row, cut_counter, fold, times
 from benchbook.reading import NUMBER, File, incomplete_result
@@ -77,7 +79,7 @@ def _row(line: str, header: str) -> Row | None:
     found = (_BARE_TIMES if "Time(ns)" in header else _TIMES).search(line)
     if not found or not (name := line[: found.start()].strip()):
         return None
-    unit, iterations = found.groupdict().get("unit", "ns"), int(found["iterations"])
+    unit, iterations = found.groupdict().get("unit", "ns"), float(found["iterations"])
     if unit == "%":
         return Row(name, fractions=True, iterations=iterations)
     figures = times(unit, real_time=float(found["real"]), cpu_time=float(found["cpu"]))
@@ -107,7 +109,8 @@ def _inline(rest: str) -> Iterator[tuple[str, re.Match[str]]]:
 
 def _in_columns(rest: str, titles: str) -> Iterator[tuple[str, re.Match[str]]]:
     """Counters under their titles. A title can hold spaces, so its cell's width delimits it."""
-    word_ends: Sequence[int] = [word.end() for word in re.finditer(r"\S+", titles)]
+    words = islice(re.finditer(r"\S+", titles), limits.TABLE_COLUMNS)
+    word_ends: Sequence[int] = [word.end() for word in words]
     end = title_end = 0
     while word_ends and (cell := _CELL.match(rest, end)):
         reach = title_end + cell.end() - end

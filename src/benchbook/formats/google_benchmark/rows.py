@@ -3,6 +3,7 @@
 from collections import Counter as Tally
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -114,8 +115,11 @@ def _measurements(rows: Sequence[Row], suite: str, failed: bool) -> Iterator[Mea
         return
     benchmark = slashed_benchmark(rows[0].name, suite)
     label = next((row.label for row in rows if row.label), "")
-    for key in dict.fromkeys(key for row in rows for key in row.figures if key not in _EXTREMES):
-        having = [row for row in rows if key in row.figures]
+    by_key: dict[str, list[Row]] = {}
+    for row in rows:
+        for key in filterfalse(_EXTREMES.__contains__, row.figures):
+            by_key.setdefault(key, []).append(row)
+    for key, having in by_key.items():
         samples = [row.figures[key] for row in having if not row.aggregate]
         stated: dict[str, float | None] = {
             row.aggregate: row.figures[key] for row in having if row.aggregate

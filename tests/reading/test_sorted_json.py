@@ -5,7 +5,7 @@ import random
 import pytest
 
 from benchbook.reading import documents
-from benchbook.reading.whole import sorted_json, whole_documents
+from benchbook.reading.sorted_json import sorted_json
 
 
 def test_sorted_json_is_the_standard_librarys_since_identities_hang_on_it():
@@ -26,8 +26,7 @@ def test_sorted_json_is_the_standard_librarys_since_identities_hang_on_it():
         '{"a": Infinity, "b": 1e999}',
         '{"a": "tab\there"}',
         '{"a": 1}\n{"b": 2}',
-        'log {"a": 1}',
     ],
 )
-def test_whole_documents_are_the_documents(text):
-    assert list(whole_documents(text)) == list(documents(text))
+def test_a_document_reads_the_same_alone_and_in_a_log(text):
+    assert list(documents(text)) == list(documents(f"log {text}"))

@@ -1,15 +1,28 @@
-"""Using the other cores. Forked workers see the whole site's model without a copy being made."""
+"""Getting through bulk work. Forked workers see all of their parent's data, with no copy made."""
 
+import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
 
 _WORTH_A_WORKER = 100
 _MOST_WORKERS = 3
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Records hold no cycles, and Python would search them for some every 700 objects."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 100_000), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def share_out(run: Callable[[T], None], mine: Sequence[T], anyones: Sequence[T]) -> None:

@@ -6,7 +6,7 @@ const benchbook = (() => {
   const loading = new Map();
   const provided = new Map();
   const ARRAYS = { f8: Float64Array, f4: Float32Array, i4: Int32Array, u1: Uint8Array };
-  const DRAWN = new Set(["svg", "path", "rect", "circle", "text"]);
+  const DRAWN = new Set(["svg", "path", "g", "rect", "circle", "text", "title", "clipPath"]);
 
   /** An element. Text children stay text, and `onclick` and its like add listeners. */
   function make(tag, attributes = {}, ...children) {
@@ -17,7 +17,7 @@ const benchbook = (() => {
       if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
       else if (value !== null && value !== undefined) element.setAttribute(name, value);
     }
-    for (const child of children.flat(2)) {
+    for (const child of children.flat(Infinity)) {
       if (child || child === 0) element.append(child);
     }
     return element;
@@ -88,6 +88,7 @@ const benchbook = (() => {
     short,
     runs,
     menu,
+    token: (address) => address.replace(/.*\/|\.html$/g, ""),
     provide: (address, content) => provided.set(address, content),
     data: (part = 0) => load(`data/${page.replace(".html", part ? `-${part}` : "")}.js`),
   };

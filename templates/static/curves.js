@@ -2,52 +2,46 @@
 "use strict";
 
 benchbook.curves = (() => {
-  const { state, units, when, short, plot } = benchbook;
+  const { state, units, when, short, plot, scales } = benchbook;
   const hashed = (text) =>
     [...text].reduce((sum, each) => (sum * 31 + each.codePointAt(0)) % 9973, 0) % 10;
-  const isShown = (point) => !point.run.branch || state.all("branch").includes(point.run.branch);
+
+  /** Whether a point is on the main branch, or on one that the URL asks for. */
+  function shownPoints(line) {
+    const branches = state.all("branch");
+    return line.points.filter(({ run }) => !run.branch || branches.includes(run.branch));
+  }
 
   /** The axis that all of a page's charts share. */
-  function axis(lines, width) {
-    const found = new Set(
-      lines.flatMap((line) => line.points.filter(isShown).map((point) => point.run)),
-    );
+  function axis(lines) {
+    const found = new Set(lines.flatMap(shownPoints).map((point) => point.run));
     const runs = [...found].sort((a, b) => a.place - b.place);
     const byDate = state.get("x") === "date";
-    const numbers = new Map(runs.map((run, index) => [run, index + 1]));
-    const x = (run) => (byDate ? run.order * 1000 : numbers.get(run));
-    if (!runs.length) return { runs, x };
-    const [first, last] = [x(runs[0]), x(runs.at(-1))];
-    const [from, to] = [Number(state.get("from") ?? first), Number(state.get("to") ?? last)];
+    const places = new Map(runs.map((run, index) => [run, byDate ? run.order * 1000 : index + 1]));
+    const x = (run) => places.get(run);
+    const [first, last] = [x(runs[0]) ?? 0, x(runs.at(-1)) ?? 0];
+    const asked = (key, usual) => Math.min(Math.max(Number(state.get(key) ?? usual), first), last);
+    const [from, to] = [asked("from", first), asked("to", last)];
     const [start, end] = from < to ? [from, to] : [first, last];
     const margin = (end - start) * 0.015 || (byDate ? 36e5 : 1);
     const range = [start - margin, end + margin];
-    return {
-      runs,
-      x,
-      range,
-      xaxis: byDate
-        ? { type: "date" }
-        : ticks(
-            runs.filter((run) => x(run) >= start && x(run) <= end),
-            x,
-            width,
-          ),
-    };
+    const within = runs.filter((run) => x(run) >= start && x(run) <= end);
+    const ticks = (most) => (byDate ? scales.dates(range, most) : runTicks(within, x, most));
+    return { runs, x, range, ticks };
   }
 
-  function ticks(runs, x, width) {
-    const every = Math.ceil(runs.length / Math.max(Math.floor(width / 130), 2));
-    const chosen = runs.filter((_, index) => index % every === Math.floor((every - 1) / 2));
-    const oneDay = runs.length && runs.at(-1).order - runs[0].order < 86400;
-    const name = (run) =>
-      oneDay ? (short(run.commit) ?? when(run.order).slice(11)) : when(run.order).slice(0, 10);
-    return {
-      type: "linear",
-      tickvals: chosen.map(x),
-      ticktext: chosen.map((run) => plot.clipped(name(run), 16)),
-      tickangle: 0,
-    };
+  function spaced(things, most) {
+    const every = Math.ceil(things.length / most);
+    return things.filter((_, index) => index % every === Math.floor((every - 1) / 2));
+  }
+
+  /** Days, unless they would not tell the ticks apart. */
+  function runTicks(runs, x, most) {
+    const chosen = spaced(runs, most);
+    const day = (run) => when(run.order).slice(0, 10);
+    const finer = (run) => plot.clipped(short(run.commit) ?? when(run.order).slice(5), 14);
+    const name = new Set(chosen.map(day)).size > chosen.length / 2 ? day : finer;
+    return chosen.map((run) => [x(run), name(run)]);
   }
 
   /** The value that a line is shown relative to: that of a run, or of the nearest before it. */
@@ -58,15 +52,12 @@ benchbook.curves = (() => {
     return ((run && points.findLast((point) => point.run.place <= run.place)) || points[0])?.value;
   }
 
-  function scaleOf(lines, values) {
-    return units.scale(
-      values.reduce((most, each) => Math.max(most, Math.abs(each)), 0),
-      lines[0].counter.unit,
-    );
+  function scaleOf(lines) {
+    const largest = Math.max(...lines.map((line) => Math.abs(line.latest)));
+    return units.scale(largest, lines[0].counter.unit);
   }
 
-  function describe(point, line, label, step) {
-    const { run, value, low, high } = point;
+  function describe({ run, value, low, high }, line, label, step) {
     const text = (number) => units.value(number, line.counter.unit);
     return [
       `${text(value)}${high > low ? ` (${text(low)} to ${text(high)})` : ""}`,
@@ -80,41 +71,47 @@ benchbook.curves = (() => {
     ].filter(Boolean);
   }
 
-  function overRuns(lines, label, { runs, x }) {
+  function overRuns(lines, label, { runs, x, range, ticks }) {
     const relative = Boolean(state.get("baseline"));
-    const [divisor, unit] = scaleOf(
-      lines,
-      lines.map((line) => line.latest),
-    );
+    const [divisor, unit] = scaleOf(lines);
     const curves = lines.flatMap((line) => {
-      const branches = Map.groupBy(
-        line.points.filter((point) => isShown(point) && x(point.run)),
-        (point) => point.run.branch,
-      );
+      const branches = Map.groupBy(shownPoints(line), (point) => point.run.branch);
       const by = relative ? baseline(branches.get(null) ?? line.points, runs) : divisor;
       const steps = new Map(
         line.steps.map(([place, verdict, size, status]) => [place, { verdict, size, status }]),
       );
       const name = label(line);
-      const placed = (point) => ({
-        ...point,
-        x: x(point.run),
-        y: point.value / by,
-        low: point.low / by,
-        high: point.high / by,
-        step: steps.get(point.run.place),
-        lines: describe(point, line, name, steps.get(point.run.place)),
-      });
+      const placed = (point) => {
+        const { run, fresh, value, low, high } = point;
+        const step = steps.get(run.place);
+        const words = () => describe(point, line, name, step);
+        return {
+          run,
+          fresh,
+          step,
+          describe: words,
+          x: x(run),
+          y: value / by,
+          low: low / by,
+          high: high / by,
+        };
+      };
       return [...branches].map(([branch, points]) => ({
         branch,
         dash: line.dash,
         stepped: line.counter.stepped,
         colour: branch ? hashed(branch) : line.colour,
         label: branch ? `${branch}: ${name}` : name,
-        points: by ? points.map(placed) : [],
+        points: points.map(placed),
       }));
     });
-    return { curves, unit: relative ? "× baseline" : unit, notes: marks(lines, runs, x) };
+    return {
+      curves,
+      range,
+      ticks,
+      unit: relative ? "× baseline" : unit,
+      notes: marks(lines, runs, x),
+    };
   }
 
   function marks(lines, runs, x) {
@@ -125,28 +122,24 @@ benchbook.curves = (() => {
     }
     // Machines meet a new version in neighbouring runs, and one mark will do for them all.
     const near = (x(runs.at(-1)) - x(runs[0])) / 25;
-    for (const point of lines.flatMap((line) => line.points).filter((each) => each.fresh)) {
+    for (const point of lines.flatMap(shownPoints).filter((each) => each.fresh)) {
       const mark = { x: x(point.run), text: "A new version of the benchmark", mark: "new" };
       const isNear = (other) => other.mark === "new" && Math.abs(other.x - mark.x) < near;
-      if (mark.x && ![...found.values()].some(isNear)) found.set(point.run.id, mark);
+      if (![...found.values()].some(isNear)) found.set(point.run.id, mark);
     }
     return [...found.values()];
   }
 
   /** Each benchmark's newest value, with a curve for each setting of the other parameters. */
   function againstParameter(lines, label, facet) {
-    const [divisor, unit] = scaleOf(
-      lines,
-      lines.map((line) => line.latest),
-    );
+    const [divisor, unit] = scaleOf(lines);
     const settings = [...new Set(lines.map(facet.of))];
-    const numbers = settings.map(Number);
-    const numeric = numbers.every(Number.isFinite);
+    const numeric = settings.every((each) => Number.isFinite(Number(each)));
     const x = (setting) => (numeric ? Number(setting) : settings.indexOf(setting));
     const point = (line) => ({
       x: x(facet.of(line)),
       y: line.latest / divisor,
-      lines: [units.value(line.latest, line.counter.unit), line.member.name, line.machine],
+      describe: () => [units.value(line.latest, line.counter.unit), line.member.name, line.machine],
     });
     const curves = [...Map.groupBy(lines, label)].map(([name, members]) => ({
       label: name,
@@ -154,24 +147,14 @@ benchbook.curves = (() => {
       dash: members[0].dash,
       points: members.map(point).sort((a, b) => a.x - b.x),
     }));
-    const wide =
-      numeric && Math.min(...numbers) > 0 && Math.max(...numbers) > 10 * Math.min(...numbers);
-    const named = settings.length <= 20 && {
-      tickvals: settings.map(x),
-      ticktext: settings.map((each) => plot.clipped(each, 20)),
-    };
-    return {
-      curves,
-      unit,
-      xaxis: {
-        type: wide ? "log" : "linear",
-        fixedrange: true,
-        automargin: true,
-        title: { text: plot.clipped(facet.name) },
-        ...named,
-      },
-    };
+    const xs = settings.map(x);
+    const logX = numeric && Math.min(...xs) > 0 && Math.max(...xs) > 10 * Math.min(...xs);
+    const named = settings
+      .map((each) => [x(each), plot.clipped(each, 14)])
+      .sort(([a], [b]) => a - b);
+    const ticks = (most) => spaced(named, numeric ? 2 * most : most);
+    return { curves, unit, logX, ticks, range: scales.fitted(xs, logX), title: facet.name };
   }
 
-  return { axis, overRuns, againstParameter, isShown };
+  return { axis, overRuns, againstParameter, shownPoints };
 })();

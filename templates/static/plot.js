@@ -1,222 +1,158 @@
-// Drawing curves with plotly. A curve is a label, a look, and points with x, y, a text and a run.
+// Drawing curves as SVG. A curve has a label, a colour, a dash, and points with an x and a y.
 "use strict";
 
 benchbook.plot = (() => {
-  const { make } = benchbook;
-  const DASHES = [
-    ["solid", ""],
-    ["6px,3px", "6 3"],
-    ["2px,2px", "2 2"],
-    ["8px,2px,2px,2px", "8 2 2 2"],
+  const { make, scales } = benchbook;
+  const DASHES = ["", "6 3", "2 2", "8 2 2 2"];
+  // A shape for each colour, so that colour is never all that tells lines apart.
+  const SHAPES = [
+    "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
+    "m-2.7-2.7h5.4v5.4h-5.4z",
+    "m0-4l4 4l-4 4l-4-4z",
+    "m-1-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
+    "m-3-3h6l-6 6h6z",
   ];
-  const SYMBOLS = [
-    "circle",
-    "square",
-    "diamond",
-    "cross",
-    "x",
-    "pentagon",
-    "star",
-    "hexagon",
-    "hourglass",
-    "bowtie",
-  ];
-  const GLYPHS = "●■◆✚✖⬟★⬢⧗⧓";
+  const RISE = "m0-7l6.5 11h-13z";
+  const FALL = "m0 7l6.5-11h-13z";
   const MARKED_UP_TO = 60;
+  const MARGIN = { top: 22, right: 10, bottom: 24 };
+  let charts = 0;
 
-  // plotly reads a few HTML tags in its labels.
-  const inert = (text) => String(text).replace(/[&<>]/g, (each) => `&#${each.charCodeAt(0)};`);
-  const clipped = (text, most = 90) =>
-    inert(text.length > most ? `${text.slice(0, most - 1)}…` : text);
+  const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+  const shapeOf = ({ branch, colour }) => SHAPES[branch ? 2 : colour % SHAPES.length];
+  const dashOf = ({ branch, dash }) => DASHES[branch ? 2 : dash % DASHES.length];
+  const classOf = ({ branch, colour }) => `c${colour} curve${branch ? " other" : ""}`;
 
-  /** A colour of the stylesheet, as the current theme has it. */
-  function colour(variable, kind = "") {
-    const probe = document.body.appendChild(
-      make("span", { class: kind, style: `color: var(--${variable})`, hidden: "" }),
-    );
-    const { color } = getComputedStyle(probe);
-    probe.remove();
-    return color;
+  function key(curve) {
+    const line = make("path", { class: "line", d: "M0 5H24", "stroke-dasharray": dashOf(curve) });
+    const point = make("path", { class: "point", d: `M12 5${shapeOf(curve)}` });
+    const attributes = { class: classOf(curve), width: 24, height: 10, "aria-hidden": true };
+    return make("span", { class: "key" }, make("svg", attributes, line, point), curve.label);
   }
 
-  function key({ label, colour: number, dash, branch }) {
-    const stroke = make("path", {
-      d: "M0 5H22",
-      "stroke-dasharray": DASHES[branch ? 2 : dash % DASHES.length][1],
+  /** The lowest and the highest point in each column of pixels, which draw the same outline. */
+  function thinned(points, x) {
+    const columns = Map.groupBy(points, (point) => Math.round(x(point.x)));
+    return [...columns.values()].flatMap((column) => {
+      if (column.length < 3) return column;
+      const low = column.reduce((a, b) => (b.y < a.y ? b : a));
+      const high = column.reduce((a, b) => (b.y > a.y ? b : a));
+      return column.filter((point) => point === low || point === high || point.fresh);
     });
-    const glyph = make(
-      "text",
-      { x: 11, y: 8.5, "text-anchor": "middle", "font-size": 10, stroke: "none", fill: "var(--c)" },
-      branch ? "◇" : GLYPHS[number],
-    );
-    return make(
-      "span",
-      { class: `key c${number}` },
-      make("svg", { width: 22, height: 10, "aria-hidden": true }, stroke, glyph),
-      label,
-    );
   }
 
-  function band(points, color) {
-    const edge = (side, from) =>
-      from.map((point) => (Number.isFinite(point[side]) ? point[side] : point.y));
-    const back = points.toReversed();
-    return {
-      x: [...points, ...back].map((point) => point.x),
-      y: [...edge("high", points), ...edge("low", back)],
-      fill: "toself",
-      fillcolor: color.replace("rgb(", "rgba(").replace(")", ", 0.16)"),
-      mode: "none",
-      hoverinfo: "skip",
+  function layers(curve, { x, y, range }) {
+    const at = (point, value = point.y) => `${x(point.x).toFixed(1)} ${y(value).toFixed(1)}`;
+    // One more on each side lets the line run to the edges.
+    const first = Math.max(curve.points.findIndex((point) => point.x >= range[0]) - 1, 0);
+    const last = curve.points.findLastIndex((point) => point.x <= range[1]) + 1;
+    const near = curve.points.slice(first, last + 1).filter((point) => Number.isFinite(y(point.y)));
+    const points = thinned(near, x);
+    const joint = (point, index) => {
+      if (!index || point.fresh) return `M${at(point)}`;
+      return `${curve.stepped ? `H${x(point.x).toFixed(1)}` : ""}L${at(point)}`;
     };
-  }
-
-  function traces(curve, range) {
-    const color = colour("c", `c${curve.colour}`);
-    const visible = curve.points.filter(
-      (point) => !range || (point.x >= range[0] && point.x <= range[1]),
-    ).length;
-    // Where the benchmark itself is new, the line breaks.
-    const points = curve.points.flatMap((point) =>
-      point.fresh ? [{ x: point.x, y: null }, point] : [point],
-    );
-    const every = Math.ceil(visible / 8);
-    const sparse = points.map((point, index) => (index % every && !point.fresh ? 0 : 6));
-    const line = {
-      x: points.map((point) => point.x),
-      y: points.map((point) => point.y),
-      points,
-      hovertext: points.map((point) =>
-        (point.lines ?? []).map((text) => clipped(text)).join("<br>"),
+    const edge = (side) => (point) =>
+      at(point, Number.isFinite(y(point[side])) ? point[side] : point.y);
+    const outline = [...points.map(edge("high")), ...points.toReversed().map(edge("low"))];
+    const every = points.length > MARKED_UP_TO ? Math.ceil(points.length / 8) : 1;
+    const marked = points.filter((point, index) => index % every === 0 || point.fresh);
+    const triangle = ({ step, ...point }) =>
+      make("path", {
+        class: `step ${step.verdict}`,
+        d: `M${at(point)}${step.size[0] === "-" ? FALL : RISE}`,
+      });
+    const width = points.length > 200 ? 1 : 1.5;
+    return {
+      band:
+        points.some((point) => point.high > point.low) &&
+        make("path", { class: `band c${curve.colour}`, d: `M${outline.join("L")}z` }),
+      line: make(
+        "g",
+        { class: classOf(curve) },
+        make("path", {
+          class: "line",
+          d: points.map(joint).join(""),
+          "stroke-dasharray": dashOf(curve),
+          "stroke-width": width,
+        }),
+        marked.map((point) =>
+          make("path", { class: "point", d: `M${at(point)}${shapeOf(curve)}` }),
+        ),
       ),
-      hoverinfo: "text",
-      mode: "lines+markers",
-      line: {
-        color,
-        width: visible > 200 ? 1 : 1.5,
-        dash: DASHES[curve.branch ? 2 : curve.dash % DASHES.length][0],
-        shape: curve.stepped ? "hv" : "linear",
-      },
-      marker: {
-        color,
-        opacity: 1,
-        line: { width: curve.branch ? 1.5 : 0 },
-        symbol: curve.branch ? "diamond-open" : SYMBOLS[curve.colour],
-        size: visible > MARKED_UP_TO ? sparse : curve.branch ? 9 : 6,
-      },
-    };
-    const steps = curve.points.filter((point) => point.step);
-    const marks = {
-      x: steps.map((point) => point.x),
-      y: steps.map((point) => point.y),
-      mode: "markers",
-      hoverinfo: "skip",
-      marker: {
-        size: 13,
-        line: { width: 1, color: colour("page") },
-        symbol: steps.map((point) =>
-          point.step.size.startsWith("-") ? "triangle-down" : "triangle-up",
-        ),
-        color: steps.map((point) =>
-          colour(point.step.verdict === "different" ? "quiet" : point.step.verdict),
-        ),
-      },
-    };
-    const spread = !curve.branch && curve.points.some((point) => point.high > point.low);
-    return {
-      below: spread ? [band(curve.points, color)] : [],
-      line: [line],
-      above: steps.length ? [marks] : [],
+      steps: near.filter((point) => point.step).map(triangle),
     };
   }
 
-  /** Fit the values within the zoom, and not their bands, which one wild run would stretch. */
-  function heights(curves, range, log) {
-    let [low, high] = [Infinity, -Infinity];
-    for (const { x, y } of curves.flatMap((curve) => curve.points)) {
-      if ((range && (x < range[0] || x > range[1])) || !Number.isFinite(y) || (log && y <= 0))
-        continue;
-      [low, high] = [Math.min(low, y), Math.max(high, y)];
-    }
-    if (low > high) return undefined;
-    const [from, to] = log ? [Math.log10(low), Math.log10(high)] : [low, high];
-    const margin =
-      Math.max((to - from) * 0.08, log ? 0.01 : Math.abs(to) * (from === to ? 0.1 : 1e-7)) || 1;
-    return [!log && from >= 0 ? Math.max(from - margin, -margin / 4) : from - margin, to + margin];
-  }
-
-  function draw(element, curves, { xaxis, range, log, unit, notes = [] }) {
-    const [quiet, rule, page] = ["quiet", "rule", "page"].map((name) => colour(name));
-    const drawn = curves.map((curve) => traces(curve, range));
-    const axis = { gridcolor: rule, zeroline: false, linecolor: rule };
-    const fitted = heights(curves, range, log);
-    const decades = log && fitted && fitted[1] - fitted[0];
-    const layout = {
-      margin: { l: 56, r: 12, t: 18, b: 28 },
-      showlegend: false,
-      hovermode: "closest",
-      hoverdistance: 40,
-      dragmode: "zoom",
-      paper_bgcolor: page,
-      plot_bgcolor: page,
-      font: { family: "system-ui, sans-serif", size: 12, color: quiet },
-      hoverlabel: {
-        align: "left",
-        bgcolor: colour("raised"),
-        bordercolor: rule,
-        font: { color: colour("text") },
-      },
-      xaxis: { ...axis, showgrid: false, ticks: "outside", tickcolor: rule, range, ...xaxis },
-      yaxis: {
-        ...axis,
-        fixedrange: true,
-        type: log ? "log" : "linear",
-        range: fitted,
-        exponentformat: "none",
-        minorloglabels: "complete",
-        dtick: decades > 3.5 ? 1 : decades > 1 ? "D2" : undefined,
-      },
-      shapes: notes.map(({ x }) => ({
-        type: "line",
-        x0: x,
-        x1: x,
-        yref: "paper",
-        y0: 0,
-        y1: 1,
-        line: { color: quiet, width: 1, dash: "2px,3px" },
-      })),
-      annotations: [
-        {
-          text: clipped(unit, 40),
-          xref: "paper",
-          yref: "paper",
-          x: 0,
-          y: 1,
-          xshift: -50,
-          xanchor: "left",
-          yanchor: "bottom",
-          showarrow: false,
-        },
-        ...notes.map(({ x, text, mark }) => ({
-          text: mark,
-          hovertext: clipped(text, 120),
-          x,
-          yref: "paper",
-          y: 1,
-          yanchor: "bottom",
-          showarrow: false,
-        })),
-      ],
-    };
-    const ordered = ["below", "line", "above"].flatMap((layer) =>
-      drawn.flatMap((each) => each[layer]),
+  /** Draw a chart to fit an element. Gives its scales, and the points that can be seen. */
+  function draw(element, { curves, range, ticks, logX, log, unit, title, notes = [] }) {
+    const { clientWidth: width, clientHeight: height } = element;
+    const isSeen = (point) =>
+      point.x >= range[0] &&
+      point.x <= range[1] &&
+      Number.isFinite(point.y) &&
+      !(log && point.y <= 0);
+    const seen = curves.map((curve) => curve.points.filter(isSeen));
+    // It fits the values and not their bands, which one wild run would stretch.
+    const heights = scales.fitted(
+      seen.flat().map((point) => point.y),
+      log,
     );
-    return Plotly.react(element, ordered, layout, {
-      displayModeBar: false,
-      responsive: true,
-      showTips: false,
-      doubleClick: "autosize",
-    });
+    const levels = scales.figures(heights, Math.floor(height / 34), log);
+    const left = 14 + 7.5 * Math.max(4, ...levels.map(([, label]) => label.length));
+    const [right, top, bottom] = [
+      width - MARGIN.right,
+      MARGIN.top,
+      height - MARGIN.bottom - (title ? 16 : 0),
+    ];
+    const [x, y] = [
+      scales.scale(range, [left, right], logX),
+      scales.scale(heights, [bottom, top], log),
+    ];
+    const drawn = curves.map((curve) => layers(curve, { x, y, range }));
+    const text = (kind, across, down, anchor, words) =>
+      make("text", { class: kind, x: across, y: down, "text-anchor": anchor }, words);
+    const tick = ([value, label]) => [
+      make("path", { class: "grid", d: `M${x(value)} ${bottom}v5` }),
+      text("x", Math.min(x(value), width - 3.8 * label.length), bottom + 18, "middle", label),
+    ];
+    const level = ([value, label]) => [
+      make("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }),
+      text("y", left - 6, y(value) + 4, "end", label),
+    ];
+    const note = ({ x: value, text: words, mark }) =>
+      make(
+        "g",
+        { class: "mark" },
+        make("title", {}, words),
+        make("path", { d: `M${x(value)} ${top}V${bottom}` }),
+        text(null, Math.min(x(value), right - 8), top - 5, "middle", mark),
+      );
+    const id = `inside-${++charts}`;
+    const inside = make(
+      "clipPath",
+      { id },
+      make("rect", { x: left, y: top - 2, width: right - left, height: bottom - top + 4 }),
+    );
+    element.replaceChildren(
+      make(
+        "svg",
+        { width, height, "aria-hidden": true },
+        inside,
+        text("unit", 0, 11, "start", clipped(unit, 60)),
+        title && text("title", (left + right) / 2, height - 3, "middle", clipped(title, 60)),
+        levels.map(level),
+        make("path", { class: "grid", d: `M${left} ${bottom}H${right}` }),
+        ticks(Math.max(Math.floor((right - left) / 110), 2)).map(tick),
+        notes.filter((each) => each.x >= range[0] && each.x <= range[1]).map(note),
+        make(
+          "g",
+          { "clip-path": `url(#${id})` },
+          ["band", "line", "steps"].map((layer) => drawn.map((each) => each[layer])),
+        ),
+      ),
+    );
+    return { x, y, seen };
   }
 
   return { draw, key, clipped };

@@ -21,7 +21,7 @@ benchbook.results = async (id) => {
     const [counter, unit, counterAddress] = layout.counters[measure];
     const [page, anchor] = benchmarkAddress.split("#");
     const view = new URLSearchParams({
-      counter: counterAddress.replace(/.*\/|\.html$/g, ""),
+      counter: benchbook.token(counterAddress),
       scope: scope.join("/"),
     });
     return {

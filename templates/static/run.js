@@ -3,7 +3,7 @@
 
 (async () => {
   const { table, columns, details } = benchbook.table;
-  const results = await benchbook.results(benchbook.page.replace(/.*\/|\.html$/g, ""));
+  const results = await benchbook.results(benchbook.token(benchbook.page));
   for (const row of results) row.absence = row.failed ? "" : "new";
   const spread = (row) => Number.isFinite(row.spread) && `±${(100 * row.spread).toFixed(1)}%`;
   document.querySelector("#scopes").replaceChildren(benchbook.scopes(results));

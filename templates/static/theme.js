@@ -4,7 +4,6 @@
 (() => {
   const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const announce = () => document.dispatchEvent(new Event("theme"));
 
   function remember(theme) {
     try {
@@ -18,11 +17,9 @@
   function toggle() {
     const dark = dataset.theme ? dataset.theme === "dark" : system.matches;
     dataset.theme = remember(dark ? "light" : "dark");
-    announce();
   }
 
   if (remember()) dataset.theme = remember();
-  system.addEventListener("change", announce);
   document.addEventListener("DOMContentLoaded", () => {
     const label = "Switch between light and dark";
     const attributes = { type: "button", "aria-label": label, title: label, onclick: toggle };

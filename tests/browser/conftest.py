@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,12 @@ import benchbook
 from benchbook.serving import served
 
 AXE = Path(__file__).parent / "node_modules/axe-core/axe.min.js"
-QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET = [
+    "--disable-gpu",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 NAMES = [
     "</script><img src=x onerror=alert(1)>",
     "vec<float>",
@@ -131,27 +138,39 @@ def home(request, browser, sites):
             yield address
 
 
+@pytest.fixture(scope="session")
+def tab(browser):
+    """A new one costs seconds, so the tests share this, by whether it runs scripts."""
+    return cache(
+        lambda scripts: browser.new_page(java_script_enabled=scripts, timezone_id="Asia/Tokyo")
+    )
+
+
 @pytest.fixture
-def visit(browser, sites, home):
+def visit(tab, sites, home):
     """Open the one page of a site that a glob names."""
-    faults, contexts = [], []
+    faults = []
+    with ExitStack() as leaving:
 
-    def visit(glob, query="", site="perf", **options):
-        context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options)
-        contexts.append(context)
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        inside = (f"{home}{site}/", "blob:", "data:")
-        page.on("request", lambda each: each.url.startswith(inside) or faults.append(each.url))
-        [path] = (sites / site).glob(glob)
-        page.goto(f"{home}{path.relative_to(sites).as_posix()}{query}")
-        return page
+        def visit(glob, query="", site="perf", width=1280, theme="light", scripts=True):
+            page, inside = tab(scripts), (f"{home}{site}/", "blob:", "data:")
+            for event, listener in {
+                "pageerror": lambda error: faults.append(error),
+                "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+                "console": lambda message: message.type == "error" and faults.append(message.text),
+                "request": lambda each: each.url.startswith(inside) or faults.append(each.url),
+            }.items():
+                page.on(event, listener)
+                leaving.callback(page.remove_listener, event, listener)
+            page.set_viewport_size({"width": width, "height": 900})
+            page.emulate_media(color_scheme=theme)
+            [path] = (sites / site).glob(glob)
+            page.goto(f"{home}{path.relative_to(sites).as_posix()}{query}")
+            # The next test's server must not inherit this page's requests, nor its theme.
+            leaving.callback(page.evaluate, "localStorage.clear(), window.stop()")
+            return page
 
-    yield visit
-    for context in contexts:
-        context.close()
+        yield visit
     assert faults == []
 
 

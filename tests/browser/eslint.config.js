@@ -8,7 +8,7 @@ module.exports = [
   {
     languageOptions: {
       sourceType: "script",
-      globals: { ...globals.browser, benchbook: "readonly", Plotly: "readonly" },
+      globals: { ...globals.browser, benchbook: "readonly" },
     },
     rules: {
       eqeqeq: "error",

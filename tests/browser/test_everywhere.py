@@ -11,7 +11,7 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
 def settled(page):
     page.wait_for_selector("#tree .twist", state="attached")
     for part, ready in (
-        ("#history", "#history[aria-busy=false]"),
+        ("#history", ".plot svg"),
         ("#results, #compare", ".results th button"),
     ):
         if page.locator(part).count():
@@ -89,9 +89,9 @@ def test_names_stay_distinct_inert_text_in_search_and_in_charts(visit, names):
             page.get_by_role("listbox").get_by_text(name, exact=True).first.click()
         seen.add(settled(page).url)
         expect(page.locator(".key").first).to_contain_text(name)
-        expect(page.locator(".annotation-text").first).to_contain_text(name)
+        expect(page.locator(".plot .unit").first).to_contain_text(name)
         page.locator(".plot .point").first.hover(force=True)
-        expect(page.locator(".hovertext")).to_contain_text(name)
+        expect(page.locator(".tip").first).to_contain_text(name)
         assert page.locator("main img, .plot a").count() == 0
     assert len(seen) == 5
 
@@ -108,5 +108,5 @@ def test_names_stay_inert_text_on_other_pages(visit, sites, names):
     for page in tour(visit("index.html", site="hostile", **PHONE), sites, "hostile", globs):
         assert (page.url, page.locator("main img").count(), overflows(page)) == (page.url, 0, False)
     page.select_option("[name=By]", f"p.{names[0]}")
-    expect(page.locator(".xtitle")).to_have_text(names[0])
-    expect(page.locator(".xtick", has_text="vec<float>")).to_have_count(1)
+    expect(page.locator(".plot .title")).to_have_text(names[0])
+    expect(page.locator(".chips").get_by_role("button", name=names[2])).to_have_count(1)

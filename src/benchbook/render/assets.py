@@ -1,21 +1,19 @@
-"""The files that a site takes as they are: styles, scripts, plotly, and the project's own."""
+"""The files that a site takes as they are: styles, scripts, and the project's own."""
 
 import hashlib
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 
 from benchbook.config import Config
-from benchbook.errors import ConfigError, Error
+from benchbook.errors import ConfigError
 
 TEMPLATES = Path(str(files("benchbook.templates").joinpath("static"))).parent
 
 
 def static_files(config: Config) -> Iterator[tuple[str, Path]]:
     yield from ((f"static/{path.name}", path) for path in sorted(TEMPLATES.glob("static/*")))
-    yield "static/plotly.min.js", _plotly()
     yield from zip(stylesheets(config), (config.folder / p for p in config.site.css), strict=True)
     if config.site.logo:
         yield logo(config), config.folder / config.site.logo
@@ -31,16 +29,8 @@ def logo(config: Config) -> str:
     return f"static/logo.{''.join(filter(str.isalnum, Path(config.site.logo).suffix.lower()))}"
 
 
-def _plotly() -> Path:
-    """Found without importing the package, which is slow and of no other use."""
-    spec = find_spec("plotly")
-    if not (spec and spec.origin):
-        raise Error("the site needs plotly's script; run `pip install plotly`")
-    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
-
-
 @cache
-def program_files() -> tuple[str, int]:
+def program_files() -> str:
     """A digest of benchbook itself. Its version number would miss an install from git."""
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
     patterns = (
@@ -54,7 +44,7 @@ def program_files() -> tuple[str, int]:
     found = [path for pattern in patterns for path in sorted(package.glob(pattern))]
     for path in (*found, *sorted(TEMPLATES.glob("*.jinja")), *sorted(TEMPLATES.glob("static/*"))):
         digest.update(path.read_bytes())
-    return digest.hexdigest(), _plotly().stat().st_size
+    return digest.hexdigest()
 
 
 def own_files(config: Config) -> list[tuple[str, bytes]]:

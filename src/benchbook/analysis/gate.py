@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby, pairwise
-from math import log, log1p
+from math import inf, log, log1p
 from typing import NamedTuple
 
 LEARNING = 5
@@ -20,6 +20,8 @@ _ODD = 1.5
 """How many times the largest usual move is odd. For normal noise, that is 2.5 deviations."""
 _CLEAN = 0.06
 """The largest move that a clean series has made."""
+_SURE = 1.5
+"""How many times that is beyond doubt."""
 _BLIP = 3
 """A level that lasts no more readings than this may be noise."""
 
@@ -134,6 +136,7 @@ class Watch:
         return Outcome.NEW
 
     def _next_bar(self) -> Bar:
+        """This runs for every measurement in every build, so it spares itself calls."""
         levels, noise = self._level.ranked, self._noise.ranked
         count, known = len(levels), len(noise)
         level = levels[count // 2] / 2 + levels[(count - 1) // 2] / 2
@@ -143,9 +146,11 @@ class Watch:
         unit = 1 if self._relative else abs(level)
         least = log1p(threshold) if self._relative else threshold * unit
         # The fewer readings a level or its noise rests on, the less they are trusted.
-        odd = max(least, _ODD * usual * (1 + 0.5 / count + 2 / known))
-        clean = not largest or (largest <= _CLEAN * unit and known >= 2 * LEARNING)
-        sure = max(odd, 1.5 * largest) if clean else float("inf")
+        odd = _ODD * usual * (1 + 0.5 / count + 2 / known)
+        odd = odd if odd > least else least
+        sure = inf
+        if not largest or (largest <= _CLEAN * unit and known >= 2 * LEARNING):
+            sure = odd if odd > _SURE * largest else _SURE * largest
         return Bar(level, odd, sure, sign, self._relative)
 
     def _judge(self, value: float, bar: Bar) -> Outcome:
@@ -155,10 +160,12 @@ class Watch:
         is_odd = abs(move) > bar.odd
         if self._odd and not (is_odd and move * bar.move(self._odd[0]) > 0):
             for each in self._odd:
-                self._absorb(each, bar.move(each))
+                self._level.add(each)
+                self._noise.add(abs(bar.move(each)))
             self._odd = []
         if not is_odd:
-            self._absorb(value, move)
+            self._level.add(value)
+            self._noise.add(abs(move))
             return Outcome.BETTER if reverted else Outcome.SAME
         self._odd.append(value)
         if move < 0:
@@ -170,10 +177,6 @@ class Watch:
             return Outcome.SUSPECT
         self._regress(bar)
         return Outcome.REGRESSION
-
-    def _absorb(self, value: float, move: float) -> None:
-        self._level.add(value)
-        self._noise.add(abs(move))
 
     def _step(self) -> None:
         self._level, self._odd = _Window(_LEVEL_READINGS, self._odd), []
@@ -195,7 +198,7 @@ class Watch:
         closed = False
         while self._open:
             regression, earlier = self._open[-1]
-            needed = [value] if regression.bar.sure < float("inf") else [value, self._last]
+            needed = [value] if regression.bar.sure < inf else [value, self._last]
             if not all(map(regression.is_undone_by, needed)):
                 break
             if self._seen - regression.start <= _BLIP + len(needed) - 1:

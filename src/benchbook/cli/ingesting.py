@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -45,12 +45,19 @@ def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) 
 
 
 def with_bar(files: Sequence[T]) -> Iterable[T]:
-    if not sys.stderr.isatty():
-        return files
-    from rich.console import Console
-    from rich.progress import track
+    return _drawn(files) if sys.stderr.isatty() else files
 
-    return track(files, "Ingesting", console=Console(stderr=True), transient=True)
+
+def _drawn(files: Sequence[T]) -> Iterator[T]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # With a thread to draw it, no worker could be forked.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task, every = bar.add_task("Ingesting", total=len(files)), len(files) // 200 + 1
+        for done, file in enumerate(files):
+            bar.update(task, completed=done, refresh=done % every == 0)
+            yield file
 
 
 def tell_problems(problems: Iterable["Problem"]) -> None:

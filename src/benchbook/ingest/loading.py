@@ -65,7 +65,7 @@ def unknown(
             continue
         loaded = None
         with tally.refusing(found.shown):
-            own = _options_for(found, options, config)
+            own = options_for(found, options, config)
             file = _load(found, own, memory)
             digest = digest_of(file.data)
             if outcome := memory.by_digest(found, stamp, digest, own.hints):
@@ -91,7 +91,7 @@ def _is_passed_over(
     return True
 
 
-def _options_for(found: Found, options: Options, config: Config) -> Options:
+def options_for(found: Found, options: Options, config: Config) -> Options:
     source, fields = found.source_in(config)
     try:
         return over(options, source, fields) if source else options

@@ -20,7 +20,7 @@ from benchbook.ingest.surroundings import Surroundings
 from benchbook.ingest.tally import Tally
 from benchbook.listings import IngestReport
 from benchbook.records import Labels, Problem
-from benchbook.store import location
+from benchbook.store import location, sightings
 from benchbook.store.database import Database
 from benchbook.store.writes import Writer
 
@@ -52,9 +52,17 @@ def ingest(
         memory = Memory(writer, config, options, paths is None and options.labels == Labels())
         loaded = unknown(progress(files), writer, config, options, memory, tally)
         if first := next(loaded, None):
+            from benchbook.ingest.parsing import Parser
             from benchbook.ingest.storing import Storer
 
-            Storer(writer, config, surroundings, memory, tally).store(chain([first], loaded))
+            parser = Parser(config, options, memory.neighbours)
+            with writer.reading() as connection:
+                seen = sightings.sightings(connection) if files[1:] else {}
+            with parser.expecting(
+                [each for each in files if each.relative_to(config.folder) not in seen]
+            ):
+                storer = Storer(writer, config, surroundings, memory, tally, parser)
+                storer.store(chain([first], loaded))
         if memory.is_worth_saving:
             with writer.if_possible():
                 memory.save(writer.connection)

@@ -1,7 +1,6 @@
 """Reading the files that may be new, labelling their runs, and storing those that are."""
 
 from collections.abc import Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -9,13 +8,13 @@ from msgspec.structs import replace
 
 from benchbook import formats
 from benchbook.config import Config
-from benchbook.errors import ReadError
 from benchbook.ingest.defining import define, holder_of
 from benchbook.ingest.finding import STDIN
-from benchbook.ingest.identity import joined_identity, part_identities
+from benchbook.ingest.identity import joined_identity
 from benchbook.ingest.labelling import collect, name_benchmarks, settle_labels
 from benchbook.ingest.loading import Loaded
-from benchbook.ingest.opening import Contents, choose_format, other_tools, read
+from benchbook.ingest.opening import Contents, other_tools
+from benchbook.ingest.parsing import Parser, source_of
 from benchbook.ingest.remembering import Memory
 from benchbook.ingest.surroundings import Surroundings
 from benchbook.ingest.tally import Tally
@@ -39,7 +38,7 @@ class _Read(NamedTuple):
     contents: Contents
     by_part: dict[str, Run]
     companions: dict[str, str]
-    compressed: Future[bytes]
+    compressed: bytes | None
 
     @property
     def is_placed(self) -> bool:
@@ -57,6 +56,7 @@ class Storer:
         surroundings: Surroundings,
         memory: Memory,
         tally: Tally,
+        parser: Parser,
     ) -> None:
         for name in filter(None, (source.format for source in config.sources)):
             formats.format_named(name)
@@ -65,17 +65,17 @@ class Storer:
         self._surroundings = surroundings
         self._memory = memory
         self._tally = tally
+        self._parser = parser
         self._now = datetime.now(UTC)
         self._renames = Renames((), self._now)
 
     def store(self, files: Iterable[Loaded]) -> None:
         group: list[_Read] = []
         waiting: list[_Read] = []
-        # zlib lets go of the interpreter's lock, so this puts a second core to work.
-        with collecting_seldom(), ThreadPoolExecutor(1) as compressor:
+        with collecting_seldom():
             for loaded in files:
                 with self._tally.refusing(loaded.found.shown):
-                    if each := self._read(loaded, compressor):
+                    if each := self._read(loaded):
                         (waiting if _can_learn_its_machine(each) else group).append(each)
                 size = sum(len(each.source.data) for each in group)
                 if len(group) >= _GROUP_FILES or size >= _GROUP_BYTES:
@@ -83,23 +83,18 @@ class Storer:
                     group.clear()
             self._store_group(group + waiting)
 
-    def _read(self, loaded: Loaded, compressor: ThreadPoolExecutor) -> _Read | None:
-        found, file, options = loaded.found, loaded.file, loaded.options
-        if not (format := choose_format(file, found, options.format)):
+    def _read(self, loaded: Loaded) -> _Read | None:
+        found, file = loaded.found, loaded.file
+        if not (parsed := self._parser.parsed(loaded)):
             beside = formats.is_companion(file)
             self._pass_over(loaded, Outcome(unrelated=not beside, companion=beside))
             return None
-        compressed = compressor.submit(sources.compress, file.data)
-        contents = read(format, file)
-        if options.labels.run and len(contents.runs) > 1:
-            raise ReadError(f"the file holds {len(contents.runs)} runs", "ingest it without --run")
-        # A file that was compressed later is still the same file.
-        path = found.relative_to(self._config.folder).removesuffix(".gz")
-        source = Source(path, format.name, file.data, file.companions, options.labels, file.hints)
-        by_part = dict(zip(part_identities(contents.runs, source), contents.runs, strict=True))
-        digest = self._memory.neighbours.digest
-        companions = {name: digest(data) for name, data in file.companions.items()}
-        each = _Read(loaded, format, source, contents, by_part, companions, compressed)
+        format, contents = formats.format_named(parsed.format), parsed.contents
+        source = source_of(found, file, format.name, loaded.options, self._config)
+        by_part = dict(zip(parsed.parts, contents.runs, strict=True))
+        each = _Read(
+            loaded, format, source, contents, by_part, parsed.companions, parsed.compressed
+        )
         if each.is_placed and (earlier := self._memory.swept(found, loaded.digest, file.hints)):
             self._pass_over(loaded, replace(earlier, placed=True, depends_on={}), swept=True)
             return None
@@ -178,7 +173,8 @@ class Storer:
         suite = self._config.defaults.suite
 
         def compressed(its: str) -> bytes:
-            return sources.compress(beside[its]) if its in beside else each.compressed.result()
+            early = None if its in beside else each.compressed
+            return early or sources.compress(beside.get(its, source.data))
 
         kept = sources.Kept.of(source, digest, each.companions, suite, self._now)
         return self._writer.add_source(kept, compressed)

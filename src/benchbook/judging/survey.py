@@ -1,10 +1,15 @@
-"""The gate's verdict on every measurement at once, as the site shows them."""
+"""Every step, and the gate's verdict on every measurement, as the site shows them."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from operator import itemgetter
 from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchbook.judging.changes import steps
 from benchbook.judging.replay import (
     EXPLAINED,
     FINDINGS,
@@ -16,7 +21,8 @@ from benchbook.judging.replay import (
     with_budget,
 )
 from benchbook.judging.study import Study
-from benchbook.verdicts import Finding
+from benchbook.verdicts import Finding, Step
+from benchbook.workers import ahead, cores
 
 WORDS: tuple[Finding, ...] = get_args(Finding)
 """A verdict's code is its position here, so the gravest is the least."""
@@ -31,18 +37,40 @@ class Survey(NamedTuple):
     """For each row of the table."""
     readings: dict[int, Reading]
     """By row, those that call for evidence. Of a stretch that is open, only the newest does."""
+    steps: list[tuple[int, Step]]
+    """Each with its series' position."""
 
 
-def survey(study: Study) -> Survey:
+@contextmanager
+def surveying(study: Study) -> Iterator[Callable[[], Survey]]:
+    """Gives a function that waits for the survey. Workers begin on it at once, if it is large."""
     table = study.table
-    found = Survey(np.full(len(table.value), UNJUDGED, np.uint8), {})
-    for index in filter(study.is_gated, range(len(table.all_series))):
+    count = cores(len(table.value) // 100)
+    # A step's scopes and its whole are weighed together, so a benchmark stays in one share.
+    numbers = {b: n for n, b in enumerate(dict.fromkeys(s.benchmark for s in table.all_series))}
+    shares = [
+        [index for index, s in enumerate(table.all_series) if numbers[s.benchmark] % count == share]
+        for share in range(count)
+    ]
+    with ahead(partial(_survey, study), shares, count if count > 1 else 0) as parts:
+        yield lambda: reduce(_joined, parts)
+
+
+def _joined(a: Survey, b: Survey) -> Survey:
+    found = sorted(a.steps + b.steps, key=itemgetter(0))
+    return Survey(np.minimum(a.codes, b.codes), a.readings | b.readings, found)
+
+
+def _survey(study: Study, indices: Sequence[int]) -> Survey:
+    table = study.table
+    found = Survey(np.full(len(table.value), UNJUDGED, np.uint8), {}, steps(study, indices))
+    for index in filter(study.is_gated, indices):
         rows, readings = table.sound(index), {}
         if allowed := tolerance(study, index):
             for main, others in replays(study, rows, allowed):
                 found.codes[main.history] = codes = _codes(main)
                 news = (codes <= _ACCEPTED) & (codes != _OPEN)
-                news[-1:] = True
+                news[-1:] |= codes[-1:] == _OPEN
                 for each in (*map(main.reading, np.flatnonzero(news).tolist()), *others):
                     readings[each.row] = each
         if study.rules[index].budget and len(rows):

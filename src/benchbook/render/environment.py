@@ -11,6 +11,7 @@ from jinja2.bccache import Bucket
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from benchbook.config import Config
 from benchbook.dates import format_date
 from benchbook.errors import ConfigError
 from benchbook.render import assets, charts, urls, wording
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 _MACROS = {"frame": "frame", "link": "links", "verdict": "verdicts", "table": "tables"}
 """Every template sees these, and each of them sees those before it."""
+_IN_EVERY_SITE = ("page", "run", "benchmark", "chart", "counter", "profiler", "overview", "machine")
 
 
 class Pager(NamedTuple):
@@ -36,7 +38,7 @@ class Pager(NamedTuple):
 class _Environment(jinja2.Environment):
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         """Each page starts from a copy, and a plain dict copies far faster than Jinja's chain."""
-        return {**self.globals, **(d or {})}
+        return {**self.globals, **d} if d else self.globals
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -56,8 +58,11 @@ _COMPILED = _Compiled()
 
 
 class Renderer:
-    def __init__(self, site: Site, reference: ReferenceModel) -> None:
-        config = self._config = site.config
+    """It compiles the templates first, which needs no site, and is then given one to show."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.macros: dict[str, Any] = {}
         ours = jinja2.PackageLoader("benchbook.templates", "")
         theirs = [config.folder / config.site.templates] if config.site.templates else []
         # An override can build on what it replaces: {% extends "benchbook/page.html.jinja" %}.
@@ -79,8 +84,14 @@ class Renderer:
             "summary": cache(lambda text: Markup(markdown.renderInline(_first_sentence(text)))),
             "date": format_date,
             "counted": counted,
-            "run": site.run,
+            "run": lambda id: self._site.run(id),
         }
+        for name in (*_MACROS.values(), *_IN_EVERY_SITE):
+            with self._explained(name):
+                self.jinja.get_template(f"{name}.html.jinja")
+
+    def show(self, site: Site, reference: ReferenceModel) -> None:
+        self._site, config = site, self._config
         self.jinja.globals |= {
             "site": site,
             "reference": reference,
@@ -93,7 +104,6 @@ class Renderer:
             "logo": assets.logo(config),
             "stylesheets": assets.stylesheets(config),
         }
-        self.macros: dict[str, Any] = {}
         for name, file in _MACROS.items():
             with self._explained(file):
                 self.macros[name] = self.jinja.get_template(f"{file}.html.jinja").module

@@ -15,7 +15,7 @@ from benchbook.judging import changes
 from benchbook.judging.checking import gravity
 from benchbook.judging.replay import judgement
 from benchbook.judging.study import Study
-from benchbook.judging.survey import WORDS, survey
+from benchbook.judging.survey import WORDS, Survey
 from benchbook.listings import RunRow
 from benchbook.matching import natural
 from benchbook.query.series import Series
@@ -71,25 +71,25 @@ def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(groups)
 
 
+def whole_study(view: View, config: Config) -> Study:
+    runs = list(map(_without_addresses, view.runs))
+    series = sorted(view.series(view.benchmarks), key=lambda each: each.order)
+    return Study(load_table(view, config, runs, series), config, notes.notes(view.connection))
+
+
 class Site:
     """Everything is sorted by name or identity, so that the order of ingesting leaves no trace."""
 
-    def __init__(self, view: View, config: Config) -> None:
-        self.config = config
-        runs = list(map(_without_addresses, view.runs))
-        series = sorted(view.series(view.benchmarks), key=lambda each: each.order)
-        self.table = load_table(view, config, runs, series)
-        self.study = Study(self.table, config, notes.notes(view.connection))
-        self.runs = self.table.runs
+    def __init__(self, view: View, study: Study, survey: Survey) -> None:
+        self.study, self.survey, self.steps = study, survey, survey.steps
+        self.config, self.table, self.runs = study.config, study.table, study.table.runs
         self.failures = reads.failures(view.connection)
-        self.survey = survey(self.study)
-        self.steps = changes.steps(self.study, range(len(series)))
-        self.changes = list(changes.events(self.study, (step for _, step in self.steps)))
+        self.changes = list(changes.events(study, (step for _, step in self.steps)))
         by_age = grouped(self.runs, lambda run: run.machine)
         self.machines = {name: by_age[name] for name in sorted(by_age, key=natural)}
         # By seniority, so that a new machine changes no other's colour.
         self.colours = {name: position % _COLOURS for position, name in enumerate(by_age)}
-        self.lines = [line for position in range(len(series)) if (line := self._line(position))]
+        self.lines = list(filter(None, map(self._line, range(len(self.table.all_series)))))
         self.families = self._families(view.benchmarks.values())
 
     def _line(self, position: int) -> Line | None:

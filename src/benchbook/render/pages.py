@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchbook.config import Config
 from benchbook.judging.replay import THRESHOLD
+from benchbook.judging.survey import surveying
 from benchbook.listings import RunRow
 from benchbook.query.view import View
 from benchbook.reading.addresses import masked
@@ -14,7 +15,7 @@ from benchbook.render import assets, data, urls, wording
 from benchbook.render.benchmark_pages import benchmark_jobs, main_lines
 from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
-from benchbook.render.model import Site, grouped
+from benchbook.render.model import Site, grouped, whole_study
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.reference_pages import (
     SERIES_ON_A_PAGE,
@@ -36,9 +37,12 @@ _LISTED_LINES = 4000
 
 
 def site_jobs(view: View, config: Config, stamps: Stamps) -> list[Job]:
-    site = Site(view, config)
+    study = whole_study(view, config)
+    with surveying(study) as surveyed:
+        pages = Renderer(config)
+        site = Site(view, study, surveyed())
     reference = ReferenceModel(view, site)
-    pages = Renderer(site, reference)
+    pages.show(site, reference)
     jobs = [
         *_static_jobs(config, stamps),
         *_summary_jobs(site, reference, pages),

@@ -1,11 +1,21 @@
-"""Creating and upgrading the schema. Alembic is slow to import, so it loads only to do that."""
+"""Creating and upgrading the schema. Alembic is slow to import, so it loads only to upgrade."""
 
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import (
+    Column,
+    Connection,
+    MetaData,
+    PrimaryKeyConstraint,
+    String,
+    Table,
+    inspect,
+    text,
+)
 
 from benchbook.errors import DatabaseError
+from benchbook.store.tables import Base
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -34,7 +44,24 @@ def _known() -> set[str]:
     return {script.revision for script in scripts}
 
 
+def _create(connection: Connection) -> None:
+    """The schema that the migrations lead to, without the half second that Alembic takes."""
+    Base.metadata.create_all(connection, checkfirst=False)
+    version = Table(
+        "alembic_version",
+        MetaData(),
+        Column("version_num", String(32), nullable=False),
+        PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+    )
+    version.create(connection)
+    connection.execute(version.insert(), {"version_num": HEAD})
+
+
 def to_head(connection: Connection) -> None:
+    (migrate if inspect(connection).get_table_names() else _create)(connection)
+
+
+def migrate(connection: Connection) -> None:
     from alembic import command
 
     config = alembic_config()

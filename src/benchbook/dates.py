@@ -50,4 +50,4 @@ def from_milliseconds(since_epoch: float) -> datetime:
 
 
 def format_date(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M}"
+    return moment.isoformat(" ")[:16]

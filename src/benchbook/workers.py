@@ -105,8 +105,11 @@ def _worker(results: Iterator[object]) -> Iterator["Connection"]:
             if not (child := os.fork()):
                 try:
                     receiving.close()
-                    for each in results:
-                        sending.send(each)
+                    # A search of the parent's objects would copy every page that holds one.
+                    gc.freeze()
+                    with collecting_seldom():
+                        for each in results:
+                            sending.send(each)
                 finally:
                     # Tidying up would close the parent's database under it.
                     os._exit(0)

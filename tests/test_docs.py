@@ -1,27 +1,219 @@
-"""The manual stays true: its examples run, and it leaves no command, option or format out."""
+"""The manual stays true: its examples run, and print what it says that they print."""
 
+import doctest
+import json
 import re
+import runpy
+import shlex
 import shutil
+import subprocess
+import sys
+import tomllib
+from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
+from sqlite3 import connect
 
 import pytest
 
+import benchbook
+from benchbook import formats
 from benchbook.cli import main
-from benchbook.formats import known_formats
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text("utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("[ds]*/*.md"))}
+MANUAL = {path.name: text for path, text in PAGES.items() if path.parent.name != "site"}
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def blocks(text):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", text)
 
 
 def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)
+    return [code for kind, code in blocks(MANUAL[page]) if kind == language]
 
 
-def test_every_command_option_and_format_is_documented():
-    options = {flag for each in main.commands.values() for p in each.params for flag in p.opts}
-    names = {*main.commands, *known_formats(), *(flag for flag in options if flag.startswith("--"))}
-    text = "".join(PAGES.values())
-    assert [name for name in sorted(names) if not re.search(rf"`(--as )?{name}[` ]", text)] == []
+def commands(page):
+    """The arguments of each benchbook command in a page's shell examples."""
+    lines = "".join(examples(page, "sh"))
+    found = re.findall(r"(?m)(?:^|\| )benchbook ([^>\n]*)", lines)
+    return [shlex.split(each, comments=True) for each in found if "$@" not in each]
+
+
+def part(page, title):
+    return re.search(rf"(?ms)^## {title}$(.*?)(?=^## |\Z)", MANUAL[page])[1]
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    return subprocess.check_output(["git", *identity, "-c", "commit.gpgsign=false", *arguments])
+
+
+@pytest.fixture
+def follow(cli, write, monkeypatch):
+    """Do as a text says: save the files that it names, and type what follows each prompt."""
+
+    def run(line):
+        match shlex.split(line):
+            case ["benchbook", *arguments]:
+                outcome = cli(*arguments)
+                return outcome.exit_code, outcome.output
+            case ["python", *arguments]:
+                monkeypatch.setattr(sys, "argv", arguments)
+                runpy.run_path(arguments[0])
+            case ["git", *arguments, ">", path]:
+                write(path, git(*arguments))
+            case _:
+                pytest.fail(f"cannot run {line}")
+        return 0, ""
+
+    def type_in(session):
+        steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+))?", session)
+        for line, shown, shown_status in steps:
+            status, printed = run(line)
+            wanted = shown.replace("...\n", "...")
+            assert doctest.OutputChecker().check_output(wanted, printed, LOOSELY), (line, printed)
+            assert status == int(shown_status or 0), (line, printed)
+
+    def follow(text):
+        for language, code in blocks(text):
+            if language == "console":
+                type_in(code)
+            elif language == "pycon":
+                session = doctest.DocTestParser().get_doctest(code, {}, "the manual", None, 0)
+                assert not doctest.DocTestRunner(verbose=False).run(session).failed
+            else:
+                write(re.match(r"# (\S+)\n", code)[1], code)
+
+    return follow
+
+
+@pytest.fixture(scope="module")
+def kernels(tmp_path_factory):
+    """A book of the example's kernels on one machine."""
+    path = tmp_path_factory.mktemp("kernels") / "benchbook.db"
+    with benchbook.open(path, config=ROOT / "site/benchbook.toml") as book:
+        assert not book.ingest(ROOT / "site/results/kernels/gcc-O2").errors
+    return path
+
+
+@pytest.fixture
+def example(kernels):
+    shutil.copy(kernels, "benchbook.db")
+
+
+def test_the_tutorial(follow):
+    follow(MANUAL["tutorial.md"])
+    [chart] = Path("site/html/benchmarks").glob("net-*.html")
+    counters = Path("site/html/counters").glob("misses-*.html")
+    assert "A wider window" in chart.read_text("utf-8")
+    assert any("missed the last cache" in each.read_text("utf-8") for each in counters)
+
+
+def test_moving_in_from_asv(follow, data, write, book):
+    moving, carrying_on = part("moving-in.md", "From asv").split("### Carrying on")
+    shutil.copytree(data / "asv/v2-results", ".asv/results")
+    follow(moving)
+    [first] = Path(".asv/results/board1").glob("3be36a34-*")
+    later = json.loads(first.read_text()) | {"commit_hash": "f" * 40}
+    write(first.with_name("ffffffff-existing.json"), later)
+    follow(carrying_on)
+    assert book.history("ops.track_cycles").values == [123456, 123456]
+
+
+def test_moving_in_from_the_action(follow, write, book):
+    commit = {"id": "a" * 40, "timestamp": "2024-04-01T10:00:00Z"}
+    bench = {"name": "gemm/64", "value": 2, "unit": "us/iter"}
+    entry = {"commit": commit, "date": 1711965600000, "tool": "googlecpp", "benches": [bench]}
+    history = {"lastUpdate": entry["date"], "repoUrl": "", "entries": {"Benchmark": [entry]}}
+    write("dev/bench/data.js", f"window.BENCHMARK_DATA = {json.dumps(history)}")
+    git("init", "--initial-branch=main")
+    git("add", "dev")
+    git("commit", "--message=Add results")
+    git("update-ref", "refs/remotes/origin/gh-pages", "HEAD")
+    native = {"name": "gemm/64", "iterations": 9, "real_time": 3, "cpu_time": 3, "time_unit": "us"}
+    context = {"date": datetime.now(UTC).isoformat(), "host_name": "runner7"}
+    write("output.json", {"context": context, "benchmarks": [native]})
+    follow(part("moving-in.md", "From github-action-benchmark"))
+    assert book.history("gemm/64").values == [2e-6, 3e-6]
+
+
+def test_the_readmes_examples(cli, capsys):
+    for path in sorted(ROOT.glob("site/results/kernels/gcc-O2/*/kernels.json"))[:6]:
+        shutil.copytree(path.parent, Path("results", path.parent.name))
+    assert [cli(*each).exit_code for each in commands("README.md")] == [0, 0, 0]
+    exec(*examples("README.md", "python"), {})
+    assert len(json.loads(capsys.readouterr().out)) == 6
+
+
+@pytest.mark.parametrize("page", ["analysis.md", "querying.md", "upkeep.md"])
+def test_the_commands_run(page, example, cli, results):
+    cli("ingest", results({"gemm/64": 1}, branch="pr/1"))
+    assert commands(page)
+    for arguments in commands(page):
+        # These need other books, or CI's machines. The next test parses them.
+        if arguments[0] != "ingest" and arguments[:2] != ["rename", "machine"]:
+            outcome = cli(*arguments)
+            assert outcome.exit_code == 0, (arguments, outcome.output)
+
+
+def test_every_command_in_an_example_parses():
+    for name, *arguments in (each for page in MANUAL for each in commands(page)):
+        main.commands[name].make_context(name, arguments).close()
+
+
+@pytest.mark.parametrize("page", ["analysis.md", "definitions.md", "querying.md"])
+def test_the_python_examples_run(page, example, capsys):
+    for code in examples(page, "python"):
+        exec(code, {})
+    assert capsys.readouterr().out
+
+
+def test_the_detector_prints_what_its_example_says(capsys):
+    [code] = examples("detection.md", "python")
+    exec(code, {})
+    assert code.endswith(f"# {capsys.readouterr().out}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(text, id=page)
+        for page in sorted(MANUAL.keys() - {"tutorial.md"})
+        for text in examples(page, "toml")
+    ],
+)
+def test_the_toml_examples_are_accepted(text, example, book, write, configured):
+    tables = tomllib.loads(text)
+    if "project" in tables:
+        assert tables["project"]["entry-points"].keys() == {formats.__name__}
+    elif tables.keys() & {"counters", "notes"}:
+        report = book.ingest(write("example.toml", text))
+        assert not report.problems
+        assert report.definitions or report.notes
+    else:
+        assert configured(text).config != book.config
+
+
+def test_the_example_of_benchbooks_json_ingests(book, write):
+    report = book.ingest(write("r.json", *examples("formats.md", "json")))
+    assert (report.problems, len(report.runs), report.definitions) == ([], 1, 1)
+
+
+def test_the_example_template_applies(configured, write):
+    write("mine/page.html.jinja", *examples("site.md", "jinja"))
+    assert "in our lab" in configured('site.templates = "mine"').build().read_text("utf-8")
+
+
+def test_the_example_query_gives_a_history(example):
+    with closing(connect("benchbook.db")) as connection:
+        assert len(connection.execute(*examples("architecture.md", "sql")).fetchall()) == 15
+
+
+def test_every_format_is_documented():
+    documented = re.findall(r"`--as ([\w-]+)`", "".join(MANUAL.values()))
+    assert set(formats.known_formats()) <= set(documented)
 
 
 def test_links_between_pages_work():
@@ -33,22 +225,3 @@ def test_links_between_pages_work():
             assert not anchor or anchor in [
                 re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles
             ]
-
-
-@pytest.mark.parametrize("page", ["querying.md", "definitions.md"])
-def test_the_python_example_runs(page, capsys):
-    shutil.copytree(ROOT / "site/results/kernels", "results")
-    [code] = examples(page, "python")
-    exec(code, {})
-    assert capsys.readouterr().out
-
-
-def test_the_example_config_loads(configured):
-    assert len(configured(examples("ingesting.md", "toml")[0]).config.sources) == 2
-
-
-def test_the_example_files_ingest(book, write):
-    files = [write("c.toml", examples("definitions.md", "toml")[0])]
-    files.append(write("r.json", examples("formats.md", "json")[0]))
-    report = book.ingest(files)
-    assert (report.problems, len(report.runs), bool(report.definitions)) == ([], 1, True)

@@ -27,6 +27,7 @@ Finding = Literal[
     "too little history",
     "no direction",
 ]
+ANOTHER_VERSION = "another version"
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +154,9 @@ class Comparison(Listing[Difference]):
         return geometric_mean(costs) if costs else None
 
     def _summarised(self) -> list[Difference]:
-        keyed = [((r.suite, r.benchmark, r.counter, r.machine), r) for r in self if r.ratio]
+        # Between negative values a ratio runs backwards, and another version is other work.
+        rows = (r for r in self if r.ratio and (r.before or 0) > 0 and r.method != ANOTHER_VERSION)
+        keyed = [((r.suite, r.benchmark, r.counter, r.machine), r) for r in rows]
         wholes = {key for key, row in keyed if not row.scope}
         return [row for key, row in keyed if not row.scope or key not in wholes]
 

@@ -64,3 +64,15 @@ def test_compare_and_changes_print_tables(cli, regressed, results):
     assert (row[0], row[3], row[-2:]) == ("c0ffee12", "c0ffee11", ["worse", "open"])
     assert json.loads(cli("changes", "--min-size", "60%", "--format", "json").stdout) == []
     assert cli("changes", "--min-size", "5").exit_code == 2
+
+
+def test_a_comment_notifies_nobody_and_fits_whatever_it_lists(cli, results):
+    names = [f"@team #12 https://x.org {n} {'<' * 900}" for n in range(60)]
+    for slow in [0] * 5 + [30, 60]:
+        cli("ingest", results({name: 1 + (n < slow) for n, name in enumerate(names)}))
+    for command in (["changes"], ["compare", 1, 7], ["check", "--strict"]):
+        report = cli(*command, "--format", "markdown").stdout
+        assert not any(each in report for each in ("@team", "#12", "://"))
+        assert "@team #12 https://x.org" in report.replace("\N{WORD JOINER}", "")
+    assert len(report) < 65_536
+    assert "fails on 30 series with an open regression" in report

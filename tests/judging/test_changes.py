@@ -1,5 +1,7 @@
 import pytest
 
+import benchbook
+
 
 def test_steps_at_one_commit_are_one_change(book, add, noisy, commit):
     a, b = (noisy(1, 0.01, 20) + noisy(level, 0.01, 20) for level in (1.2, 0.5))
@@ -71,3 +73,35 @@ def test_a_change_a_verdict_and_a_comparison_all_say_why(book, network):
         ]
         assert row.why[0].share == pytest.approx(1.7 / 1.8, 0.02)
     assert step.explanation.endswith("; instructions held still; compiler 12.2 to 13.1")
+
+
+@pytest.mark.parametrize("inside", [("main",), ()])
+def test_a_scope_that_spans_the_others_is_no_explanation(book, add, inside):
+    def run(a, b):
+        scopes = {("main",): a + b + 1, (*inside, "a"): a, (*inside, "b"): b}
+        return {"net": a + b + 1.1} | {("net", "time", *s): value for s, value in scopes.items()}
+
+    add(*[run(4, 4)] * 6, run(7, 6))
+    assert [(each.name[-1], each.share) for each in book.check().regressions[0].why] == [
+        ("a", pytest.approx(0.6)),
+        ("b", pytest.approx(0.4)),
+    ]
+
+
+def test_scopes_have_no_share_in_a_peak_of_memory(book, add):
+    def run(*layers):
+        return {"net": max(layers)} | {("net", "time", f"l{n}"): x for n, x in enumerate(layers)}
+
+    add(*[run(100, 50, 60)] * 6, run(101, 90, 60), entry={"unit": "B"})
+    assert book.check().regressions[0].why == ()
+
+
+def test_steps_too_small_to_list_still_revert_a_change(book, add):
+    add(*[100] * 5, *[140] * 5, *[120] * 5, *[100] * 5)
+    assert [change.status for change in book.changes(min_size=0.3)] == ["reverted"]
+
+
+def test_another_branch_is_not_said_to_have_no_changes(book, add):
+    add(1, branch="mine")
+    with pytest.raises(benchbook.Error, match="main branch alone"):
+        book.changes(branch="mine")

@@ -191,3 +191,49 @@ def test_a_baseline_with_no_history_is_judged_by_samples(book, add, noisy):
     assert word(book, 3, baseline=1) == ("same", False)
     with pytest.raises(benchbook.Error, match="another run"):
         book.check(1, baseline=1)
+
+
+def test_a_baseline_of_one_machine_does_not_judge_its_neighbour(book, add, noisy):
+    base = add(noisy(1, 0.01, 10), machine="fast")
+    add(noisy(1, 0.01, 10), machine="fast", commit="abcdef12")
+    slow = add(noisy(5, 0.01, 10), machine="slow", commit="abcdef12")
+    assert book.check("abcdef12", baseline=base).counts == {"same": 1, "too little history": 1}
+    assert word(book, slow, baseline=base) == ("regression", True)
+
+
+def test_against_a_baseline_a_second_run_confirms_and_a_note_holds(book, rough, add):
+    add(3)
+    assert word(book, baseline=20) == ("suspect", False)
+    add(3)
+    assert word(book, baseline=20) == ("regression", True)
+    book.note(book.check(baseline=20).regressions[0].since, accept=True)
+    add(3)
+    assert word(book, baseline=20) == ("same", False)
+
+
+def test_a_spike_that_its_own_commit_undoes_does_not_fail(book, clean, add):
+    add(1.3, 1.3, 1.3)
+    add(2, 1.3, commit="abcdef12")
+    assert word(book) == ("open", False)
+
+
+def test_a_scope_that_is_asked_for_is_judged(book, add):
+    add(*({"b": 10, ("b", "time", "conv"): layer} for layer in [1] * 6 + [2]))
+    assert word(book, scope="conv") == ("regression", True)
+
+
+def test_a_commit_is_one_at_any_length_of_its_hash(book, add, commit):
+    add(*[{"a": 1, "b": 1}] * 6)
+    add({"a": 2}, commit=commit(99)[:7])
+    add({"b": 2}, commit=commit(99))
+    assert book.check().absences == []
+    assert [len(change.steps) for change in book.changes()] == [2]
+    assert [row.verdict for row in book.compare(6, commit(99))] == ["worse", "worse"]
+    book.note(commit(99), accept=True)
+    assert book.check(commit(99)).counts == {"accepted": 2}
+
+
+def test_a_later_branch_hides_no_failure_on_another(book, add):
+    add({"a": 1}, failed={"b": "crash"}, machine="ci")
+    add({"a": 1, "b": 1}, branch="mine", machine="ci")
+    assert [each.message for each in book.check("ci").absences] == ["crash"]

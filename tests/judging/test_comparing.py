@@ -1,4 +1,7 @@
+from math import log
+
 import pytest
+from scipy.stats import ttest_ind
 
 import benchbook
 
@@ -108,3 +111,52 @@ def test_another_version_is_no_regression(book, add, noisy):
     add(noisy(1, 0.01, 10))
     add(noisy(2, 0.01, 10), entry={"version": "2"})
     assert verdicts(book.compare(1, 2)) == {"b": ("different", "another version")}
+    assert book.compare(1, 2).geometric_mean is None
+
+
+def test_repeats_of_a_commit_show_how_much_runs_differ(book, add, noisy):
+    def runs(slow):
+        lucks = [noisy(1, 0.1, 40) for _ in range(3)]
+        for luck in lucks:
+            levels = {f"b{n}": level for n, level in enumerate(luck)} | {"slow": slow * luck[0]}
+            yield {name: noisy(level, 0.005, 10) for name, level in levels.items()}
+
+    add(*runs(1), commit="aaaa1111")
+    add(*runs(9), commit="bbbb2222")
+    found = [row for row in book.compare("aaaa", "bbbb") if row.verdict in ("worse", "better")]
+    assert [(row.benchmark, row.method) for row in found] == [("slow", "repeats")]
+    logs = (
+        [log(row.value) for row in book.measurements(benchmark="slow", commit=commit)]
+        for commit in ("bbbb", "aaaa")
+    )
+    assert found[0].p == pytest.approx(41 * ttest_ind(*logs).pvalue)
+
+
+def test_a_coarse_timer_is_not_exact(book, add):
+    add(*([10] * 11 + [11]) * 5)
+    assert verdicts(book.compare(59, 60)) == {"b": ("same", "history")}
+
+
+def test_a_spike_like_earlier_ones_is_no_finding(book, add, noisy):
+    add(*noisy(1, 0.01, 15), 2, *noisy(1, 0.01, 15), 2, 5)
+    assert verdicts(book.compare(31, 32)) == {"b": ("too few samples", "history")}
+    assert verdicts(book.compare(31, 33)) == {"b": ("worse", "history")}
+
+
+def test_the_main_branch_has_the_runs_with_no_branch_and_no_others(book, add):
+    add(1, commit=None, machine="pi4")
+    add(2, commit=None, machine="pi5")
+    add(7, commit=None, machine="pi5", branch="mine")
+    assert [(row.before, row.after) for row in book.compare("main", "mine")] == [(2, 7)]
+    assert [(row.before, row.after) for row in book.compare("pi4", "pi5")] == [(1, 2)]
+
+
+def test_negative_and_huge_values_leave_the_summary_sound(book, add):
+    add({"a": -10, "b": 1, "c": 1.7e308}, commit="aaaa1111")
+    add(*[{"a": -5, "b": 4, "c": 1.7e308}] * 2, commit="bbbb2222")
+    assert book.compare("aaaa", "bbbb").geometric_mean == pytest.approx(2)
+
+
+def test_an_empty_book_says_so(book):
+    with pytest.raises(benchbook.NotFoundError, match="has no run"):
+        book.compare("latest", "main")

@@ -94,3 +94,30 @@ def test_a_note_can_be_removed(book, add):
 def test_a_bad_notes_file_is_refused(book, write, text, cause):
     [error] = book.ingest(write("notes.toml", f"[[notes]]\n{text}")).errors
     assert cause in str(error)
+
+
+def test_a_notes_file_cannot_name_a_run_by_its_id(book, write):
+    [error] = book.ingest(write("notes.toml", '[[notes]]\nrun = "7"\naccept = true')).errors
+    assert "identity" in str(error)
+
+
+def test_the_start_that_check_names_can_be_accepted(book, add):
+    add(*[1, 1.01, 0.99] * 5, 1.035, 1.056)
+    [row] = book.check().regressions
+    assert book.check(row.since).counts == {"same": 1}
+    book.note(row.since, accept=True)
+    assert book.check().counts == {"accepted": 1}
+
+
+def test_a_regression_against_a_baseline_can_be_accepted(book, add, noisy):
+    add(noisy(1, 0.01, 10), noisy(2, 0.01, 10))
+    book.note(book.check(2, baseline=1).regressions[0].since, accept=True)
+    assert book.check(2, baseline=1).counts == {"accepted": 1}
+
+
+def test_a_suspect_does_not_take_the_note_meant_for_an_open_change(book, add):
+    rough = [1, 1.1, 0.9] * 6 + [3]
+    add(*({"a": x, "b": y} for x, y in zip([1] * 10 + [2] * 9, rough, strict=True)))
+    with pytest.raises(benchbook.AmbiguousError, match="suspect"):
+        book.note("latest", accept=True)
+    assert book.note("latest", accept=True, benchmark="b").runs == (19,)

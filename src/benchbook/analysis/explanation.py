@@ -39,13 +39,40 @@ class Levels(NamedTuple):
         """A noisy counter may have done neither."""
         return not self.moved and self.size <= _STILL
 
+    def spans(self, whole: "Levels") -> bool:
+        sides = ((self.before, whole.before), (self.after, whole.after))
+        return all(own and total and own / total >= _NEARLY_ALL for own, total in sides)
 
-def accounting(difference: float, scopes: Mapping[Scope, Levels]) -> list[tuple[Scope, float]]:
+
+def accounting(whole: Levels, scopes: Mapping[Scope, Levels]) -> list[tuple[Scope, float]]:
     """The scopes behind a difference with their shares of it, the largest first.
 
-    A scope includes those inside it, so only one of a line is named: the innermost that has nearly
-    all of its share.
+    A scope such as `main`, which spans the whole and the other scopes with it, accounts for
+    everything and says nothing. It is named only if the others fall short.
     """
+    parts = {scope: each for scope, each in scopes.items() if not each.spans(whole)}
+    if len(parts) < len(scopes) and _total(parts) >= _extent(whole) / 2:
+        found = _largest_shares(whole.difference, parts)
+        if sum(share for _, share in found) >= _NEARLY_ALL:
+            return found
+    return _largest_shares(whole.difference, scopes)
+
+
+def exceed(scopes: Mapping[Scope, Levels], whole: Levels) -> bool:
+    """Whether the scopes sum to far more than their whole, as they do if that is their peak."""
+    return _total(scopes) * _NEARLY_ALL > _extent(whole)
+
+
+def _extent(levels: Levels) -> float:
+    return abs(levels.before or 0) + abs(levels.after or 0)
+
+
+def _total(scopes: Mapping[Scope, Levels]) -> float:
+    return sum(_extent(scopes[scope]) for scope in outermost(scopes))
+
+
+def _largest_shares(difference: float, scopes: Mapping[Scope, Levels]) -> list[tuple[Scope, float]]:
+    """A scope includes those inside it, so the innermost with nearly all its share is named."""
     shares = {scope: each.difference / difference for scope, each in scopes.items()}
     left = {scope: share for scope, share in shares.items() if share >= _LEAST_SHARE}
     found: list[tuple[Scope, float]] = []

@@ -17,7 +17,7 @@ from benchbook.cli.options import (
     together,
 )
 from benchbook.cli.output import Columns, print_listing, say
-from benchbook.cli.reports import print_comparison, print_verdict, series_columns
+from benchbook.cli.reports import print_comparison, print_rows, print_verdict, series_columns
 from benchbook.errors import Error
 from benchbook.listings import Listing
 from benchbook.rules import parse_percentage
@@ -99,7 +99,7 @@ def changes(
         "what moved with it": lambda row: row.explanation,
     }
     if steps or format != "table":
-        print_listing(steps, format, columns)
+        print_rows(steps, format, columns)
     else:
         say("No change was found.")
 
@@ -139,11 +139,15 @@ def _print(verdict: Verdict, format: str) -> None:
         click.echo(json.dumps(msgspec.to_builtins(summary | lists), ensure_ascii=False, indent=1))
     else:
         print_listing(verdict.results, format, {})
+        say(*(f"warning: {each.benchmark} {each.verdict}" for each in verdict.absences))
 
 
 def _why_nothing(verdict: Verdict) -> str:
     if verdict.having("too little history"):
-        return "a series needs five earlier readings on the main branch and its own machine"
+        return (
+            "a series needs five earlier readings on the main branch and its own machine, "
+            "or a --baseline with enough samples"
+        )
     if verdict.results:
         return "no counter says whether lower or higher is better, as [[rules]] can"
     return "there is no measurement to judge"
@@ -192,7 +196,7 @@ def notes(remove: str | None, db: str, config: str | None, format: str) -> None:
         elif format == "toml":
             click.echo(book.notes_toml(), nl=False)
         else:
-            print_listing(book.notes(), format, columns)
+            print_rows(book.notes(), format, columns)
 
 
 COMMANDS = (compare, changes, check, note, notes)

@@ -1,17 +1,20 @@
 """Verdicts and comparisons for people: in a terminal, or as Markdown for a pull request."""
 
+import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import attrgetter
-from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import click
+from rich.cells import cell_len
 
 from benchbook.cli.output import Columns, markdown_text, print_listing
 from benchbook.dates import format_date
 from benchbook.listings import Listing, RunRow
+from benchbook.query.runs import share_commit
 from benchbook.units import counted, format_change
 from benchbook.verdicts import Comparison, Judgement, Move, Verdict
 
@@ -19,8 +22,10 @@ if TYPE_CHECKING:
     from benchbook.verdicts import Finding
 
 # GitHub takes 65,536 characters in a comment.
+_ROOM_IN_MARKDOWN = 56_000
 _ROWS_IN_MARKDOWN = 25
-_WHY_IN_MARKDOWN = 240
+_CELL_IN_MARKDOWN = 240
+_REFERENCE = re.compile(r"@(?=\w)|(?:#|\b[Gg][Hh]-)(?=\d)|:(?=//)|\bwww(?=\.)")
 
 _SECTIONS: "dict[Finding, str]" = {
     "regression": "Regressions",
@@ -44,12 +49,32 @@ def series_columns(rows: Sequence[Move]) -> Columns:
     }
 
 
+def print_rows(rows: Listing[Any], format: str, columns: Columns) -> None:
+    if format == "markdown":
+        columns = {title: partial(_comment_cell, cell) for title, cell in columns.items()}
+    print_listing(rows, format, columns)
+
+
+def _comment_cell(cell: Callable[[Any], object], row: Any) -> str:
+    text = "" if (value := cell(row)) is None else str(value)
+    if len(text) > _CELL_IN_MARKDOWN:
+        text = f"{text[:_CELL_IN_MARKDOWN]}\N{HORIZONTAL ELLIPSIS}"
+    return _unlinked(text)
+
+
+def _unlinked(text: str) -> str:
+    """A comment would notify `@name`, and link `#12` or an address. No backslash stops that."""
+    return _REFERENCE.sub("\\g<0>\N{WORD JOINER}", text)
+
+
 def print_verdict(verdict: Verdict, format: str) -> None:
     report = _Report(format)
     outcome = "failed" if verdict.failed else "passed" if verdict.judged else "judged nothing"
     report.heading(f"Benchmark check {outcome}", 2)
     counts = ", ".join(f"{number:,} {word}" for word, number in verdict.counts.items())
     report.line(f"{_named(verdict.runs)}: {counts or 'no series to judge'}.")
+    if verdict.strict and verdict.open:
+        report.line(f"--strict fails on {len(verdict.open):,} series with an open regression.")
     columns: Columns = {
         **series_columns(verdict.results),
         "baseline>": lambda row: row.readable(row.before),
@@ -57,7 +82,7 @@ def print_verdict(verdict: Verdict, format: str) -> None:
         "change>": lambda row: row.size,
         "budget>": lambda row: row.readable(row.budget),
         "since": lambda row: row.since,
-        "what moved with it": report.why,
+        "what moved with it": lambda row: row.explanation,
     }
     for finding, title in _SECTIONS.items():
         folded = finding in ("better", "too little history")
@@ -89,13 +114,14 @@ def print_comparison(comparison: Comparison, format: str) -> None:
         ),
         "verdict": lambda row: row.verdict,
         "by": lambda row: row.method,
-        "what moved with it": report.why,
+        "what moved with it": lambda row: row.explanation,
     }
     click.echo()
-    print_listing(comparison, format, columns)
+    print_rows(comparison, format, columns)
     click.echo()
     counts = Counter(row.verdict for row in comparison)
-    report.line(", ".join(f"{number:,} {word}" for word, number in counts.items()) + ".")
+    summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
+    report.line(f"{summary or 'Neither has a series to compare'}.")
     means = [
         f"{name} {format_change(1, mean)}" for name, mean in comparison.geometric_means.items()
     ]
@@ -107,10 +133,10 @@ def _named(runs: Sequence[RunRow]) -> str:
     if not runs:
         return "no run"
     last, machines = runs[-1], {run.machine for run in runs}
-    commits = {run.commit for run in runs}
+    one_commit = all(share_commit(run, last) for run in runs)
     words = [
         counted(len(runs), "run") if runs[1:] else f"run {last.id}",
-        f"of {last.commit[:10]}" if last.commit and len(commits) == 1 else None,
+        f"of {last.commit[:10]}" if last.commit and one_commit else None,
         f"({last.branch})" if last.branch and len({run.branch for run in runs}) == 1 else None,
         f"on {last.machine if len(machines) == 1 else counted(len(machines), 'machine')}",
         None if last.commit else f"at {format_date(last.date)}",
@@ -122,9 +148,10 @@ class _Report:
     def __init__(self, format: str) -> None:
         self._format = format
         self._markdown = format == "markdown"
+        self._room = _ROOM_IN_MARKDOWN
 
     def line(self, text: str) -> None:
-        click.echo(f"{markdown_text(text)}\n" if self._markdown else _printable(text))
+        click.echo(f"{markdown_text(_unlinked(text))}\n" if self._markdown else _printable(text))
 
     def heading(self, text: str, level: int) -> None:
         click.echo(f"{'#' * level} {text}\n" if self._markdown else text)
@@ -132,8 +159,16 @@ class _Report:
     def code(self, lines: Sequence[str]) -> None:
         click.echo("\n".join(f"    {_printable(line)}" for line in lines))
 
-    def why(self, row: Move) -> str:
-        return shorten(row.explanation, _WHY_IN_MARKDOWN) if self._markdown else row.explanation
+    def _fitting(self, rows: Sequence[Any], columns: Columns) -> int:
+        """How many of the rows the comment has room for, which they then take up."""
+        width = 2 + sum(
+            3 + max(len(title), *(cell_len(markdown_text(_comment_cell(cell, r))) for r in rows))
+            for title, cell in columns.items()
+        )
+        # Half is kept for the sections that follow.
+        count = max(min(len(rows), self._room // 2 // width - 2), 1)
+        self._room -= (count + 2) * width
+        return count
 
     def section(
         self, title: str, rows: Listing[Any], columns: Columns, folded: bool = False
@@ -141,13 +176,14 @@ class _Report:
         if not rows:
             return
         most = 10 if folded else _ROWS_IN_MARKDOWN if self._markdown else len(rows)
+        most = self._fitting(rows[:most], columns) if self._markdown else most
         folded = folded and self._markdown
         click.echo()
         if folded:
             click.echo(f"<details><summary>{title} ({len(rows):,})</summary>\n")
         else:
             self.heading(title, 3)
-        print_listing(Listing(type(rows[0]), rows[:most]), self._format, columns)
+        print_rows(Listing(type(rows[0]), rows[:most]), self._format, columns)
         if rows[most:]:
             click.echo(f"\nand {len(rows) - most:,} more, which --format json lists")
         if folded:

@@ -21,11 +21,17 @@ def read(file: File) -> Iterator[Item]:
     if others := sorted(document.keys() - {"notes"}):
         raise ReadError(f"{others[0]!r} is not a note", "keep notes in a file of their own")
     try:
-        yield from msgspec.convert(document.get("notes", []), list[Note])
+        notes = msgspec.convert(document.get("notes", []), list[Note])
     except msgspec.ValidationError as error:
         unknown = re.search(r"unknown field `(.*?)`", str(error))
         remedy = use_instead(unknown[1], Note.__struct_fields__) if unknown else "correct that note"
         raise ReadError(str(error).replace("`$[", "`notes["), remedy) from None
+    for note in notes:
+        # As the start of an identity, an id would match other runs by chance.
+        if note.run and not re.fullmatch(r"[0-9a-f]{8,}", note.run):
+            remedy = "give a commit, or eight or more digits of `identity` in `runs --format json`"
+            raise ReadError(f"{note.run!r} is not a run's identity", remedy)
+    yield from notes
 
 
 def notes_toml(notes: Iterable[Note]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 
 from benchbook.judging.study import Study
+from benchbook.query.runs import share_commit
 from benchbook.query.table import Table
 from benchbook.records import Benchmark, Failure
 from benchbook.rules import Subject, ruling
@@ -18,10 +19,14 @@ def absences(
 ) -> list[Absence]:
     """For the runs at these places, and the other runs of their commits."""
     attendance, runs = _Attendance(study.table, failures), study.table.runs
-    suites = {(runs[p].machine, each.suite): p for p in places for each in attendance.of(p)}
+    newest = {
+        (runs[p].machine, each.suite, study.table.on_main[p] or runs[p].branch): p
+        for p in places
+        for each in attendance.of(p)
+    }
     found = {
         Absence(suite, benchmark.name, machine, verdict, message)
-        for (machine, suite), place in suites.items()
+        for (machine, suite, _), place in newest.items()
         for benchmark, verdict, message in attendance.missing(place, suite)
         if benchmark in wanted
         and not ruling(study.config.rules, Subject(benchmark, (), (), "", machine)).ignore
@@ -56,7 +61,7 @@ class _Attendance:
         runs, own = self._table.runs, self._table.runs[place]
         if own.commit:
             return [
-                p for p, r in enumerate(runs) if (r.commit, r.machine) == (own.commit, own.machine)
+                p for p, r in enumerate(runs) if r.machine == own.machine and share_commit(r, own)
             ]
         together, seen = [place], self.of(place, suite)
         for direction in (range(place + 1, len(runs)), range(place - 1, -1, -1)):

@@ -1,12 +1,12 @@
 """`check --baseline`: holding readings against chosen runs, in place of the main branch's."""
 
 from collections.abc import Iterator, Sequence
-from statistics import median
 
 import numpy as np
 
 from benchbook.analysis.comparison import compare
 from benchbook.analysis.gate import LEARNING, Tolerance
+from benchbook.analysis.statistics import median
 from benchbook.errors import Error
 from benchbook.judging.comparing import newest, sides
 from benchbook.judging.replay import Reading, Replay, beside, replay, tolerance, with_budget
@@ -26,9 +26,11 @@ def against(
     if not (places := sorted({table.place[run.id] for run in baseline} - judged)):
         raise Error("the baseline is what is being judged; give --baseline another run")
     machines = {table.runs[place].machine for place in places}
+    # One machine stands in for others only if it is not being judged itself.
+    is_foreign = len(machines) == 1 and machines.isdisjoint(table.runs[p].machine for p in judged)
     by_samples = []
     for line in lines:
-        base = _baseline_rows(study, line, places, machines)
+        base = _baseline_rows(study, line, places, min(machines) if is_foreign else None)
         allowed = tolerance(study, int(table.series[line[0]]))
         if not (allowed and len(base)):
             verdict: Finding = "too little history" if allowed else "no direction"
@@ -40,11 +42,10 @@ def against(
     yield from (with_budget(study, each) for each in _by_samples(view, study, by_samples))
 
 
-def _baseline_rows(study: Study, line: Rows, places: Sequence[int], machines: set[str]) -> Rows:
+def _baseline_rows(study: Study, line: Rows, places: Sequence[int], machine: str | None) -> Rows:
     table = study.table
     series = table.all_series[table.series[line[0]]]
-    if len(machines) == 1:
-        series = series._replace(machine=min(machines))
+    series = series._replace(machine=machine or series.machine)
     if series.key not in study.index:
         return line[:0]
     rows = table.within(study.index[series.key], places)
@@ -66,20 +67,25 @@ def _by_history(study: Study, base: Rows, line: Rows, allowed: Tolerance) -> Rea
         if bar.relative and level <= 0:
             return None
         bar = bar._replace(level=level)
-    rows = _own_branch(study, line)
+    rows = _leading_to(study, base, line)
     steady = Replay(base, table.value[base].tolist(), bars=[bar] * (len(base) + 1))
     *_, last = beside(study, steady, rows, [len(base)] * len(rows))
-    return last
+    # The main branch's earlier runs may confirm it, but only these have failed.
+    return last._replace(after=line) if table.on_main[table.run[line[0]]] else last
 
 
-def _own_branch(study: Study, line: Rows) -> list[int]:
-    """The readings that may confirm a suspect."""
+def _leading_to(study: Study, base: Rows, line: Rows) -> list[int]:
+    """The readings since the baseline that may confirm a suspect, or that a note accepts."""
     table = study.table
+    rows = table.sound(int(table.series[line[0]]))
+    rows = rows[(rows < line[0]) & (table.version[rows] == table.version[line[0]])]
+    on_main = table.on_main[table.run[rows]]
+    since = rows[on_main & (table.run[rows] > table.run[base[-1]])].tolist()
     if table.on_main[table.run[line[0]]]:
-        return list(map(int, line))
-    rows = table.sound(int(table.series[line[0]])).tolist()
+        return [*since, *line.tolist()]
     branch = table.run_of(line[0]).branch
-    return [row for row in rows if row <= line[-1] and table.run_of(row).branch == branch]
+    own = (row for row in rows.tolist() if table.run_of(row).branch == branch)
+    return [*filter(study.accepts, since), *own, *line.tolist()]
 
 
 def _by_samples(

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from statistics import median
 from typing import NamedTuple, get_args
 
+from benchbook.analysis.statistics import median
 from benchbook.analysis.steps import detect_changes, is_exact
 from benchbook.config import Config
+from benchbook.errors import Error
 from benchbook.judging.evidence import evidence
 from benchbook.judging.replay import replay, tolerance
 from benchbook.judging.study import LEAST_SIZE, Study, change_id, direction, note_row
-from benchbook.listings import Listing
+from benchbook.listings import Listing, RunRow
+from benchbook.query.runs import share_commit
 from benchbook.query.selection import Filters, select
 from benchbook.query.table import Rows, Table
 from benchbook.query.view import View
@@ -28,13 +30,16 @@ class _Cut(NamedTuple):
     after: Rows
     old: float
     new: float
+    is_large: bool
+    """Smaller steps are not listed, but they can add up to a revert."""
 
 
 def changes(view: View, config: Config, least: float | None, filters: Filters) -> Listing[Change]:
     """Filters on runs choose among the steps, which are always found in the whole history."""
-    selection = select(
-        view, filters | {"branch": None} if config.is_main(filters.get("branch")) else filters
-    )
+    branch = filters.get("branch")
+    selection = select(view, filters | {"branch": None} if config.is_main(branch) else filters)
+    if branch and selection.runs and not any(config.is_main(r.branch) for r in selection.runs):
+        raise Error(f"changes are found on the main branch alone; `check` can judge {branch!r}")
     study = Study.around(view, config, selection.series)
     found = steps(study, sorted(study.index[each.key] for each in selection.series), least)
     ids = {run.id for run in selection.runs}
@@ -52,11 +57,13 @@ def steps(
         for index, _, cuts in found
         if not (series := table.all_series[index]).scope
         for cut in cuts
+        if cut.is_large
     }
     return [
         (index, _step(study, rows, cut, cuts[position + 1 :]))
         for index, rows, cuts in found
         for position, cut in enumerate(cuts)
+        if cut.is_large
         if not (series := table.all_series[index]).scope
         or (series.benchmark, table.run[cut.after[0]]) not in wholes
     ]
@@ -81,10 +88,13 @@ def _detected(
 def _cuts(table: Table, rows: Rows, starts: Sequence[int], least: float | None) -> list[_Cut]:
     context, usual = (1, 0) if is_exact(table.value[rows]) else (_CONTEXT, LEAST_SIZE)
     levels = [rows[start:end] for start, end in pairwise([0, *starts, len(rows)])]
-    sides = ((before[-context:], after[:context]) for before, after in pairwise(levels))
-    cuts = (_Cut(*both, *(median(table.value[r].tolist()) for r in both)) for both in sides)
     least = usual if least is None else least
-    return [cut for cut in cuts if abs(cut.new - cut.old) > least * abs(cut.old)]
+    cuts = []
+    for earlier, later in pairwise(levels):
+        before, after = earlier[-context:], later[:context]
+        old, new = (median(table.value[each].tolist()) for each in (before, after))
+        cuts.append(_Cut(before, after, old, new, abs(new - old) > least * abs(old)))
+    return cuts
 
 
 def _step(study: Study, rows: Rows, cut: _Cut, later: Sequence[_Cut]) -> Step:
@@ -129,11 +139,17 @@ def events(study: Study, found: Iterable[Step]) -> Iterator[Change]:
     """Oldest first."""
     table = study.table
     grouped: dict[str, list[Step]] = {}
+    firsts: list[RunRow] = []
     led = set()
     for step in sorted(found, key=lambda each: table.place[each.run]):
         # Series come with the main counter first.
         key = (step.run, step.suite, step.benchmark, step.verdict)
-        grouped.setdefault(step.change, []).append(replace(step, leads=key not in led))
+        id, run = step.change, table.runs[table.place[step.run]]
+        if id not in grouped:
+            # Another machine may have given the commit's hash at another length.
+            firsts.append(next((each for each in firsts if share_commit(each, run)), run))
+            id = change_id(firsts[-1])
+        grouped.setdefault(id, []).append(replace(step, change=id, leads=key not in led))
         led.add(key)
     for id, members in grouped.items():
         run = table.runs[table.place[members[0].run]]

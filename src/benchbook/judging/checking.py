@@ -8,12 +8,8 @@ import numpy as np
 from benchbook.config import Config
 from benchbook.judging.absences import absences
 from benchbook.judging.baseline import against
-from benchbook.judging.comparing import newest
-from benchbook.judging.replay import (
-    Reading,
-    judgement,
-    readings,
-)
+from benchbook.judging.comparing import newest, select_side
+from benchbook.judging.replay import Reading, judgement, readings
 from benchbook.judging.study import Study, subject
 from benchbook.listings import Listing
 from benchbook.query.runs import RunName
@@ -39,13 +35,14 @@ def check(
     if run is None:
         latest = reads.latest_ingest(view.connection)
         runs = [each for each in runs if each.id in latest]
-    base = [] if baseline is None else select(view, {"run": baseline}).runs
+    base = [] if baseline is None else select_side(view, config, baseline, {}).runs
     machines = {each.machine for each in (*runs, *base)}
     everything = view.series(view.benchmarks)
     study = Study.of(view, config, (each for each in everything if each.machine in machines))
     places = sorted(study.table.place[each.id] for each in runs)
     indices = sorted(study.index[s.key] for s in selection.series if s.key in study.index)
-    lines = list(newest_lines(study, indices, places))
+    gated = (index for index in indices if study.is_gated(index, "scope" in selection.filtered))
+    lines = list(newest_lines(study, gated, places))
     if baseline is None:
         found = [newest_reading(study, line) for line in lines]
     else:
@@ -74,7 +71,7 @@ def newest_lines(study: Study, indices: Iterable[int], places: Sequence[int]) ->
     """For each series and branch among these runs, the rows of its newest commit."""
     for index in indices:
         branches: dict[str | None, list[int]] = {}
-        for row in study.table.within(index, places).tolist() if study.is_gated(index) else ():
+        for row in study.table.within(index, places).tolist():
             branch = study.table.run_of(row).branch
             branches.setdefault(None if study.config.is_main(branch) else branch, []).append(row)
         yield from (newest(study.table, np.array(own)) for own in branches.values())
@@ -84,5 +81,5 @@ def newest_reading(study: Study, line: Rows) -> Reading:
     found = readings(study, int(study.table.series[line[0]]), line)
     *earlier, last = sorted(found, key=lambda each: each.row)
     # A commit that is measured three times confirms its regression before its last run.
-    confirming = [each for each in earlier if each.verdict == "regression" and last.is_open]
+    confirming = [each for each in earlier if each.verdict == "regression" and each.lasts]
     return confirming[0] if confirming and last.verdict in ("open", "suspect") else last

@@ -2,30 +2,30 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import median
 from typing import Literal, get_args
 
 import numpy as np
 
 from benchbook.analysis.comparison import Result, Side, compare
+from benchbook.analysis.statistics import median
 from benchbook.config import Config
 from benchbook.errors import Error, NotFoundError
 from benchbook.judging.evidence import evidence
 from benchbook.judging.study import LEAST_SIZE, Study, direction
 from benchbook.listings import RunRow
-from benchbook.query.runs import RunName
+from benchbook.query.runs import RunName, share_commit
 from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.table import Rows, Table
 from benchbook.query.view import View
 from benchbook.store.reads import Stored
-from benchbook.verdicts import Comparison, Difference, Outcome
+from benchbook.verdicts import ANOTHER_VERSION, Comparison, Difference, Outcome
 
 _HISTORY = 60
 _GRAVITY = {outcome: rank for rank, outcome in enumerate(get_args(Outcome))}
 
 
 def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filters) -> Comparison:
-    first, second = (_side(view, config, name, filters) for name in (a, b))
+    first, second = (select_side(view, config, name, filters) for name in (a, b))
     machines = _paired_machines(first.runs, second.runs)
     named = {*machines, *machines.values()}
     chosen = [each for each in (*first.series, *second.series) if each.machine in named]
@@ -48,15 +48,21 @@ def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filt
     return Comparison(differences, _runs(table, old), _runs(table, new))
 
 
-def _side(view: View, config: Config, name: RunName, filters: Filters) -> Selection:
-    selection = select(view, filters | {"run": name})
-    if not selection.runs:
-        raise NotFoundError(f"no run of {name!r} passes the filters; try fewer")
-    # A machine's name stands for its main branch.
-    main = [run for run in selection.runs if config.is_main(run.branch)]
-    if main and len({run.commit for run in selection.runs}) > 1:
-        return replace(selection, runs=main)
-    return selection
+def select_side(view: View, config: Config, name: RunName, filters: Filters) -> Selection:
+    """What a name stands for. The main branch has the runs with no branch too."""
+    if not view.runs:
+        raise NotFoundError("the book has no run; ingest some results first")
+    is_main = isinstance(name, str) and config.is_main(name.removeprefix("branch:"))
+    selection = select(view, filters | {"run": None if is_main else name})
+    runs = selection.runs
+    main = [run for run in runs if config.is_main(run.branch)]
+    # A machine's name stands for its main branch, but a commit's for all its runs.
+    if is_main or (main and not all(share_commit(run, runs[0]) for run in runs)):
+        runs = main
+    if not runs:
+        advice = "try fewer filters" if selection.filtered - {"run"} else "see `benchbook runs`"
+        raise NotFoundError(f"{name!r} leaves no run; {advice}")
+    return replace(selection, runs=runs)
 
 
 def _paired_machines(a: Sequence[RunRow], b: Sequence[RunRow]) -> dict[str, str]:
@@ -79,10 +85,20 @@ def _standing_for(
     a = [run for run in a if run.machine in machines]
     b = [run for run in b if run.machine in machines.values()]
     # Two machines are best compared on the same code.
-    shared = {run.commit for run in a} & {run.commit for run in b} - {None}
-    if shared and machines.keys().isdisjoint(machines.values()):
-        a, b = ([run for run in runs if run.commit in shared] for runs in (a, b))
+    if machines.keys().isdisjoint(machines.values()) and (shared := _sharing(a, b)):
+        a, b = shared, _sharing(b, a)
     return _newest_rows(table, indices, a), _newest_rows(table, indices, b)
+
+
+def _sharing(runs: Sequence[RunRow], others: Sequence[RunRow]) -> list[RunRow]:
+    alike: dict[str, list[RunRow]] = {}
+    for other in others:
+        alike.setdefault((other.commit or "")[:4].lower(), []).append(other)
+    return [
+        run
+        for run in runs
+        if run.commit and any(share_commit(run, o) for o in alike.get(run.commit[:4].lower(), ()))
+    ]
 
 
 def _newest_rows(table: Table, indices: Sequence[int], runs: Sequence[RunRow]) -> dict[int, Rows]:
@@ -90,19 +106,21 @@ def _newest_rows(table: Table, indices: Sequence[int], runs: Sequence[RunRow]) -
     places = sorted(table.place[run.id] for run in runs)
     found = {i: newest(table, rows) for i in indices if len(rows := table.within(i, places))}
     suites = {i: (table.all_series[i].benchmark.suite, table.all_series[i].machine) for i in found}
-    by_age = sorted(found, key=lambda index: table.run[found[index][-1]])
-    commits = {suites[index]: table.run_of(found[index][-1]).commit for index in by_age}
+    last = {index: table.run_of(rows[-1]) for index, rows in found.items()}
+    heads = {suites[index]: last[index] for index in sorted(found, key=lambda i: last[i].order)}
     return {
-        i: rows for i, rows in found.items() if table.run_of(rows[-1]).commit == commits[suites[i]]
+        i: rows
+        for i, rows in found.items()
+        if last[i].commit == heads[suites[i]].commit or share_commit(last[i], heads[suites[i]])
     }
 
 
 def newest(table: Table, rows: Rows) -> Rows:
     """The last of a series' rows, with any others of its commit and version."""
-    if (commit := table.run_of(rows[-1]).commit) is None:
+    if not (last := table.run_of(rows[-1])).commit:
         return rows[-1:]
     rows = rows[table.version[rows] == table.version[rows[-1]]]
-    return np.array([row for row in rows.tolist() if table.run_of(row).commit == commit])
+    return np.array([row for row in rows.tolist() if share_commit(table.run_of(row), last)])
 
 
 def _runs(table: Table, rows: Mapping[int, Rows]) -> list[RunRow]:
@@ -137,7 +155,7 @@ def _pooled(table: Table, measurements: Sequence[Stored], own: Rows, other: Rows
     stated = measurements[-1].stated
     summary = (stated["stddev"], stated["count"]) if {"stddev", "count"} <= stated.keys() else None
     values = table.value[history[end - _HISTORY : end]]
-    return Side(median(samples), np.array(samples), len(own), values, summary)
+    return Side(median(samples), np.array(samples), table.value[own], values, summary)
 
 
 def _differences(
@@ -153,7 +171,7 @@ def _differences(
         if result.outcome == "differs":
             verdict = direction(study.better(index), a.value, b.value)
         if table.version[old[0]] != table.version[new[0]]:
-            verdict, result = "different", Result("differs", "another version")
+            verdict, result = "different", Result("differs", ANOTHER_VERSION)
         why = evidence(table, old, new) if verdict == "worse" else ()
         low, high = result.interval or (None, None)
         move = study.move(index, a.value, b.value, why)

@@ -1,11 +1,18 @@
 """Gathering the evidence for a move: its scopes, the other counters, and the runs' metadata."""
 
 from collections.abc import Iterator, Sequence
-from statistics import median
 from typing import NamedTuple
 
 from benchbook.analysis.comparison import noise
-from benchbook.analysis.explanation import Levels, accounting, changed_facts, is_within, outermost
+from benchbook.analysis.explanation import (
+    Levels,
+    accounting,
+    changed_facts,
+    exceed,
+    is_within,
+    outermost,
+)
+from benchbook.analysis.statistics import median
 from benchbook.listings import RunRow
 from benchbook.query.series import Series
 from benchbook.query.table import Rows, Table
@@ -71,7 +78,9 @@ def _scopes(table: Table, own: Series, whole: Levels, pairs: Sequence[_Pair]) ->
     levels = {p.series.scope: p.levels(table) for p in _parts(own, inside)}
     # Rates and percentages do not add up.
     adds_up = whole.difference and not (own.recipe or own.counter.unit.endswith(("/s", "%")))
-    shares = dict(accounting(whole.difference, levels)) if adds_up else {}
+    # Times exceed their whole where they overlap. Bytes do where it is a peak, and no sum.
+    is_peak = own.counter.unit == "B" and exceed(levels, whole)
+    shares = dict(accounting(whole, levels)) if adds_up and not is_peak else {}
     lone = outermost(
         s for s, each in levels.items() if (each.before is None) != (each.after is None)
     )

@@ -8,10 +8,11 @@ from benchbook.config import Config
 from benchbook.errors import AmbiguousError, Error
 from benchbook.judging.changes import changes
 from benchbook.judging.checking import check
-from benchbook.judging.study import attach, change_id, note_row
+from benchbook.judging.replay import replays, tolerance
+from benchbook.judging.study import Study, attach, change_id, note_row
 from benchbook.listings import Listing, RunRow
-from benchbook.query.runs import RunName, is_of_commit
-from benchbook.query.selection import Filters, select
+from benchbook.query.runs import RunName, is_of_commit, share_commit
+from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.view import View
 from benchbook.records import Note
 from benchbook.verdicts import NoteRow
@@ -22,11 +23,12 @@ def note_for(
 ) -> Note:
     if not (text.strip() or accept):
         raise Error("the note is empty; give a text, or accept a change")
-    if not (runs := select(view, filters | {"run": target}).runs):
-        raise Error(f"{target!r} has no run on that machine; check `benchbook runs`")
-    if len({change_id(run) for run in runs}) > 1:
-        raise Error(f"{target!r} names {len(runs)} runs; name one run, commit or change")
+    selection = select(view, filters | {"run": target})
+    if not (runs := selection.runs):
+        raise Error(f"{target!r} leaves no run; see `benchbook runs`")
     first = runs[0]
+    if not all(share_commit(first, run) for run in runs[1:]):
+        raise Error(f"{target!r} names {len(runs)} runs; name one run, commit or change")
     is_commit = isinstance(target, str) and is_of_commit(first, target.partition(":")[2] or target)
     note = Note(
         commit=first.commit if is_commit or runs[1:] else None,
@@ -37,28 +39,60 @@ def note_for(
         text=text.strip(),
         accept=accept,
     )
-    if accept and (start := _began_earlier(view, config, target, filters)):
+    if accept and (start := _began_earlier(view, config, target, selection, filters)):
         return replace(note, commit=start.commit, run=None if start.commit else start.identity[:16])
     return note
 
 
-def _began_earlier(view: View, config: Config, target: RunName, filters: Filters) -> RunRow | None:
+def _began_earlier(
+    view: View, config: Config, target: RunName, selection: Selection, filters: Filters
+) -> RunRow | None:
     """To accept a run that only inherits a regression is to accept it where it began."""
     verdict = check(view, config, target, None, False, filters)
-    if verdict.having("regression", "suspect", "accepted"):
+    if verdict.having("regression", "accepted") or _gate_sees_start(view, config, selection):
         return None
     began = changes(view, config, None, filters | {"run": target})
     if any(step.verdict == "worse" for change in began for step in change.steps):
         return None
     starts = sorted({each.since for each in verdict.having("open") if each.since})
-    if not starts:
-        remedy = (
-            "raise the budget in the config" if verdict.regressions else "see `benchbook changes`"
+    if starts and verdict.suspects:
+        raise AmbiguousError(
+            f"{target!r} has a suspect, which --benchmark picks out, and inherits what began at:",
+            starts,
         )
-        raise Error(f"there is no regression to accept at {target!r}; {remedy}")
     if starts[1:]:
         raise AmbiguousError(f"several changes are open at {target!r}; accept one of:", starts)
-    return next(run for run in view.runs if change_id(run) == starts[0])
+    if starts:
+        return next(run for run in view.runs if change_id(run) == starts[0])
+    if verdict.suspects:
+        return None
+    if verdict.regressions:
+        raise Error(f"a note cannot accept {target!r} being over budget; raise that in the config")
+    if _is_settled(view, config, selection.runs):
+        raise Error(f"there is no regression to accept at {target!r}; see `benchbook changes`")
+    return None
+
+
+def _gate_sees_start(view: View, config: Config, selection: Selection) -> bool:
+    """With hindsight, the gate can date a regression from a run that it passed at the time."""
+    study = Study.around(view, config, selection.series)
+    ids = {run.id for run in selection.runs}
+    for index in filter(study.is_gated, (study.index[each.key] for each in selection.series)):
+        if allowed := tolerance(study, index):
+            for main, _ in replays(study, study.table.history(index), allowed):
+                starts = (main.history[each.start] for each in main.regressions + main.accepted)
+                if any(study.table.run_of(row).id in ids for row in starts):
+                    return True
+    return False
+
+
+def _is_settled(view: View, config: Config, runs: Sequence[RunRow]) -> bool:
+    """Whether the main branch has gone on. Until then a next run, or a baseline, may fail them."""
+    last = max(runs, key=lambda run: run.order)
+    return config.is_main(last.branch) and any(
+        run.machine == last.machine and config.is_main(run.branch) and run.order > last.order
+        for run in view.runs
+    )
 
 
 def note_rows(view: View, notes: Sequence[Note]) -> Listing[NoteRow]:

@@ -36,6 +36,8 @@ class Reading(NamedTuple):
     """The measurements that the level rests on, and below, those that left it."""
     after: Rows | None = None
     is_open: bool = False
+    lasts: bool = False
+    """It confirms a regression of the main branch, which no later reading has undone."""
 
 
 @dataclass(slots=True)
@@ -71,14 +73,15 @@ class Replay:
         earlier = self.open_at(position - 1)
         if earlier and earlier.closed == position:
             earlier = None
-        verdict, start = FINDINGS[outcome], position
+        verdict, start, lasts = FINDINGS[outcome], position, False
         if outcome is Outcome.REGRESSION:
             own = next(r for r in self.regressions + self.accepted if r.confirmed == position)
             verdict, start = "accepted" if own in self.accepted else verdict, own.start
+            lasts = own.closed is None
         elif earlier and outcome is not Outcome.SUSPECT:
             return self.as_open(row, earlier)
         before, after = self.before(start, bar), self.history[start : position + 1]
-        return Reading(row, verdict, bar and bar.level, before, after, bool(earlier))
+        return Reading(row, verdict, bar and bar.level, before, after, bool(earlier), lasts)
 
     def as_open(self, row: int, regression: Regression) -> Reading:
         after = self.history[regression.start : regression.confirmed + 1]
@@ -186,7 +189,7 @@ def with_budget(study: Study, reading: Reading) -> Reading:
 
 
 def judgement(study: Study, reading: Reading) -> Judgement:
-    table, (row, verdict, level, before, after, is_open) = study.table, reading
+    table, (row, verdict, level, before, after, is_open, _) = study.table, reading
     index = int(table.series[row])
     why: tuple[Evidence, ...] = ()
     since = None

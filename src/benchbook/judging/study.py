@@ -67,11 +67,11 @@ class Study:
             if not s.scope and self.better(i) != "unknown"
         }
 
-    def is_gated(self, index: int) -> bool:
-        """A scope only explains its whole, unless that cannot be judged or a rule names it."""
+    def is_gated(self, index: int, is_named: bool = False) -> bool:
+        """A scope only explains its whole, unless that cannot be judged or the scope is named."""
         series, rule = self.table.all_series[index], self.rules[index]
         explains = series.scope and (series.benchmark, series.machine) in self._wholes
-        return not rule.ignore and (not explains or rule.scope is not None)
+        return not rule.ignore and (not explains or is_named or rule.scope is not None)
 
     def is_accepted(self, previous: int, span: Rows) -> bool:
         """Whether a note accepts what happened after one measurement, up to the end of a span."""
@@ -117,7 +117,7 @@ class Study:
             "machine": series.machine,
             "before": before,
             "after": after,
-            "ratio": ratio if 0 < ratio < float("inf") else None,
+            "ratio": ratio if 1e-300 < ratio < 1e300 else None,
             "why": why,
         }
 

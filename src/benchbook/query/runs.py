@@ -16,6 +16,14 @@ def is_of_commit(run: RunRow, text: str) -> bool:
     )
 
 
+def share_commit(one: RunRow, other: RunRow) -> bool:
+    """A path may give a short hash where CI gives it in full."""
+    mine, theirs = one.commit, other.commit
+    if not (mine and theirs) or mine[:4].lower() != theirs[:4].lower():
+        return False
+    return mine == theirs or same_commit(mine, theirs)
+
+
 def _is(name: str | None, text: str) -> bool:
     return name is not None and (name == text or fnmatchcase(name, text))
 
@@ -50,6 +58,6 @@ def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
 
 
 def check_one_commit(runs: Sequence[RunRow], prefix: str) -> None:
-    commits = sorted({str(run.commit) for run in runs}, key=len)
+    commits = sorted({str(run.commit).lower() for run in runs}, key=lambda each: (len(each), each))
     if not set("*?") & set(prefix) and not all(map(commits[-1].startswith, commits)):
         raise AmbiguousError(f"{prefix!r} begins several commits; give more of it:", commits)

@@ -54,6 +54,24 @@ def test_a_file_rewritten_within_one_tick_of_the_clock_is_read(book, results, mo
     assert book.history("a").values == [1, 2]
 
 
+@pytest.mark.usefixtures("later")
+def test_another_file_of_the_same_size_and_times_is_read(book, results, monkeypatch):
+    first, second = results({"a": 1}, "a/r.json"), results({"a": 2}, "b/r.json")
+    status, stat = first.stat(), os.stat
+
+    def unpacked_together(path, **more):
+        found = stat(path, **more)
+        times = {"st_mtime_ns": status.st_mtime_ns, "st_ctime_ns": status.st_ctime_ns}
+        return os.stat_result(found, {"st_mtime": status.st_mtime, **times})
+
+    monkeypatch.setattr(os, "stat", unpacked_together)
+    book.ingest("a")
+    shutil.rmtree("a")
+    second.parent.rename("a")
+    book.ingest("a")
+    assert book.history("a").values == [1, 2]
+
+
 def test_a_change_beside_an_undated_file_makes_a_new_run(configured, data):
     book = configured(SOURCES)
     shutil.copytree(data / "cargo-bench/criterion", "results")

@@ -34,7 +34,8 @@ def stamp_of(status: os.stat_result) -> str | None:
     tick = _SECOND // 10 if status.st_mtime_ns % _SECOND or changed % _SECOND else 2 * _SECOND
     if abs(time.time_ns() - changed) <= tick:
         return None
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    # A moved folder or link can put another file here, unpacked in the same tick as the last.
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 class Memory:

@@ -33,6 +33,13 @@ def test_it_warms_up_repeats_and_labels(cli, book, one):
     assert "page faults" in result.stdout
 
 
+def test_a_password_reaches_the_command_and_not_the_book(cli, book, one):
+    script = ("sh", "-c", 'echo "$0" > told', "postgresql://me:sesame@/db")
+    cli("record", "--repeat", 1, "--", *script)
+    assert Path("told").read_text() == "postgresql://me:sesame@/db\n"
+    assert "me:***@" in one(counter="time").benchmark == book.runs()[0].meta["command"]
+
+
 def test_there_is_no_shell(cli):
     assert cli("record", "--repeat", 1, "touch", "$HOME; *", "-m").exit_code == 0
     assert Path("$HOME; *").exists()

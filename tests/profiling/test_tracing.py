@@ -151,6 +151,32 @@ def test_an_abandoned_generator_does_not_disturb_the_nesting():
     assert calls(profiler).keys() == {"first", "second", "second/leaf"}
     with pytest.raises(ProfilerError, match="is a generator"):
         trace_point(items)
+    with pytest.raises(ProfilerError, match="generator does no work"):
+        profiler.repeat(items)
+
+
+@pytest.mark.parametrize("thing", [Exception, staticmethod(len)])
+def test_what_a_function_cannot_stand_in_for_is_refused(thing):
+    with pytest.raises(ProfilerError, match="is no function"):
+        trace_point(thing)
+
+
+def test_functions_that_call_each_other_can_be_stored(book):
+    ping = trace_point("ping")(lambda n: n and pong(n - 1))
+    pong = trace_point("pong")(lambda n: ping(n))
+    with Profiler() as profiler:
+        ping(60)
+    assert list(calls(profiler).values()) == [[1]] * 100
+    profiler.submit(book, "a")
+
+
+def test_a_password_is_not_stored_or_told(book, one):
+    with Profiler() as profiler:
+        leaf(url := "postgresql://me:sesame@/db")
+    with pytest.raises(ProfilerError, match=r"me:\*\*\*@"):
+        profiler.submit(url, "a")
+    profiler.submit(book, "a")
+    assert one(counter="calls", scope="leaf").details == {"value": "'postgresql://me:***@/db'"}
 
 
 @pytest.mark.parametrize(
@@ -159,6 +185,7 @@ def test_an_abandoned_generator_does_not_disturb_the_nesting():
         (np.ones((4, 8), np.int8), "int8[4, 8]"),
         (np.float32(1.5), "1.5"),
         ((3, None, "same"), "(3, None, 'same')"),
+        (("x" * 50,) * 2, "tuple[2]"),
         ([1] * 500, "list[500]"),
         ("x" * 500, "str[500]"),
         (object(), "object"),

@@ -68,6 +68,17 @@ def test_a_backup_replaces_nothing(book, write):
         book.backup(path)
     with pytest.raises(benchbook.Error, match="cannot be written"):
         book.backup("mine.db/copy.db")
-    with pytest.raises(benchbook.Error, match="is a file") as raised:
-        book.backup("postgresql://me:secret@127.0.0.1/db")
-    assert (path.read_text(), "secret" in str(raised.value)) == ("precious", False)
+    with pytest.raises(benchbook.Error, match=r"gone\.db-wal exists"):
+        book.backup(write("gone.db-wal", "of a deleted book").with_suffix(".db"))
+    assert path.read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql://me:secret@/db", "mysql://me:secret@/db", "password=secret", "sqlite:///a.db"],
+)
+def test_a_url_is_no_name_for_a_backup(url):
+    with benchbook.open(":memory:") as book, pytest.raises(benchbook.Error) as raised:
+        book.backup(url)
+    assert ("is a file" in str(raised.value), "secret" in str(raised.value)) == (True, False)
+    assert list(Path().iterdir()) == []

@@ -14,6 +14,7 @@ import click
 import benchbook
 from benchbook.cli.options import book_options, ingest_options
 from benchbook.cli.output import Columns, print_listing, say
+from benchbook.errors import without_passwords
 from benchbook.units import counted, format_value
 
 _LABELS = ("run", "machine", "date", "commit", "commit_date", "branch", "suite", "meta", "repo")
@@ -77,7 +78,7 @@ def record(
     from benchbook.profiling.choosing import instruments_named
     from benchbook.profiling.command import Command, CommandFailedError
 
-    line = os.fsencode(shlex.join(arguments)).decode(errors="replace")
+    line = os.fsencode(shlex.join(map(without_passwords, arguments))).decode(errors="replace")
     name = benchmark or line
     with Command(arguments) as command, _warnings_said():
         if not (chosen := list(instruments_named([instruments], command))):

@@ -7,6 +7,8 @@ from functools import singledispatch
 from numbers import Number
 from pathlib import PurePath
 
+from benchbook.errors import without_passwords
+
 _LONGEST = 80
 _FEW = 6
 
@@ -40,7 +42,9 @@ def _(value: Enum | IntEnum) -> str:
 @describe.register(tuple)
 def _(value: tuple[object, ...]) -> str:
     """A short tuple is usually a shape or a stride."""
-    return f"({', '.join(map(describe, value))})" if len(value) <= _FEW else f"tuple[{len(value)}]"
+    if len(value) <= _FEW and len(text := ", ".join(map(describe, value))) <= _LONGEST:
+        return f"({text})"
+    return f"tuple[{len(value)}]"
 
 
 def by_name(
@@ -59,7 +63,7 @@ def describe_all(arguments: Mapping[str, object]) -> dict[str, str]:
 
 def _safely(value: object) -> str:
     try:
-        return describe(value).encode(errors="replace").decode()
+        return without_passwords(describe(value)).encode(errors="replace").decode()
     except Exception:
         # Watching a program must not break it: `self` has no length yet in `__init__`.
         return type(value).__name__

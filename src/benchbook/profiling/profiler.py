@@ -15,7 +15,7 @@ from benchbook.profiling.instrument import Instrument, ProfilerError, Readings, 
 from benchbook.profiling.machine import python_facts
 from benchbook.profiling.samples import Entry, Samples, is_wall_clock
 from benchbook.profiling.submitting import RunLabels, document, store, write
-from benchbook.profiling.tracing import Trace, close_trace, open_trace
+from benchbook.profiling.tracing import Trace, close_trace, is_generator, open_trace
 from benchbook.records import Scope
 
 if TYPE_CHECKING:
@@ -145,6 +145,8 @@ class Profiler:
             raise ProfilerError("times must be at least 1, and warmup at least 0")
         if inspect.iscoroutinefunction(function):
             raise ProfilerError("repeat() cannot await; put `with profiler:` around the await")
+        if is_generator(function):
+            raise ProfilerError("a generator does no work when it is called; repeat a loop over it")
         for _ in range(warmup):
             function()
         for _ in range(times):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any
 
+from benchbook.limits import NESTING
 from benchbook.profiling.instrument import LIBRARY, Estimate, Instrument, Readings, WallClockTimer
 from benchbook.profiling.tracing import Arguments, Tallies
 from benchbook.records import Scope
@@ -51,6 +52,7 @@ class Samples:
         return {
             scope: {"time": [time / 1e9 for time in times[scope]], "calls": calls[scope]}
             for scope in scopes
+            if len(scope) <= NESTING
         }
 
     def entries(self, benchmark: str, instruments: Sequence[Instrument]) -> Iterator[Entry]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from benchbook.dates import parse_date
+from benchbook.errors import without_passwords
 from benchbook.profiling.instrument import Instrument, ProfilerError, warn
 from benchbook.profiling.machine import machine_facts
 from benchbook.profiling.pages import class_definitions, counter_definitions
@@ -108,7 +109,8 @@ def write(
 ) -> None:
     """Add the run to those that the file has. Own instruments' pages go in a file beside it."""
     if path.suffix != ".json":
-        raise ProfilerError(f"{path} does not end in .json; for a database, give benchbook.open()")
+        cause = f"{without_passwords(str(path))} does not end in .json"
+        raise ProfilerError(f"{cause}; for a database, give benchbook.open()")
     if labels.get("repo"):
         raise ProfilerError("repo needs a book; give commit, or ingest the file with --repo")
     try:

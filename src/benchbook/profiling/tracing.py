@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast, overload
 
 from msgspec import Struct
 
+from benchbook.limits import NESTING
 from benchbook.profiling.arguments import by_name, describe_all
 from benchbook.profiling.instrument import ProfilerError
 from benchbook.records import Scope
@@ -72,6 +73,10 @@ def _leave(owner: object) -> _Frame | None:
     return frame
 
 
+def is_generator(function: object) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
 class TracePoint(Struct, eq=False):
     """A named scope. Its state is in the frames, so threads and tasks can share one."""
 
@@ -100,7 +105,8 @@ class TracePoint(Struct, eq=False):
         else:
             return
         trace.entered = True
-        recursive = parent[-1:] == (self.name,)
+        # Functions that call each other nest without end. The scope past the limit takes the rest.
+        recursive = parent[-1:] == (self.name,) or len(parent) > NESTING
         scope = parent if recursive else (*parent, self.name)
         if scope not in trace.arguments:
             # Describing an argument may call this very trace point.
@@ -112,7 +118,9 @@ class TracePoint(Struct, eq=False):
         frame.began = perf_counter_ns()
 
     def __call__(self, function: F) -> F:
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        if isinstance(function, type | staticmethod | classmethod | property):
+            raise ProfilerError(f"{self.name!r} is no function; put @trace_point right above `def`")
+        if is_generator(function):
             cause = f"{self.name!r} is a generator, which does no work when it is called"
             raise ProfilerError(f"{cause}; trace the loop that reads it, or the steps inside it")
 

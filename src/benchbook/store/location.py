@@ -9,16 +9,23 @@ from benchbook.errors import DatabaseError
 
 _FORMS = "give a path, or postgresql://USER:PASSWORD@HOST/DATABASE"
 # Taken as a path, a mistyped URL would leave its password on the disk as a folder's name.
-_MEANT_AS_URL = re.compile(r"://|^postgres(ql)?(\+\w+)?:|(^|\s)(password|dbname)=", re.IGNORECASE)
+_MEANT_AS_URL = re.compile(
+    r"://|^(postgres(ql)?|sqlite)(\+\w+)?:|^\w\w+:/[^/]*@|(^|\s)(password|dbname)=", re.IGNORECASE
+)
 # With an @ anywhere else, part of the password would pass for the host's name.
 _ONE_READING = re.compile(r"[\w+]+://([^@/?]*@)?[^@]*|sqlite\S*:///.*")
+
+
+def is_meant_as_url(location: str) -> bool:
+    """Even one that is malformed, or that pathlib has left with a single slash."""
+    return bool(_MEANT_AS_URL.search(location))
 
 
 def parse(location: str) -> tuple[URL, str]:
     """The URL to connect to, and what messages call it."""
     if not location:
         raise DatabaseError("the database's path is empty; give one, or leave --db out")
-    if not _MEANT_AS_URL.search(location):
+    if not is_meant_as_url(location):
         return URL.create("sqlite", database=location), location
     url = _url(location)
     if url is None:

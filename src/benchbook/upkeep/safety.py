@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from benchbook.config import Config
 from benchbook.errors import DatabaseError, Error
 from benchbook.records import Problem
-from benchbook.store import checks, copying
+from benchbook.store import checks, copying, location
 from benchbook.store.database import Database
 from benchbook.store.writes import Writer
 
@@ -34,10 +34,12 @@ def verify(database: Database) -> list[Problem]:
 
 def backup(database: Database, config: Config, path: Path) -> Path:
     """The copy takes its name only when it is whole and on the disk."""
-    if any(part.startswith("postgres") and part.endswith(":") for part in path.parts):
+    if location.is_meant_as_url(path.as_posix()):
         raise Error("a backup is a file; to copy a book to a server, ingest it with --db URL")
-    if os.path.lexists(path):
-        raise Error(f"{path} exists; give the backup a new name")
+    # SQLite would take the log that a deleted book left for the copy's own, and spoil the copy.
+    for name in (str(path), f"{path}-wal"):
+        if os.path.lexists(name):
+            raise Error(f"{name} exists; give the backup a new name")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".benchbook-", dir=path.parent) as folder:

@@ -97,6 +97,12 @@ def test_a_spreadsheet_takes_an_exported_name_as_text(cli, book, results, name):
     assert (row["benchmark"], row["value"]) == (f"'{name}", "-1.0")
 
 
+def test_a_carriage_return_in_a_name_starts_no_row(cli, book, results):
+    book.ingest(results({"a\r=1+1": 1}))
+    [row] = csv.DictReader(io.StringIO(cli("export").stdout, newline=""))
+    assert row["benchmark"] == "a\r=1+1"
+
+
 @pytest.fixture
 def batched(book, results, monkeypatch):
     """Three runs, which an export takes one at a time."""

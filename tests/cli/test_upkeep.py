@@ -30,6 +30,12 @@ def test_rename_says_what_moved_and_what_stayed(cli):
 
 
 @pytest.mark.usefixtures("stored")
+def test_a_name_that_is_not_unicode_is_bad_input(cli):
+    outcome = cli("rename", "benchmark", "old", "\udcff")
+    assert (outcome.exit_code, "not valid Unicode" in outcome.stderr) == (2, True)
+
+
+@pytest.mark.usefixtures("stored")
 def test_a_backup_can_be_verified_and_read_again(cli):
     assert cli("backup", "copy.db").stderr == "Copied the book to copy.db.\n"
     assert cli("verify", "--db", "copy.db").stderr == "No damage found.\n"

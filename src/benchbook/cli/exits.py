@@ -84,6 +84,8 @@ def _ending(error: BaseException) -> tuple[int, str]:
         case OSError(strerror=str(cause)):
             where = f"{error.filename}: " if error.filename else ""
             return BAD_INPUT, f"error: {where}{cause}; put that right, and run it again"
+        case UnicodeEncodeError(encoding="utf-8"):
+            return BAD_INPUT, "error: an argument is not valid Unicode; correct it"
         case MemoryError():
             return BAD_INPUT, "error: out of memory; ask for less at a time"
     if os.environ.get("BENCHBOOK_TRACEBACK"):

@@ -32,6 +32,7 @@ _WHEN: Columns = {
     "branch": lambda row: row.branch,
     "machine": lambda row: row.machine,
 }
+RUN_COLUMNS: Columns = {"id>": lambda run: run.id, "name": lambda run: run.name, **_WHEN}
 _VALUE: Columns = {
     "value>": lambda row: format_value(row.value, row.unit),
     "samples>": lambda row: len(row.samples) or None,
@@ -48,9 +49,7 @@ def _open(db: str, config: str | None) -> "Book":
 def runs(db: str, config: str | None, format: str, **filters: Any) -> None:
     """List runs, oldest first."""
     columns: Columns = {
-        "id>": lambda run: run.id,
-        "name": lambda run: run.name,
-        **_WHEN,
+        **RUN_COLUMNS,
         "failed>": lambda run: len(run.failed) or None,
         "skipped>": lambda run: len(run.skipped) or None,
         "message": lambda run: shorten(run.meta.get("message", ""), 60, placeholder="..."),

@@ -45,7 +45,7 @@ def print_batches(batches: Iterator["Listing[Any]"], format: str, columns: Colum
     rows = (cells for batch in chain([first], batches) for cells in batch.cells())
     lines = (_json(dict(zip(first.columns, cells, strict=True))) for cells in rows)
     if format == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer = csv.writer(_CsvLines())
         writer.writerow(first.columns)
         writer.writerows(map(_spreadsheet_cell, cells) for cells in rows)
     elif format == "json":
@@ -54,6 +54,13 @@ def print_batches(batches: Iterator["Listing[Any]"], format: str, columns: Colum
         sys.stdout.write("\n]\n")
     else:
         sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+class _CsvLines:
+    """Ends rows with LF. Told to do that itself, `csv` would leave a cell with a CR unquoted."""
+
+    def write(self, row: str) -> None:
+        sys.stdout.write(f"{row[:-2]}\n")
 
 
 def _json(value: object) -> str:

@@ -7,19 +7,10 @@ import click
 
 import benchbook
 from benchbook.cli.ingesting import amounts, tell_problems, with_bar
+from benchbook.cli.listing import RUN_COLUMNS
 from benchbook.cli.options import book_options, format_option
-from benchbook.cli.output import Columns, print_listing, say
-from benchbook.dates import format_date
+from benchbook.cli.output import print_listing, say
 from benchbook.units import counted
-
-_RUNS: Columns = {
-    "id>": lambda run: run.id,
-    "name": lambda run: run.name,
-    "machine": lambda run: run.machine,
-    "date": lambda run: format_date(run.date),
-    "commit": lambda run: run.commit and run.commit[:8],
-    "branch": lambda run: run.branch,
-}
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would change.")
 
@@ -40,7 +31,7 @@ def remove(runs: tuple[str, ...], format: str, db: str, config: str | None, **op
     with benchbook.open(db, config=config, create=False) as book:
         removed = book.remove(*runs, **options)
     if removed or format != "table":
-        print_listing(removed, format, _RUNS)
+        print_listing(removed, format, RUN_COLUMNS)
     say(f"{'Would remove' if options['dry_run'] else 'Removed'} {counted(len(removed), 'run')}.")
 
 

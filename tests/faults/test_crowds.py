@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import benchbook
+from benchbook.store.tables import Base
 
 BOTH = pytest.mark.parametrize("location", ["sqlite", "postgresql"], indirect=True)
 
@@ -51,6 +52,24 @@ def test_several_that_open_an_old_book_upgrade_it_once(location, start, cli, nig
     next_release()
     assert [each.wait().status for each in [start("runs") for _ in range(3)]] == [0] * 3
     assert values(location) == [2, 4]
+
+
+@pytest.mark.parametrize("location", ["postgresql"], indirect=True)
+def test_an_upgrade_on_a_server_copies_every_row_first(location, cli, nights, next_release):
+    import psycopg
+
+    cli("ingest", *nights(2))
+    with psycopg.connect(location, autocommit=True) as server:
+
+        def rows(table):
+            return sorted(server.execute(f"SELECT each::text FROM {table} AS each"))
+
+        before = {table: rows(table) for table in (*Base.metadata.tables, "alembic_version")}
+        head = next_release()
+        # As after an upgrade that was taken back.
+        server.execute(f"CREATE TABLE backup_{head}_runs (stale int)")
+        assert (cli("runs").exit_code, values(location)) == (0, [2, 4])
+        assert {table: rows(f"backup_{head}_{table}") for table in before} == before
 
 
 def test_the_file_alone_holds_everything_while_another_has_it_open(run, nights):

@@ -22,7 +22,6 @@ _EXPLANATIONS = {
 
 
 class PostgreSQL:
-    path = None
     protected = False
 
     def __init__(self, url: URL, *, patience: float) -> None:
@@ -59,6 +58,7 @@ class PostgreSQL:
         for table in inspect(connection).get_table_names():
             if not table.startswith("backup_"):
                 copy = quote(f"backup_{revision}_{table}")
+                connection.exec_driver_sql(f"DROP TABLE IF EXISTS {copy}")
                 connection.exec_driver_sql(f"CREATE TABLE {copy} AS TABLE {quote(table)}")
 
     def explain(self, error: BaseException) -> str | None:

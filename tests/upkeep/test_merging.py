@@ -16,12 +16,7 @@ def other():
         yield opened
 
 
-def site_of(book, out):
-    book.build(out)
-    return {p.relative_to(out): p.read_bytes() for p in Path(out).rglob("*") if p.is_file()}
-
-
-def test_a_book_moves_whole_there_and_back(book, location, other, data, results, write):
+def test_a_book_moves_whole_there_and_back(book, location, other, data, results, write, site_of):
     other.ingest(results({"gone": 1}))
     other.ingest(data / "asv/v2-results", data / "armnn-json", date="2025-02-01")
     other.ingest(results({"old": 1}, failed={"x": "crashed"}), write("c.toml", DOUBLING))

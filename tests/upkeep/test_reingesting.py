@@ -6,20 +6,20 @@ from msgspec.structs import replace
 
 import benchbook
 from benchbook.formats import known_formats
-from benchbook.records import Run
+from benchbook.records import Benchmark, Run
 
 
 @pytest.fixture
 def reader(monkeypatch):
     """Have today's reader of benchbook's format pass each run through a function."""
 
-    def reader(change):
+    def reader(change, patch=monkeypatch):
         format = known_formats()["benchbook"]
 
         def read(file):
             return [change(item) if isinstance(item, Run) else item for item in format.read(file)]
 
-        monkeypatch.setitem(known_formats(), "benchbook", dataclasses.replace(format, read=read))
+        patch.setitem(known_formats(), "benchbook", dataclasses.replace(format, read=read))
 
     return reader
 
@@ -101,3 +101,86 @@ def test_only_the_last_version_of_a_definitions_file_counts(book, counts, write)
     for multiplier in (4, 8):
         book.ingest(write("c.toml", f"[counters.beats]\nmultiplier = {multiplier}"))
     assert (book.reingest().definitions, book.history("b").values) == (0, [8])
+
+
+@pytest.mark.sqlite_only
+def test_a_run_that_was_joined_across_a_rename_stays_joined(book, results):
+    book.ingest(results({"a": 1, "x": 1}, commit="abcd"), run="night")
+    book.rename("benchmark", "a", "b")
+    book.ingest(results({"b": 2, "y": 2}, commit="abcd"), run="night")
+    book.rename("benchmark", "x", "y")
+    assert book.reingest().runs == []
+    samples = {row.benchmark: row.samples for row in book.measurements()}
+    assert samples == {"b": (1, 2), "x": (1,), "y": (2,)}
+
+
+@pytest.mark.sqlite_only
+def test_a_better_reader_corrects_a_family_and_a_direction(
+    book, results, reader, one, column, site_of
+):
+    book.ingest(results({"fft64": 1}), results({"b": 1}, machine="pi5"))
+    site_of(book, "site")
+
+    def sized(run):
+        [old] = run.measurements
+        if old.benchmark.name == "b":
+            new = replace(old, counter=replace(old.counter, better="higher"))
+        else:
+            new = replace(old, benchmark=Benchmark("fft64", "fft", (("n", "64"),)))
+        return replace(run, measurements=(new,))
+
+    reader(sized)
+    assert [len(book.reingest().runs) for _ in range(2)] == [2, 0]
+    assert (one("fft64").family, one("fft64").parameters) == ("fft", {"n": "64"})
+    assert column(book, "SELECT better FROM series ORDER BY id")[1] == "higher"
+    assert site_of(book, "site") == site_of(book, "clean")
+
+
+@pytest.fixture
+def half_read(book, write, reader, monkeypatch):
+    """Ingest in CI a file of two runs, with a reader that misses the second."""
+
+    def half_read(first, second):
+        runs = [
+            {"date": f"2025-01-0{n}", "measurements": [{"benchmark": "a", "value": n}]} | labels
+            for n, labels in ((1, first), (2, second))
+        ]
+        with monkeypatch.context() as job:
+            for name, value in {"ACTIONS": "true", "SHA": "abcd1234", "REF_NAME": "main"}.items():
+                job.setenv(f"GITHUB_{name}", value)
+            reader(lambda run: run if run.labels.date.day == 1 else Run("", ()), job)
+            book.ingest(write("both.json", {"benchbook": 1, "runs": runs}), machine="pi4")
+
+    return half_read
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "place"),
+    [
+        ({"meta": {"only": "first"}}, {}, ("abcd1234", "main")),
+        ({"commit": "aaaa"}, {"commit": "bbbb"}, ("bbbb", None)),
+    ],
+)
+def test_a_run_that_a_reader_missed_is_added_once(book, half_read, first, second, place):
+    half_read(first, second)
+    book.rename("machine", "pi4", "pi5")
+    book.rename("benchmark", "a", "b")
+    [run] = book.reingest().runs
+    assert (run.machine, run.commit, run.branch, "only" in run.meta) == ("pi5", *place, False)
+    assert book.reingest().runs == book.ingest("both.json", machine="pi4").runs == []
+    assert [(m.benchmark, m.value) for m in book.measurements()] == [("b", 1), ("b", 2)]
+
+
+@pytest.mark.sqlite_only
+def test_a_missed_run_whose_labels_cannot_be_known_is_left_to_ingest(book, half_read):
+    half_read({}, {"commit": "bbbb"})
+    report = book.reingest()
+    assert (report.runs, report.problems[0].remedy) == ([], "ingest the file again, by name")
+    assert len(book.ingest("both.json", machine="pi4").runs) == 1
+
+
+@pytest.mark.sqlite_only
+def test_a_reader_that_no_longer_knows_a_run_does_not_double_it(book, results, reader):
+    book.ingest(results({"a": 1}))
+    reader(lambda run: replace(run, content="otherwise"))
+    assert (len(book.reingest().errors), len(book.runs())) == (1, 1)

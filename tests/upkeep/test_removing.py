@@ -31,6 +31,8 @@ def test_every_condition_must_hold_and_a_dry_run_keeps_all(book):
     assert chosen("latest", branch="pr/*") == [3]
     assert chosen(before="2025-01-02") == [1]
     assert chosen(before="30d") == chosen(before=timedelta(hours=1)) == [1, 2, 3]
+    assert chosen(branch="gone/*") == chosen(machine="x?") == []
+    assert chosen(*book.runs(machine="pi5")) == [2]
     assert chosen(4, before="1y") == []
     assert len(book.runs()) == 4
 
@@ -42,6 +44,7 @@ def test_every_condition_must_hold_and_a_dry_run_keeps_all(book):
         ((), {}, "say which runs"),
         ((), {"branch": "", "machine": "pi4"}, "empty"),
         ((1, "nightly"), {}, "no run matches"),
+        ((), {"branch": "mian"}, "did you mean 'main'"),
         ((), {"before": "last week"}, "90d"),
     ],
 )

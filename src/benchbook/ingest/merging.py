@@ -16,7 +16,7 @@ from benchbook.ingest.rereading import Rereader, joined
 from benchbook.ingest.tally import Tally
 from benchbook.listings import RunRow
 from benchbook.records import Hints, Labels, Problem, Run
-from benchbook.store import copying, definitions, reads, renames, sources
+from benchbook.store import copying, definitions, notes, reads, removals, renames, sources
 from benchbook.store.naming import Rename, Renames
 from benchbook.store.sightings import Outcome
 from benchbook.store.writes import Writer
@@ -127,17 +127,17 @@ class _Merger:
         return joined(runs)
 
     def take_removals(self) -> None:
-        if ids := sorted(copying.take_removals(self._ours, self._theirs)):
+        if ids := sorted(removals.take(self._ours, self._theirs)):
             cause = f"it has removed {counted(len(ids), 'run')} that this book has and keeps"
             command = " ".join(["benchbook remove", *(f"id:{id}" for id in ids)])
             self.stored.problems.append(Problem(cause, f"`{command}` removes them here"))
 
     def take_definitions(self) -> None:
         """Where both books define a thing, or have a file of one name, this one's word stands."""
-        before, here = definitions.statements(self._ours), copying.definitions(self._ours)
+        before, here = definitions.statements(self._ours), definitions.by_holder(self._ours)
         taken: list[Definition] = []
         differing: list[str] = []
-        for (origin, holder), theirs in copying.definitions(self._theirs).items():
+        for (origin, holder), theirs in definitions.by_holder(self._theirs).items():
             ours = {definitions.key_of(each): each for each in here.get((origin, holder), ())}
             new = [each for each in theirs if definitions.key_of(each) not in ours]
             new = [] if holder and ours else new
@@ -154,13 +154,13 @@ class _Merger:
             self.stored.problems.append(Problem(cause, "ingest its definitions file to take them"))
 
     def take_notes(self) -> None:
-        here = set(copying.notes(self._ours))
-        for note, holder in copying.notes(self._theirs).items():
+        here = set(notes.holders(self._ours))
+        for note, holder in notes.holders(self._theirs).items():
             for rename in self._unknown_there:
                 note = rename.note(note)
             if note not in here:
                 here.add(note)
-                copying.add_note(self._ours, note, holder)
+                notes.add_one(self._ours, note, holder)
                 self.stored.notes += 1
 
 

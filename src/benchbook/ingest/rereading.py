@@ -4,6 +4,9 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, Self
@@ -19,7 +22,10 @@ from benchbook.ingest.opening import Contents, read
 from benchbook.reading import File, Format
 from benchbook.records import Labels, Run, Source
 from benchbook.store import sources
+from benchbook.store.naming import Rename, Renames
 from benchbook.store.sources import Kept
+
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class Reread(NamedTuple):
@@ -101,3 +107,25 @@ def joined(runs: Sequence[Run]) -> Run:
     measurements = tuple(each for run in runs for each in run.measurements)
     failures = tuple(each for run in reversed(runs) for each in run.failures)
     return Run("", measurements, failures=failures)
+
+
+class Replay:
+    """Puts runs together again as they were stored, each file among the renames of its day."""
+
+    def __init__(self, log: Sequence[Rename]) -> None:
+        self._log = log
+        self._between = cache(lambda start, end, day: Renames(log[start:end], day))
+
+    def run(self, files: Sequence[tuple[Kept, Run]]) -> Run:
+        # Joined first, two files with a name each would seem one run that has both names.
+        turns = [(self._made_before(source.ingested), source, run) for source, run in files]
+        if len({made for made, _, _ in turns}) == 1:
+            return self._between(0, None, files[0][0].ingested).run(joined([r for _, r in files]))
+        whole, done = joined([]), 0
+        for made, source, run in sorted(turns, key=lambda turn: turn[0]):
+            earlier = self._between(done, made, _NEVER).run(whole)
+            whole, done = joined([earlier, self._between(0, made, source.ingested).run(run)]), made
+        return self._between(done, None, _NEVER).run(whole)
+
+    def _made_before(self, moment: datetime) -> int:
+        return len(list(takewhile(lambda rename: rename.made <= moment, self._log)))

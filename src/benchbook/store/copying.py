@@ -1,21 +1,18 @@
-"""Whole books: recognising one, copying its file, and the rows that a merge takes across."""
+"""Whole books: recognising one, copying its file, and reading its runs back as records."""
 
 import os
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Connection, event, func, insert, select
+from sqlalchemy import Connection, event, func, select
 from sqlalchemy.engine import ExceptionContext
 
-from benchbook.definitions import Definition, Origin
 from benchbook.errors import DatabaseError, ReadError
 from benchbook.listings import RunRow
-from benchbook.records import Labels, Measurement, Note, Run
+from benchbook.records import Labels, Measurement, Run
 from benchbook.store import reads
 from benchbook.store import tables as t
 from benchbook.store.database import Database
@@ -115,32 +112,3 @@ def records(connection: Connection, runs: Sequence[RunRow]) -> Iterator[Run]:
 def labels_of(run: RunRow) -> Labels:
     names = ("machine", "date", "commit", "commit_date", "branch", "meta")
     return Labels(run=run.name, **{name: getattr(run, name) for name in names})
-
-
-def definitions(connection: Connection) -> dict[tuple[Origin, str], list[Definition]]:
-    """By origin and holder."""
-    found = defaultdict(list)
-    for row in connection.execute(select(t.Definition).order_by(t.Definition.id)):
-        found[row.origin, row.holder].append(msgspec.convert(row.fields, Definition))
-    return dict(found)
-
-
-def notes(connection: Connection) -> dict[Note, str]:
-    """Each with its holder."""
-    rows = connection.execute(select(t.Note))
-    return {msgspec.convert(row.fields, Note): row.holder for row in rows}
-
-
-def add_note(connection: Connection, note: Note, holder: str) -> None:
-    row = {"id": note.id, "holder": holder, "fields": msgspec.to_builtins(note)}
-    connection.execute(insert(t.Note), row)
-
-
-def take_removals(connection: Connection, other: Connection) -> set[int]:
-    """Copy the other book's removals, except of runs that this one has. Gives those runs' ids."""
-    ours = set(connection.scalars(select(t.Removal.identity)))
-    stored = {row.identity: row.run_id for row in connection.execute(select(t.Part))}
-    theirs = other.execute(select(t.Removal)).all()
-    if new := [row for row in theirs if row.identity not in ours and row.identity not in stored]:
-        connection.execute(insert(t.Removal), [row._asdict() for row in new])
-    return {stored[row.identity] for row in theirs if row.identity in stored}

@@ -1,6 +1,7 @@
 """Storing definitions as they were stated, and reading them back."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
@@ -17,6 +18,13 @@ def statements(connection: Connection) -> list[Statement]:
     table = t.Definition
     query = select(table.holder, table.name, table.id, table.origin, table.fields)
     return msgspec.convert([row[3:] for row in sorted(connection.execute(query))], list[Statement])
+
+
+def by_holder(connection: Connection) -> dict[tuple[Origin, str], list[Definition]]:
+    found = defaultdict(list)
+    for row in connection.execute(select(t.Definition).order_by(t.Definition.id)):
+        found[row.origin, row.holder].append(msgspec.convert(row.fields, Definition))
+    return dict(found)
 
 
 def stamp(connection: Connection) -> tuple[int, ...]:

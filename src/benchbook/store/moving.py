@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, select, update
 
-from benchbook.records import Benchmark, Counter
+from benchbook.records import Benchmark, Better, Counter
 from benchbook.store import tables as t
 from benchbook.store.naming import Thing
 from benchbook.store.removals import batches
@@ -42,21 +42,37 @@ class Mover:
             moving = update(t.Run).filter_by(machine_id=id).values(machine_id=new_id)
             self._run_ids.update(self._connection.scalars(moving.returning(t.Run.id)))
 
-    def changed_runs(self) -> set[int]:
+    def turn(self, series_id: int, better: Better) -> None:
+        self._connection.execute(update(t.Series).filter_by(id=series_id).values(better=better))
+        self._relabelled.add(series_id)
+
+    def revise_runs(self) -> set[int]:
+        """Mark the runs that the moves have changed, and give their ids."""
         runs, found = select(t.Measurement.run_id).distinct(), set(self._run_ids)
         for batch in batches(self._relabelled):
             found.update(self._connection.scalars(runs.where(t.Measurement.series_id.in_(batch))))
+        revised = update(t.Run).values(revision=t.Run.revision + 1)
+        for batch in batches(found):
+            self._connection.execute(revised.where(t.Run.id.in_(batch)))
         return found
 
     def _move_benchmark(self, id: int, new: Benchmark) -> None:
         [new_id] = self._ids.benchmarks([new])
         if new_id == id:
-            # Its name does not hold its family's.
-            self._connection.execute(update(t.Benchmark).filter_by(id=id).values(family=new.family))
+            self._regroup(id, new)
             return
         if id in self._failing:
             self._hand_over(t.Failure.__table__, "benchmark_id", id, new_id, select(t.Run.id))
         self._move_series("benchmark_id", id, new_id)
+
+    def _regroup(self, id: int, new: Benchmark) -> None:
+        """It keeps its name, and takes another family or other parameters."""
+        columns = {"family": new.family, "parameters": dict(new.parameters)}
+        self._connection.execute(update(t.Benchmark).filter_by(id=id).values(columns))
+        its = self._of["benchmark_id", id]
+        self._relabelled.update(self._series[tuple(each.values())] for each in its)
+        failed = select(t.Failure.run_id).filter_by(benchmark_id=id)
+        self._run_ids.update(self._connection.scalars(failed) if id in self._failing else ())
 
     def _move_series(self, column: str, old: int, new: int) -> None:
         for columns in self._of[column, old]:

@@ -10,8 +10,18 @@ from benchbook.store import tables as t
 
 
 def notes(connection: Connection) -> list[Note]:
-    fields = connection.scalars(select(t.Note.fields))
-    return sorted(msgspec.convert(list(fields), list[Note]), key=lambda note: note.id)
+    return sorted(holders(connection), key=lambda note: note.id)
+
+
+def holders(connection: Connection) -> dict[Note, str]:
+    rows = connection.execute(select(t.Note))
+    return {msgspec.convert(row.fields, Note): row.holder for row in rows}
+
+
+def add_one(connection: Connection, note: Note, holder: str) -> None:
+    """It must be new."""
+    row = {"id": note.id, "holder": holder, "fields": msgspec.to_builtins(note)}
+    connection.execute(insert(t.Note), row)
 
 
 def add(connection: Connection, new: Iterable[Note], holder: str = "") -> int:
@@ -21,16 +31,15 @@ def add(connection: Connection, new: Iterable[Note], holder: str = "") -> int:
     since last time go.
     """
     wanted = {note.id: note for note in new}
-    holders = {row.id: row.holder for row in connection.execute(select(t.Note.id, t.Note.holder))}
-    dropped = [id for id, its in holders.items() if holder and its == holder and id not in wanted]
+    held = {note.id: its for note, its in holders(connection).items()}
+    dropped = [id for id, its in held.items() if holder and its == holder and id not in wanted]
     remove(connection, dropped)
     for id, note in wanted.items():
-        if id not in holders:
-            row = {"id": id, "holder": holder, "fields": msgspec.to_builtins(note)}
-            connection.execute(insert(t.Note), row)
-        elif holder and not holders[id]:
+        if id not in held:
+            add_one(connection, note, holder)
+        elif holder and not held[id]:
             connection.execute(update(t.Note).filter_by(id=id).values(holder=holder))
-    return len(dropped) + len(wanted.keys() - holders.keys())
+    return len(dropped) + len(wanted.keys() - held.keys())
 
 
 def remove(connection: Connection, ids: Collection[str]) -> int:

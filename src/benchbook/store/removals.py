@@ -34,6 +34,16 @@ def remove(connection: Connection, run_ids: Collection[int]) -> None:
     prune(connection)
 
 
+def take(connection: Connection, other: Connection) -> set[int]:
+    """Copy another book's removals, except of runs that this one has. Gives those runs' ids."""
+    ours = set(connection.scalars(select(t.Removal.identity)))
+    stored = {row.identity: row.run_id for row in connection.execute(select(t.Part))}
+    theirs = other.execute(select(t.Removal)).all()
+    if new := [row for row in theirs if row.identity not in ours and row.identity not in stored]:
+        connection.execute(insert(t.Removal), [row._asdict() for row in new])
+    return {stored[row.identity] for row in theirs if row.identity in stored}
+
+
 def _free(connection: Connection, source_ids: Collection[int]) -> None:
     for batch in batches(source_ids):
         connection.execute(delete(t.Source).where(t.Source.id.in_(batch)))

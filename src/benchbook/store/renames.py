@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, insert, select
 
-from benchbook.records import Benchmark, Counter, Note
-from benchbook.store import reads, removals
+from benchbook.records import Benchmark, Counter
+from benchbook.store import notes, reads, removals
 from benchbook.store import tables as t
 from benchbook.store.machines import machines
 from benchbook.store.moving import Mover
@@ -69,7 +69,7 @@ def apply(connection: Connection, rename: Rename, elsewhere: Took | None = None)
     # `a` can only become `a/1` once that has become `a/1/1`.
     for old, new in sorted(moves.items(), key=lambda move: key_of(move[1]) in vacated):
         mover.move(ids[old], new)
-    run_ids = mover.changed_runs()
+    run_ids = mover.revise_runs()
     things = list(dict.fromkeys([*moves, *(elsewhere.things if elsewhere else ())]))
     took = Took(
         tuple(each for each in things if isinstance(each, Benchmark)),
@@ -80,9 +80,6 @@ def apply(connection: Connection, rename: Rename, elsewhere: Took | None = None)
     del fields["made"]
     row = {"made": rename.made, "fields": fields, "took": msgspec.to_builtins(took)}
     connection.execute(insert(t.Rename), row)
-    revised = update(t.Run).values(revision=t.Run.revision + 1)
-    for batch in removals.batches(run_ids):
-        connection.execute(revised.where(t.Run.id.in_(batch)))
     removals.prune(connection)
     fresh = {key_of(new) for new in moves.values()} - set(map(key_of, ids))
     merged = sum(key_of(old) != key_of(new) for old, new in moves.items()) - len(fresh)
@@ -99,13 +96,10 @@ def _ids(connection: Connection) -> dict[Thing, int]:
 
 
 def _follow_in_notes(connection: Connection, rename: Rename) -> int:
-    rows = connection.execute(select(t.Note)).all()
-    ids, followed = {row.id for row in rows}, 0
-    for row in rows:
-        if (note := rename.note(msgspec.convert(row.fields, Note))).id != row.id:
-            connection.execute(delete(t.Note).filter_by(id=row.id))
-            if note.id not in ids:
-                fields = {"id": note.id, "holder": row.holder, "fields": msgspec.to_builtins(note)}
-                connection.execute(insert(t.Note), fields)
-            followed += 1
-    return followed
+    holders = notes.holders(connection)
+    moves = {old: new for old in holders if (new := rename.note(old)) != old}
+    notes.remove(connection, [old.id for old in moves])
+    for old, new in moves.items():
+        if new not in holders:
+            notes.add_one(connection, new, holders[old])
+    return len(moves)

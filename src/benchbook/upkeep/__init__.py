@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from benchbook.config import Config
 from benchbook.ingest.pipeline import Progress
 from benchbook.listings import IngestReport, Renamed
+from benchbook.query.runs import RunName
 from benchbook.store.database import Database
 from benchbook.upkeep.removing import remove
 from benchbook.upkeep.renaming import rename
@@ -16,7 +17,7 @@ __all__ = ["Renamed", "backup", "reingest", "remove", "rename", "verify"]
 def reingest(
     database: Database,
     config: Config,
-    names: Sequence[int | str],
+    names: Sequence[RunName],
     dry_run: bool,
     progress: Progress,
 ) -> IngestReport:

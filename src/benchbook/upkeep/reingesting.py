@@ -1,7 +1,6 @@
 """Reading the kept sources again, so that old runs gain from a better reader."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from msgspec.structs import replace
@@ -11,18 +10,19 @@ from benchbook.config import Config
 from benchbook.definitions import Definition, Origin
 from benchbook.ingest.defining import define, holder_of
 from benchbook.ingest.labelling import said_of
-from benchbook.ingest.options import first_wins
 from benchbook.ingest.pipeline import Progress
-from benchbook.ingest.rereading import Rereader, joined
+from benchbook.ingest.rereading import Replay, Rereader
 from benchbook.ingest.tally import Tally
 from benchbook.listings import IngestReport, RunRow
-from benchbook.matching import same_commit
-from benchbook.records import Labels, Problem, Run
-from benchbook.store import copying, reads, removals, sightings, sources
+from benchbook.query.runs import RunName
+from benchbook.records import Problem, Run
+from benchbook.store import reads, removals, sightings, sources
+from benchbook.store.copying import labels_of
 from benchbook.store.database import Database
-from benchbook.store.naming import Renames
 from benchbook.store.sources import Kept
 from benchbook.store.writes import Writer
+from benchbook.upkeep.describing import Descriptions
+from benchbook.upkeep.relabelling import labelled_like, relabelled
 from benchbook.upkeep.removing import named_ids
 
 _RUNS_A_TURN = 20
@@ -31,7 +31,7 @@ _RUNS_A_TURN = 20
 def read_again(
     database: Database,
     config: Config,
-    names: Sequence[int | str],
+    names: Sequence[RunName],
     dry_run: bool,
     progress: Progress,
 ) -> IngestReport:
@@ -42,7 +42,10 @@ def read_again(
         ids = named_ids(runs, names, runs) if names else {run.id for run in runs}
         job.revise(progress(sorted((run for run in runs if run.id in ids), key=lambda r: r.id)))
         if not names:
+            job.add_missed_runs()
+            job.redescribe()
             job.redefine(config)
+        job.tally.problems[:] = dict.fromkeys(job.tally.problems)
         with writer.reading() as connection:
             return job.tally.report(connection)
 
@@ -61,8 +64,9 @@ class _Reingester:
         self._kept = kept
         self._parts = parts
         self._defined: dict[int, list[Definition]] = {}
-        self._found: dict[str, str] = {}
-        """The path of each part that the readers found."""
+        self._found: dict[int, list[str]] = {}
+        """The parts that the readers find in each source."""
+        self._descriptions = Descriptions()
 
     def revise(self, rows: Iterable[RunRow]) -> None:
         rows = iter(rows)
@@ -71,8 +75,6 @@ class _Reingester:
         with self._writer.transaction():
             # Even if nothing changed now: an earlier attempt may have been cut short before this.
             removals.prune(self._writer.connection)
-        self._tell_of_new_runs()
-        self.tally.problems[:] = dict.fromkeys(self.tally.problems)
 
     def _revise(self, rows: Sequence[RunRow]) -> None:
         read: dict[int, list[tuple[Kept, Run]]] = {}
@@ -84,11 +86,11 @@ class _Reingester:
                 if files and all(files):
                     read[row.id] = list(filter(None, files))
         with self._writer.transaction():
-            renames_at: Callable[..., Renames] = cache(partial(Renames, self._writer.renames))
+            replay = Replay(self._writer.renames)
             for row in rows:
                 # Another process may have removed the run since, or joined a file to it.
                 if row.id in read and self._writer.parts_of(row.id) == set(self._parts[row.id]):
-                    self._rewrite(row, read[row.id], renames_at)
+                    self._rewrite(row, read[row.id], replay)
 
     def _read(self, connection: Connection, part: str, id: int) -> tuple[Kept, Run] | None:
         source = self._kept[id]
@@ -96,34 +98,58 @@ class _Reingester:
             reread = self._rereader.read(connection, source)
             if id not in self._defined:
                 self._defined[id] = reread.contents.definitions
-                self._found |= dict.fromkeys(reread.by_part, source.path)
+                self._found[id] = list(reread.by_part)
             return source, reread.run(part)
         return None
 
-    def _rewrite(
-        self, row: RunRow, files: Sequence[tuple[Kept, Run]], renames_at: Callable[..., Renames]
-    ) -> None:
+    def _rewrite(self, row: RunRow, files: Sequence[tuple[Kept, Run]], replay: Replay) -> None:
         first, _ = files[0]
-        labels = _relabelled(row, [said_of(run.labels, source.labels) for source, run in files])
-        run = renames_at(first.ingested).run(joined([run for _, run in files]))
+        said = [said_of(run.labels, source.labels) for source, run in files]
+        run = replace(replay.run(files), labels=relabelled(labels_of(row), said))
         with self.tally.refusing(first.path):
             with self._writer.whole():
                 self._writer.add_builtin(run)
-                changed = self._writer.rewrite(row.id, replace(run, labels=labels))
+                changed = self._writer.rewrite(row.id, run)
+            self._descriptions.hear(run, row.machine)
             if changed:
-                self.tally.run_ids.add(row.id)
-                self.tally.measurements += len(run.measurements)
+                self._count(row.id, run)
 
-    def _tell_of_new_runs(self) -> None:
-        """Git and CI are no longer there to label them, so they are for `ingest` to add."""
+    def _count(self, id: int, run: Run) -> None:
+        self.tally.run_ids.add(id)
+        self.tally.measurements += len(run.measurements)
+
+    def add_missed_runs(self) -> None:
         with self._writer.transaction():
-            new = self._found.keys() - self._writer.stored_as(self._found).keys()
-        for path in sorted({self._found[part] for part in new}):
-            cause = "today's reader finds runs in it that the book lacks"
-            self.tally.warn(path, [Problem(cause, "ingest the file again, by name")])
-        if new:
-            with self._writer.transaction():
-                sightings.forget_all(self._writer.connection)
+            had = self._writer.stored_as({part for its in self._found.values() for part in its})
+        for id, parts in self._found.items():
+            if any(part not in had for part in parts):
+                with self.tally.refusing(self._kept[id].path), self._writer.transaction():
+                    self._add_from(id)
+                    sightings.forget_all(self._writer.connection)
+
+    def _add_from(self, id: int) -> None:
+        writer, source = self._writer, self._kept[id]
+        reread, replay = self._rereader.read(writer.connection, source), Replay(writer.renames)
+        stored = {run: part for run, its in self._parts.items() for part in its if its[part] == id}
+        # This refuses a source that has lost a stored run, which a new one may only repeat.
+        others = [
+            (labels_of(row), said_of(reread.run(stored[row.id]).labels, source.labels))
+            for row in reads.runs(writer.connection, stored)
+        ]
+        had = writer.stored_as(reread.by_part)
+        for part in (part for part in reread.by_part if part not in had):
+            run = reread.run(part)
+            if labels := labelled_like(said_of(run.labels, source.labels), others):
+                run = replace(replay.run([(source, run)]), labels=labels)
+                writer.add_builtin(run)
+                self._count(writer.add_run(run, part, {part: id}), run)
+            else:
+                cause = "today's reader finds runs in it that need their labels from git or CI"
+                self.tally.warn(source.path, [Problem(cause, "ingest the file again, by name")])
+
+    def redescribe(self) -> None:
+        with self._writer.transaction():
+            self.tally.run_ids |= self._descriptions.correct(self._writer.connection)
 
     def redefine(self, config: Config) -> None:
         """From the last version of each file of definitions, and from the results in order."""
@@ -151,13 +177,3 @@ class _Reingester:
             changed, warnings = define(self._writer.connection, config, origin, holder, said)
         self.tally.definitions += changed
         self.tally.warn(path, warnings)
-
-
-def _relabelled(row: RunRow, said: Sequence[Labels]) -> Labels:
-    """The files' word, and for the rest what git, CI or the config said at the time."""
-    stored = copying.labels_of(row)
-    labels = first_wins(*said, stored)
-    if labels.commit and row.commit and same_commit(labels.commit, row.commit):
-        # Git may have made a short hash whole.
-        labels = replace(labels, commit=row.commit)
-    return replace(labels, date=min(each.date or row.date for each in said))

@@ -1,14 +1,14 @@
 """Choosing runs to remove."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from benchbook.dates import parse_date
-from benchbook.errors import Error
+from benchbook.errors import Error, NotFoundError
 from benchbook.listings import Listing, RunRow
 from benchbook.matching import find
-from benchbook.query.runs import named_runs
+from benchbook.query.runs import RunName, named_runs
 from benchbook.store import reads, removals
 from benchbook.store.database import Database
 
@@ -18,7 +18,7 @@ _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "y": 365 * 24}
 
 def remove(
     database: Database,
-    names: Sequence[int | str],
+    names: Sequence[RunName],
     branch: str | None,
     machine: str | None,
     before: str | date | timedelta | None,
@@ -41,7 +41,7 @@ def remove(
 
 def _chosen(
     everything: list[RunRow],
-    names: Sequence[int | str],
+    names: Sequence[RunName],
     branch: str | None,
     machine: str | None,
     limit: datetime | None,
@@ -49,11 +49,10 @@ def _chosen(
     """Each name is looked up among all runs, so that a mistyped one is an error."""
     conditions: list[Iterable[RunRow]] = []
     if branch is not None:
-        on_branches = [run for run in everything if run.branch]
-        conditions.append(find("branch", branch, on_branches, lambda run: str(run.branch)))
+        conditions.append(_matching("branch", branch, everything, lambda run: run.branch or ()))
     if machine is not None:
         ways = (lambda run: run.machine, lambda run: run.machine.partition("/")[0])
-        conditions.append(find("machine", machine, everything, *ways))
+        conditions.append(_matching("machine", machine, everything, *ways))
     if limit:
         conditions.append(run for run in everything if run.date < limit)
     ids = {run.id for run in everything}.intersection(
@@ -64,13 +63,25 @@ def _chosen(
     return Listing(RunRow, (run for run in everything if run.id in ids))
 
 
+def _matching(
+    kind: str, pattern: str, runs: list[RunRow], *ways: Callable[[RunRow], str | Collection[str]]
+) -> list[RunRow]:
+    try:
+        return find(kind, pattern, runs, *ways)
+    except NotFoundError:
+        # A nightly job that clears `pr/*` away must not fail once it has.
+        if set("*?") & set(pattern):
+            return []
+        raise
+
+
 def named_ids(
-    everything: Sequence[RunRow], names: Iterable[int | str], candidates: Sequence[RunRow]
+    everything: Sequence[RunRow], names: Iterable[RunName], candidates: Sequence[RunRow]
 ) -> set[int]:
     """`latest` is the last of the candidates."""
     return {
         run.id
-        for name in names
+        for name in (each.id if isinstance(each, RunRow) else each for each in names)
         for run in (candidates[-1:] if name == "latest" else named_runs(everything, name))
     }
 

@@ -71,6 +71,17 @@ def test_a_read_only_server_answers_and_takes_nothing(postgres_url, results):
             book.ingest(results({"a": 2}))
 
 
+def test_a_database_in_another_encoding_is_told_of(postgres, postgres_url, results):
+    name = f"latin_{postgres.info.backend_pid}"
+    postgres.execute(f"CREATE DATABASE {name} ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
+    url = make_url(postgres_url).set(database=name, query={}).render_as_string(hide_password=False)
+    try:
+        with benchbook.open(url) as book, pytest.raises(benchbook.DatabaseError, match="is UTF8"):
+            book.ingest(results({"日本": 1}))
+    finally:
+        postgres.execute(f"DROP DATABASE {name}")
+
+
 def test_a_missing_driver_names_the_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "benchbook.store.postgresql", raising=False)

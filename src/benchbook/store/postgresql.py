@@ -14,6 +14,7 @@ from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
 _WRITE_LOCK = int.from_bytes(b"book")
 _DEFAULTS = {"connect_timeout": "20", "application_name": "benchbook"}
 _EXPLANATIONS = {
+    "22P05": "cannot hold a letter of these results; use a database whose encoding is UTF8",
     "25006": "is read-only; write to the primary server",
     "3F000": "has no such schema; create it, or correct the search_path",
     "53100": "is on a full disk; free some space, and run it again",

@@ -160,5 +160,5 @@ def _count_written(project: Project, before: dict[Path, int]) -> int:
 
 
 def _kind(page: Path) -> str:
-    is_one_of_many = len(page.parts) > 2 or (len(page.parts) == 2 and page.name != "index.html")
-    return f"{page.parts[0]}/*" if is_one_of_many else page.as_posix()
+    is_one_of_many = len(page.parts) > 2 or (len(page.parts) == 2 and "index" not in page.name)
+    return f"{page.parts[0]}/*" if is_one_of_many else re.sub(r"-\d+", "", page.as_posix())

@@ -1,9 +1,11 @@
 """What a book answers with: frozen rows, and lists of them that turn into data frames."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from msgspec import Struct
 
 from benchbook.definitions import Member, Origin
 from benchbook.errors import Error
@@ -11,9 +13,9 @@ from benchbook.records import Better, Counter, Problem, Profiler, Scope
 
 if TYPE_CHECKING:
     import pandas
-    from _typeshed import DataclassInstance
 
-Row = TypeVar("Row", bound="DataclassInstance")
+
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +112,9 @@ class CounterRow:
         return bool(self.description)
 
 
-@dataclass(frozen=True, slots=True)
-class MeasurementRow:
+class MeasurementRow(Struct, frozen=True):
+    """A struct, since there can be millions, and a frozen dataclass is slow to make."""
+
     run: int
     machine: str
     date: datetime
@@ -145,7 +148,7 @@ class Listing(list[Row]):
 
     def __init__(self, row_type: type[Row], rows: Iterable[Row] = ()) -> None:
         super().__init__(rows)
-        self._fields = [field.name for field in fields(row_type)]
+        self._fields: tuple[str, ...] = cast(Any, row_type).__match_args__
 
     @property
     def columns(self) -> list[str]:

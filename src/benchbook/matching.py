@@ -18,6 +18,8 @@ def find(
     kind: str, pattern: str, things: Sequence[T], *names: Callable[[T], str | Collection[str]]
 ) -> list[T]:
     """The things that `pattern` names. Each of `names` is a way to name a thing, best first."""
+    if exact := [thing for thing in things if names[0](thing) == pattern]:
+        return exact
     ways = [[_several(name(thing)) for thing in things] for name in names]
     # Brackets are common in names (`test[64]`), so they are tried as text before as a set.
     globs = dict.fromkeys([pattern.replace("[", "[[]"), pattern])

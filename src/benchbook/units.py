@@ -132,7 +132,7 @@ def format_change(before: float, after: float) -> str:
     change = (after - before) / abs(before)
     if change > 1 and before > 0:
         return f"\N{MULTIPLICATION SIGN}{after / before:.3g}"
-    if abs(change) < 0.001:
+    if abs(change) < 0.0005:
         # An exact counter's least move is still a move.
         return f"{change:+.{min(-floor(log10(abs(change) * 100)), 9)}%}"
     return f"{change:+.1%}"

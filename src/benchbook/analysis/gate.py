@@ -9,6 +9,9 @@ from itertools import groupby, pairwise
 from math import inf, log, log1p
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 LEARNING = 5
 """How many readings a series needs before the next is judged."""
 
@@ -43,7 +46,7 @@ class Tolerance(NamedTuple):
     """The threshold for a series that repeats itself exactly."""
 
 
-class Bar(NamedTuple):
+class Bar(Struct, frozen=True, gc=False):
     """What the next reading is held against."""
 
     level: float
@@ -139,7 +142,8 @@ class Watch:
         """This runs for every measurement in every build, so it spares itself calls."""
         levels, noise = self._level.ranked, self._noise.ranked
         count, known = len(levels), len(noise)
-        level = levels[count // 2] / 2 + levels[(count - 1) // 2] / 2
+        low, high = levels[(count - 1) // 2], levels[count // 2]
+        level = low if low == high else low + (high / 2 - low / 2)
         usual, largest = noise[int(_USUAL * known)], noise[-1]
         sign, threshold, exact_threshold = self.tolerance
         threshold = threshold if usual else exact_threshold
@@ -164,8 +168,12 @@ class Watch:
                 self._noise.add(abs(bar.move(each)))
             self._odd = []
         if not is_odd:
+            size = abs(move)
+            # Readings that agree with each other, away from the level, are a step and no noise.
+            if size > bar.odd / 2:
+                size = min(size, abs(move - bar.move(self._last)))
             self._level.add(value)
-            self._noise.add(abs(move))
+            self._noise.add(size)
             return Outcome.BETTER if reverted else Outcome.SAME
         self._odd.append(value)
         if move < 0:
@@ -182,7 +190,7 @@ class Watch:
         self._level, self._odd = _Window(_LEVEL_READINGS, self._odd), []
 
     def _regress(self, bar: Bar) -> None:
-        after = sum(each / len(self._odd) for each in self._odd)
+        after = min(self._odd) + (max(self._odd) / 2 - min(self._odd) / 2)
         start = self._seen + 1 - len(self._odd)
         # On a noisy series, the first readings at the new level may not have stood out.
         for earlier in list(self._level.arrived)[:0:-1]:
@@ -202,7 +210,7 @@ class Watch:
             if not all(map(regression.is_undone_by, needed)):
                 break
             if self._seen - regression.start <= _BLIP + len(needed) - 1:
-                bar = regression.bar._replace(relative=self._relative)
+                bar = replace(regression.bar, relative=self._relative)
                 for each in self._level.arrived:
                     self._noise.add(abs(bar.move(each)))
             regression.closed, self._level, self._odd, closed = self._seen, earlier, [], True
@@ -224,7 +232,7 @@ def judge_branch(
             outcome = Outcome.NEW
         else:
             if allowed is not None and bar.move(allowed) > 0 and bar.move(value) > 0:
-                bar = bar._replace(level=allowed, relative=bar.relative and allowed > 0)
+                bar = replace(bar, level=allowed, relative=bar.relative and allowed > 0)
             move = bar.move(value)
             unfixed = outcome is Outcome.REGRESSION and move > max(bar.move(last), bar.odd) * 0.8
             if move <= bar.odd and not unfixed:

@@ -71,7 +71,10 @@ def print_verdict(verdict: Verdict, format: str) -> None:
     report = _Report(format)
     outcome = "failed" if verdict.failed else "passed" if verdict.judged else "judged nothing"
     report.heading(f"Benchmark check {outcome}", 2)
-    counts = ", ".join(f"{number:,} {word}" for word, number in verdict.counts.items())
+    counts = ", ".join(
+        counted(number, word) if word in ("regression", "suspect") else f"{number:,} {word}"
+        for word, number in verdict.counts.items()
+    )
     report.line(f"{_named(verdict.runs)}: {counts or 'no series to judge'}.")
     if verdict.strict and verdict.open:
         report.line(f"--strict fails on {len(verdict.open):,} series with an open regression.")

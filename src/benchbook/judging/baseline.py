@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchbook.analysis.comparison import compare
 from benchbook.analysis.gate import LEARNING, Tolerance
@@ -66,7 +67,7 @@ def _by_history(study: Study, base: Rows, line: Rows, allowed: Tolerance) -> Rea
         level = median(table.value[newest(table, base)].tolist())
         if bar.relative and level <= 0:
             return None
-        bar = bar._replace(level=level)
+        bar = replace(bar, level=level)
     rows = _leading_to(study, base, line)
     steady = Replay(base, table.value[base].tolist(), bars=[bar] * (len(base) + 1))
     *_, last = beside(study, steady, rows, [len(base)] * len(rows))

@@ -81,7 +81,9 @@ class Replay:
         elif earlier and outcome is not Outcome.SUSPECT:
             return self.as_open(row, earlier)
         before, after = self.before(start, bar), self.history[start : position + 1]
-        return Reading(row, verdict, bar and bar.level, before, after, bool(earlier), lasts)
+        return Reading(
+            row, verdict, bar.level if bar else None, before, after, bool(earlier), lasts
+        )
 
     def as_open(self, row: int, regression: Regression) -> Reading:
         after = self.history[regression.start : regression.confirmed + 1]
@@ -169,7 +171,9 @@ def beside(
             yield main.as_open(row, inherited)
         else:
             before, after = main.before(position, bar), np.array(streak or [row])
-            yield Reading(row, FINDINGS[outcome], bar and bar.level, before, after, bool(inherited))
+            yield Reading(
+                row, FINDINGS[outcome], bar.level if bar else None, before, after, bool(inherited)
+            )
 
 
 def over_budget(study: Study, rows: Rows) -> NDArray[np.bool_]:

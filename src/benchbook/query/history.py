@@ -29,10 +29,12 @@ def history(view: View, config: Config, filters: Filters) -> History:
     on_main = config.is_main(branch) and not pinned
     selection = select(view, filters | {"branch": None} if on_main else filters)
     runs = [run for run in selection.runs if not on_main or config.is_main(run.branch)]
-    _, measured = view.measured(runs, selection.series)
-    if not (series := [each for each in selection.series if each.id in measured]):
+    series = selection.series
+    if series[1:]:
+        _, measured = view.measured(runs, series)
+        series = [each for each in series if each.id in measured]
+    if not (found := series and rows.measurements(view, runs, _one_series(series, filters))):
         raise _why_none(view, selection, str(name))
-    found = rows.measurements(view, runs, _one_series(series, filters))
     if not (sound := [row for row in found if not row.failed]):
         raise NotFoundError(f"{name!r} failed in every run; `export` lists its figures")
     branches = {row.branch for row in sound}

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from statistics import fmean, mean
+from math import fsum
+from statistics import mean
 
 from benchbook.counters import descriptions
 from benchbook.definitions import BenchmarkDefinition
@@ -92,44 +93,34 @@ def measurement_batches(
     for batch in run_batches(sorted(runs, key=lambda run: run.order), series) or [[]]:
         run_place = {run.id: place for place, run in enumerate(batch)}
         placed = sorted(
-            (run_place[stored.run_id], series_place[stored.series_id], stored)
-            for stored in view.measurements(batch, series)
+            view.measurements(batch, series),
+            key=lambda each: (run_place[each.run_id], series_place[each.series_id]),
         )
-        yield Listing(MeasurementRow, (_row(batch[r], series[s], each) for r, s, each in placed))
+        yield Listing(
+            MeasurementRow,
+            [
+                _row(batch[run_place[e.run_id]], series[series_place[e.series_id]], e)
+                for e in placed
+            ],
+        )
 
 
 def _row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
+    """By position, since naming 25 arguments would take a third of a history's time."""
+    benchmark, counter, stated = series.benchmark, series.counter, stored.stated
     return MeasurementRow(
-        run=run.id,
-        machine=run.machine,
-        date=run.date,
-        commit=run.commit,
-        commit_date=run.commit_date,
-        branch=run.branch,
-        suite=series.benchmark.suite,
-        benchmark=series.benchmark.name,
-        scope=series.scope,
-        library=series.counter.library,
-        profiler=series.counter.profiler,
-        counter=series.counter.name,
-        unit=series.counter.unit,
-        value=stored.value,
-        mean=stored.stated.get("mean", _mean(stored.samples)),
-        samples=stored.samples,
-        stated=stored.stated,
-        details=stored.details,
-        version=stored.version,
-        failed=stored.failed,
-        derived=series.recipe is not None,
-        dimension=series.counter.dimension,
-        scale=stored.scaled_by or 1,
-        family=series.benchmark.family,
-        parameters=dict(series.benchmark.parameters),
-    )
+        run.id, run.machine, run.date, run.commit, run.commit_date, run.branch,
+        benchmark.suite, benchmark.name, series.scope,
+        counter.library, counter.profiler, counter.name, counter.unit,
+        stored.value, stated["mean"] if "mean" in stated else _mean(stored.samples),
+        stored.samples, stated, stored.details, stored.version, stored.failed,
+        series.recipe is not None, benchmark.family, dict(benchmark.parameters),
+        counter.dimension, stored.scaled_by or 1,
+    )  # fmt: skip
 
 
 def _mean(samples: Sequence[float]) -> float | None:
     try:
-        return fmean(samples) if samples else None
+        return fsum(samples) / len(samples) if samples else None
     except OverflowError:
         return mean(samples)

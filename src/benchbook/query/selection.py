@@ -72,8 +72,8 @@ def select(view: View, filters: Filters) -> Selection:
         named = find("suite", suite, named, lambda each: each.suite)
     if (name := filters.get("benchmark")) is not None:
         named = find("benchmark", name, named, lambda each: each.name, lambda each: each.family)
-    chosen = set(named)
-    series = view.series({id: each for id, each in view.benchmarks.items() if each in chosen})
+    chosen = set(map(id, named))
+    series = view.series({key: each for key, each in view.benchmarks.items() if id(each) in chosen})
     latest = filters.get("run") == "latest"
     runs = _runs(view.runs, filters | {"run": None} if latest else filters)
     machines = {run.machine for run in runs}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from dataclasses import dataclass
 from math import isfinite
 
 from msgspec.structs import replace
@@ -21,23 +21,37 @@ from benchbook.store.database import Database
 from benchbook.store.reads import Stored
 
 
+@dataclass
+class Names:
+    """What every question needs, and is read when first asked for."""
+
+    runs: list[RunRow] | None = None
+    benchmarks: dict[int, Benchmark] | None = None
+    counters: dict[int, Counter] | None = None
+
+
 class Viewer:
-    """Opens views, and keeps the joined definitions for as long as they stay the same."""
+    """Opens views, and keeps what they have read for as long as it stays the same."""
 
     def __init__(self, database: Database, config: Config) -> None:
         self._database = database
         self._config = config
-        self._kept: tuple[object, Reference] | None = None
+        self._reference: tuple[object, Reference] | None = None
+        self._names: tuple[object, Names] = (None, Names())
 
     @contextmanager
     def view(self, all_definitions: bool = False) -> Iterator["View"]:
         with self._database.reading() as connection:
-            stamp = (definitions.stamp(connection), all_definitions)
-            if not self._kept or self._kept[0] != stamp:
+            named, defined = reads.stamp(connection)
+            reference, names = self._reference, self._names
+            if not reference or reference[0] != (defined, all_definitions):
                 statements = definitions.statements(connection)
                 statements = _with_all_builtin(statements) if all_definitions else statements
-                self._kept = stamp, Reference(statements, self._config.devices)
-            yield View(connection, self._kept[1], all_definitions)
+                reference = (defined, all_definitions), Reference(statements, self._config.devices)
+            if names[0] != named:
+                names = named, Names()
+            self._reference, self._names = reference, names
+            yield View(connection, reference[1], all_definitions, names[1])
 
 
 def _with_all_builtin(statements: Sequence[Statement]) -> list[Statement]:
@@ -48,23 +62,31 @@ def _with_all_builtin(statements: Sequence[Statement]) -> list[Statement]:
 
 class View:
     def __init__(
-        self, connection: Connection, reference: Reference, all_definitions: bool = False
+        self,
+        connection: Connection,
+        reference: Reference,
+        all_definitions: bool = False,
+        names: Names | None = None,
     ) -> None:
         self.connection = connection
         self.reference = reference
         self.all_definitions = all_definitions
+        self._names = names or Names()
 
-    @cached_property
+    @property
     def runs(self) -> list[RunRow]:
-        return reads.runs(self.connection)
+        self._names.runs = self._names.runs or reads.runs(self.connection)
+        return self._names.runs
 
-    @cached_property
+    @property
     def benchmarks(self) -> dict[int, Benchmark]:
-        return reads.benchmarks(self.connection)
+        self._names.benchmarks = self._names.benchmarks or reads.benchmarks(self.connection)
+        return self._names.benchmarks
 
-    @cached_property
+    @property
     def _counters(self) -> dict[int, Counter]:
-        return reads.counters(self.connection)
+        self._names.counters = self._names.counters or reads.counters(self.connection)
+        return self._names.counters
 
     def measured_series(self, benchmarks: Mapping[int, Benchmark]) -> list[Series]:
         rows = reads.series(self.connection, benchmarks)

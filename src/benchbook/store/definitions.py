@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from benchbook.definitions import Definition, Origin, Statement
 from benchbook.store import tables as t
@@ -25,11 +25,6 @@ def by_holder(connection: Connection) -> dict[tuple[Origin, str], list[Definitio
     for row in connection.execute(select(t.Definition).order_by(t.Definition.id)):
         found[row.origin, row.holder].append(msgspec.convert(row.fields, Definition))
     return dict(found)
-
-
-def stamp(connection: Connection) -> tuple[int, ...]:
-    """Differs whenever the definitions do, since a row is replaced and never updated."""
-    return tuple(connection.execute(select(func.count(), func.max(t.Definition.id))).one())
 
 
 def define(

@@ -18,7 +18,7 @@ def _doubles(count: int) -> struct.Struct:
 
 
 def unpack_samples(data: bytes | None) -> tuple[float, ...]:
-    return struct.unpack(f"<{len(data) // 8}d", data) if data else ()
+    return _doubles(len(data) // 8).unpack(data) if data else ()
 
 
 def pack_scope(scope: Scope) -> str:

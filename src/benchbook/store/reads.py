@@ -2,10 +2,24 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, cast, func, select, true
+import msgspec
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Text,
+    bindparam,
+    case,
+    cast,
+    func,
+    literal_column,
+    select,
+    text,
+    true,
+)
 from sqlalchemy.orm import InstrumentedAttribute
 
 from benchbook.listings import RunRow
@@ -40,7 +54,8 @@ def _among(column: InstrumentedAttribute[int], ids: Collection[int] | None) -> C
     # Integers written into the statement escape the limit on the number of parameters.
     if ids is None:
         return true()
-    return column.in_(bindparam(None, sorted(ids), expanding=True, literal_execute=True))
+    listed = ", ".join(map(str, sorted(map(int, ids)))) or "NULL"
+    return column.op("IN", is_comparison=True)(literal_column(f"({listed})"))
 
 
 def runs(connection: Connection, ids: Collection[int] | None = None) -> list[RunRow]:
@@ -77,6 +92,22 @@ def failures(
     return dict(found)
 
 
+_STAMP = text(
+    "SELECT count(*), max(id), sum(revision), (SELECT max(id) FROM generations),"
+    " (SELECT max(id) FROM renames), (SELECT max(id) FROM definitions),"
+    " (SELECT count(*) FROM definitions) FROM runs"
+)
+
+
+def stamp(connection: Connection) -> tuple[object, object]:
+    """One that differs whenever the runs or any name does, and one for the definitions.
+
+    A definition's row is replaced, and never updated.
+    """
+    found = tuple(connection.execute(_STAMP).one())
+    return found[:5], found[5:]
+
+
 def benchmarks(connection: Connection) -> dict[int, Benchmark]:
     return {row.id: _benchmark(row) for row in connection.execute(select(t.Benchmark))}
 
@@ -106,18 +137,31 @@ def series(connection: Connection, benchmark_ids: Collection[int]) -> list[Store
 def measurements(
     connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
 ) -> Iterator[Stored]:
-    rows: Iterable[Any] = connection.execute(select(t.Measurement).where(_of(run_ids, series_ids)))
-    for run_id, id, value, data, stated, details, *marks in rows:
+    table, decode = t.Measurement, msgspec.json.decode
+    query = select(
+        *(table.run_id, table.series_id, table.value, table.samples),
+        *(cast(table.stated, Text), cast(table.details, Text)),
+        *(table.version, table.failed, table.intervals, table.scaled_by),
+    )
+    rows = _as_the_driver_gives(connection, query.where(_of(run_ids, series_ids)))
+    for run_id, id, value, data, stated, details, version, failed, intervals, scaled_by in rows:
         if id in series_ids:
-            yield Stored(
-                run_id, id, value, unpack_samples(data), stated or {}, details or {}, *marks
-            )
+            stated, details = decode(stated) if stated else {}, decode(details) if details else {}
+            marks = (version, bool(failed), bool(intervals), scaled_by)
+            yield Stored(run_id, id, value, unpack_samples(data), stated, details, *marks)
+
+
+def _as_the_driver_gives(connection: Connection, query: Executable) -> Sequence[tuple[Any, ...]]:
+    """Several times faster, since no row is wrapped or converted."""
+    with connection.execute(query) as result:
+        rows: Sequence[tuple[Any, ...]] = result.cursor.fetchall()
+    return rows
 
 
 def figures(
     connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
 ) -> Sequence[tuple[Any, ...]]:
-    """Measurements as the driver gives them, which is several times faster. It may give more.
+    """What analysis needs of these measurements, as plain tuples. It may give more.
 
     Each has its run, series, value, packed samples, stated statistics as JSON (if it has no
     samples to speak of), version, and whether it failed, is of intervals and has details.
@@ -128,9 +172,7 @@ def figures(
         *(table.run_id, table.series_id, table.value, table.samples, stated, table.version),
         *(table.failed, table.intervals, table.details.is_not(None)),
     )
-    with connection.execute(query.where(_of(run_ids, series_ids))) as result:
-        rows: Sequence[tuple[Any, ...]] = result.cursor.fetchall()
-    return rows
+    return _as_the_driver_gives(connection, query.where(_of(run_ids, series_ids)))
 
 
 _OF_A_RUN = select(t.Measurement.series_id, t.Measurement.samples, t.Measurement.details).where(

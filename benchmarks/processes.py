@@ -12,7 +12,8 @@ from pathlib import Path
 
 import psutil
 
-SAMPLE_SECONDS = 0.05
+SAMPLE_SECONDS = 0.2
+"""Each sample walks the page tables, and more of them would slow what they measure."""
 MEGABYTE = 1e6
 
 
@@ -62,10 +63,11 @@ def _children_cpu() -> float:
 
 
 def _tree_bytes(root: psutil.Process) -> int:
-    """Resident memory, summed. Pages that processes share count once for each, so it errs high."""
+    """Resident memory, summed. On Linux, a page that several processes share counts once."""
     total = 0
     with suppress(psutil.NoSuchProcess):
         for process in (root, *root.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
-                total += process.memory_info().rss
+                used = process.memory_full_info()
+                total += getattr(used, "pss", used.rss)
     return total

@@ -36,6 +36,7 @@ from benchbook.query.view import Viewer
 from benchbook.records import Note, Problem
 from benchbook.store import notes
 from benchbook.store.database import Database
+from benchbook.store.location import is_meant_as_url
 from benchbook.verdicts import Change, Comparison, NoteRow, Verdict
 
 AnyPath = str | PathLike[str]
@@ -244,12 +245,14 @@ class Book:
         # Only this needs Jinja, so that queries do not wait for it.
         from benchbook.render import build
 
+        if is_meant_as_url(fspath(out)):
+            raise Error("a site goes into a folder; give --out a path, and --db the URL")
         with self._viewer.view(all_definitions or self.config.all_definitions) as view:
             return build(view, self.config, Path(out))
 
     def remove(
         self,
-        *runs: int | str,
+        *runs: RunName,
         branch: str | None = None,
         machine: str | None = None,
         before: str | datetime.date | datetime.timedelta | None = None,
@@ -278,7 +281,7 @@ class Book:
         return upkeep.rename(self._database, self.config, kind, old, new, suite, profiler, dry_run)
 
     def reingest(
-        self, *runs: int | str, dry_run: bool = False, progress: Progress = iter
+        self, *runs: RunName, dry_run: bool = False, progress: Progress = iter
     ) -> IngestReport:
         """Read the kept sources of these runs, or of all, again with today's readers."""
         return upkeep.reingest(self._database, self.config, runs, dry_run, progress)

@@ -50,8 +50,14 @@ def test_a_series_that_has_spiked_needs_a_second_reading():
         ([-5] * 8 + [-4], 1, Outcome.REGRESSION),
         ([0, 1, -1, 0, 2, -2, 1, 0, 2], 1, Outcome.SAME),
         ([10, 10, 12, 12, 12, 12.001], 1, Outcome.REGRESSION),
+        ([5e-324] * 7, 1, Outcome.SAME),
         ([1e308] * 6 + [1.7e308], 1, Outcome.REGRESSION),
     ],
 )
 def test_zeros_negatives_and_exact_counters(values, sign, last):
     assert outcomes(values, sign)[-1] == last
+
+
+def test_a_gain_that_passed_for_noise_does_not_hide_the_next_regression():
+    values = [253, 231, 148, 244, 179, 192, 100, 80, 80, 112, 133, 94, 383, 443, 462, 490]
+    assert Outcome.REGRESSION in outcomes(values)[12:]

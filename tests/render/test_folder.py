@@ -109,3 +109,22 @@ def test_a_folder_with_other_peoples_files_is_refused(book, write, contents):
     assert contents("html") == {"index.html": b"mine"}
     shutil.move("html/index.html", "html/CNAME")
     assert book.build("html").exists()
+
+
+def test_a_run_that_returns_in_another_suite_changes_the_pages_after_it(
+    book, results, configured, contents
+):
+    paths = [results({"a": 1 + number / 100}) for number in range(4)]
+    book.ingest(paths)
+    book.build("html")
+    book.remove(2)
+    book = configured('suite = "s"')
+    book.ingest(paths[1], restore=True)
+    for out in ("html", "clean"):
+        book.build(out)
+    assert contents("html") == contents("clean")
+
+
+def test_a_database_url_is_no_folder(book):
+    with pytest.raises(benchbook.Error, match="give --out a path"):
+        book.build("postgresql://me:secret@host/book")

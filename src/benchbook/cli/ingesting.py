@@ -97,12 +97,13 @@ def amounts(report: "IngestReport") -> str:
 
 def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:
     (path, ids), *others = repeats.items()
-    if others:
-        what = f"{len(repeats):,} files are already stored"
-    else:
-        runs = counted(len(ids), "run") if ids[1:] else f"run {ids[0]}"
-        what = f"{path} is already stored as {runs}"
-    return f"{what}. If the same bytes are a new run, give --commit or --date, or another path."
+    what = f"{len(repeats):,} files are" if others else f"{path} is"
+    runs = counted(len(ids), "run") if ids[1:] else f"run {ids[0]}"
+    said = f"{what} already stored{'' if others else f' as {runs}'}."
+    if any(its[1:] for its in repeats.values()):
+        # A history, or a book, states its own commits.
+        return said
+    return f"{said} If the same bytes are a new run, give --commit or --date, or another path."
 
 
 COMMANDS = (ingest,)

@@ -116,9 +116,8 @@ def load_table(
     positions = {each.id: position for position, each in enumerate(series)}
     totals = {each.id for each in series if each.counter.class_ == "delta"}
     versions: dict[str | None, int] = {}
-    pieces: dict[str, list[NDArray[Any]]] = {
-        name: [np.empty(0, kind)] for name, kind in _COLUMNS.items()
-    }
+    # Growing in place, these need no second copy to be joined.
+    buffers = {name: bytearray() for name in _COLUMNS}
     for rows in filter(None, _batches(view, runs, series)):
         run, ids, value, samples, stated, version, failed, intervals, detailed = zip(
             *rows, strict=True
@@ -134,10 +133,14 @@ def load_table(
         columns = (*coded, values, low, high, count, _coded(versions, version), failed, detailed)
         with np.errstate(over="ignore"):
             for (name, kind), column in zip(_COLUMNS.items(), columns, strict=True):
-                pieces[name].append(np.asarray(column, kind)[np.isfinite(values)])
-    order = np.lexsort((np.concatenate(pieces["run"]), np.concatenate(pieces["series"])))
-    on_main = np.array([config.is_main(run.branch) for run in runs], bool)
-    return Table(runs, series, on_main, *(np.concatenate(pieces.pop(n))[order] for n in _COLUMNS))
+                buffers[name] += np.asarray(column, kind)[np.isfinite(values)].tobytes()
+    order = np.lexsort([np.frombuffer(buffers[name], np.int32) for name in ("run", "series")])
+    ordered: list[Any] = [
+        np.frombuffer(buffers.pop(n), kind)[order] for n, kind in _COLUMNS.items()
+    ]
+    return Table(
+        runs, series, np.array([config.is_main(run.branch) for run in runs], bool), *ordered
+    )
 
 
 def _coded(codes: Mapping[Any, int], keys: Sequence[Any]) -> NDArray[np.int32]:

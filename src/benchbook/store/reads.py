@@ -201,14 +201,21 @@ class SourceFile(NamedTuple):
     path: str
     format: str
     digest: str
+    part: str
+    """With what follows, all else that decided what the file gave to the run."""
+    default_suite: str
+    companions: str
 
 
 def source_files(connection: Connection) -> dict[int, list[SourceFile]]:
     """By the id of their run."""
-    found = defaultdict(list)
-    query = select(t.Part.run_id, t.Source.path, t.Source.format, t.Source.digest).join(t.Source)
-    for run_id, path, format, digest in connection.execute(query).all():
-        found[run_id].append(SourceFile(path, format, digest))
+    found, source = defaultdict(list), t.Source
+    query = select(
+        *(t.Part.run_id, source.path, source.format, source.digest, t.Part.identity),
+        *(func.coalesce(source.default_suite, ""), cast(source.companions, Text)),
+    )
+    for run_id, *fields in _as_the_driver_gives(connection, query.join(source)):
+        found[run_id].append(SourceFile(*fields))
     return {run_id: sorted(files) for run_id, files in found.items()}
 
 

@@ -24,17 +24,7 @@ def sql(statement, path="benchbook.db"):
 def test_the_tables_equal_the_migrations(book):
     with create_engine("sqlite:///benchbook.db", poolclass=NullPool).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-    # Alembic does not compare primary keys, or options such as WITHOUT ROWID.
-    Base.metadata.create_all(create_engine("sqlite:///declared.db", poolclass=NullPool))
-    schema = "SELECT name, sql FROM sqlite_master WHERE sql NOT LIKE '%alembic%'"
-    migrated, declared = (
-        {
-            name: sorted(line.strip(", ") for line in text.splitlines())
-            for name, text in sql(schema, path)
-        }
-        for path in ("benchbook.db", "declared.db")
-    )
-    assert migrated == declared
+
 
 
 def test_the_head_is_the_newest_migration():

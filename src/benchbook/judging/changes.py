@@ -139,7 +139,7 @@ def events(study: Study, found: Iterable[Step]) -> Iterator[Change]:
     """Oldest first."""
     table = study.table
     grouped: dict[str, list[Step]] = {}
-    firsts: list[RunRow] = []
+    firsts: dict[str, list[RunRow]] = {}
     led = set()
     for step in sorted(found, key=lambda each: table.place[each.run]):
         # Series come with the main counter first.
@@ -147,8 +147,9 @@ def events(study: Study, found: Iterable[Step]) -> Iterator[Change]:
         id, run = step.change, table.runs[table.place[step.run]]
         if id not in grouped:
             # Another machine may have given the commit's hash at another length.
-            firsts.append(next((each for each in firsts if share_commit(each, run)), run))
-            id = change_id(firsts[-1])
+            alike = firsts.setdefault(id[:4].lower(), [])
+            alike.append(next((each for each in alike if share_commit(each, run)), run))
+            id = change_id(alike[-1])
         grouped.setdefault(id, []).append(replace(step, change=id, leads=key not in led))
         led.add(key)
     for id, members in grouped.items():

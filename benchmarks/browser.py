@@ -6,11 +6,16 @@ from pathlib import Path
 
 from benchmarks.figures import SkippedError, require
 
-LOAD_END = "performance.getEntriesByType('navigation')[0].loadEventEnd"
+USABLE = """() => {
+    const waiting = {"#history": ".plot svg", "#results, #compare": ".results th button"};
+    const has = (selector) => document.querySelector(selector);
+    return Object.entries(waiting).every(([part, ready]) => !has(part) || has(ready))
+        && performance.now();
+}"""
 
 
 def load_seconds(pages: Iterable[Path]) -> list[float]:
-    """The time to the end of each page's load event, from disk and with nothing cached."""
+    """The time until each has loaded from disk, and its scripts have drawn its chart or table."""
     chromium = shutil.which("chromium")
     if not chromium:
         raise SkippedError("load times need `chromium` on the PATH")
@@ -20,10 +25,11 @@ def load_seconds(pages: Iterable[Path]) -> list[float]:
     seconds = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page()
+        # Starting the tab's process is no part of a page's cost.
+        page.goto(Path(__file__).parent.as_uri())
         for path in pages:
-            with browser.new_context() as context:
-                page = context.new_page()
-                page.goto(path.as_uri(), timeout=0)
-                seconds.append(page.wait_for_function(LOAD_END).json_value() / 1000)
+            page.goto(path.as_uri(), timeout=0)
+            seconds.append(page.wait_for_function(USABLE).json_value() / 1000)
         browser.close()
     return seconds

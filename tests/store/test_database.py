@@ -5,26 +5,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import NullPool, create_engine
 
 import benchbook
 from benchbook.store import upgrade
-from benchbook.store.tables import Base
 
 
 def sql(statement, path="benchbook.db"):
     with closing(sqlite3.connect(path)) as connection, connection:
         return connection.execute(statement).fetchall()
-
-
-@pytest.mark.sqlite_only
-def test_the_tables_equal_the_migrations(book):
-    with create_engine("sqlite:///benchbook.db", poolclass=NullPool).connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-
 
 
 def test_the_head_is_the_newest_migration():

@@ -1,6 +1,8 @@
-from sqlalchemy import NullPool, create_engine, text
+from sqlalchemy import NullPool, create_engine, inspect, text
 
+import benchbook
 from benchbook.store import upgrade
+from benchbook.store.tables import Base
 
 
 def test_a_new_book_has_just_the_schema_that_the_migrations_lead_to():
@@ -12,3 +14,19 @@ def test_a_new_book_has_just_the_schema_that_the_migrations_lead_to():
             return lines, upgrade.revision(connection, "book")
 
     assert schema(upgrade.to_head) == schema(upgrade.migrate)
+
+
+def test_the_migrations_run_on_a_server(postgres_url):
+    with (
+        benchbook.open(postgres_url) as book,
+        book._database.writing() as connection,
+        connection.begin(),
+    ):
+        Base.metadata.drop_all(connection)
+        connection.execute(text("DROP TABLE alembic_version"))
+        upgrade.migrate(connection)
+        assert upgrade.revision(connection, "book") == upgrade.HEAD
+        assert set(inspect(connection).get_table_names()) == {
+            *Base.metadata.tables,
+            "alembic_version",
+        }

@@ -114,15 +114,6 @@ class Run(Struct, frozen=True):
     failures: tuple[Failure, ...] = ()
 
 
-class IdentifiedRun(Struct, frozen=True):
-    """A run with its final labels, ready to store."""
-
-    run: Run
-    identity: str
-    part: str
-    """The identity of what this file gives. It differs from the run's when files are joined."""
-
-
 class Source(Struct, frozen=True):
     """An ingested file, with all that is needed to read it again."""
 

@@ -44,6 +44,7 @@ const benchbook = (() => {
 
   const when = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 16).replace("T", " ");
   const short = (commit) => (commit?.length >= 32 ? commit.slice(0, 8) : commit);
+  const token = (address) => address.replace(/.*\/|\.html$/g, "");
   let book;
 
   /** Every machine and run, the runs in the order of the series. */
@@ -69,6 +70,21 @@ const benchbook = (() => {
     return book;
   }
 
+  /** Give counters a label: the name, with the profiler, or else the unit, if two share it. */
+  async function labelled(counters) {
+    const named = Map.groupBy(counters, (each) => each.name);
+    const all = named.size < counters.length ? (await load("data/contents.js")).counters : [];
+    const owners = new Map(all.map(([, address, profiler]) => [token(address), profiler]));
+    const owner = (counter) => owners.get(counter.token);
+    return counters.map((counter) => {
+      const { name, unit } = counter;
+      const namesakes = named.get(name);
+      const byOwner = new Set(namesakes.map(owner)).size === namesakes.length;
+      const remark = [owner(counter), !byOwner && unit].filter(Boolean).join(", ");
+      return { ...counter, label: remark && namesakes.length > 1 ? `${name} (${remark})` : name };
+    });
+  }
+
   /** A labelled menu of [value, text] pairs. */
   function menu(label, options, chosen, onchange) {
     const items = options.map(([value, text]) =>
@@ -88,7 +104,8 @@ const benchbook = (() => {
     short,
     runs,
     menu,
-    token: (address) => address.replace(/.*\/|\.html$/g, ""),
+    token,
+    labelled,
     provide: (address, content) => provided.set(address, content),
     data: (part = 0) => load(`data/${page.replace(".html", part ? `-${part}` : "")}.js`),
   };

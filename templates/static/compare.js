@@ -7,7 +7,9 @@
   const place = document.querySelector("#compare");
   if (!place) return;
   const { runs, machines } = await benchbook.runs();
+  const LOOK_BACK = 30;
   let turn = 0;
+  let sides;
 
   /** A side is a run's id, or `machine:NAME` for a machine's newest value of each series. */
   function side(name) {
@@ -22,11 +24,14 @@
     return new Map(found.filter((row) => !row.failed).map((row) => [row.key, row]));
   }
 
-  function chooser(key, chosen, both) {
-    const choose = (name) => {
-      state.set({ ...both, [key]: name });
-      render(document.activeElement.getAttribute("aria-label"));
-    };
+  /** The side that stays is written too, or its default would follow the other. */
+  function choose(changes) {
+    state.set(Object.assign(sides, changes));
+    render(document.activeElement.getAttribute("aria-label"));
+  }
+
+  function chooser(key, chosen) {
+    const pick = (name) => choose({ [key]: name });
     const select = (label, options, value, onchange) =>
       make(
         "select",
@@ -51,13 +56,13 @@
         "Machine",
         machines.map(({ name }) => [name, name]),
         chosen.machine,
-        (name) => choose(`machine:${name}`),
+        (name) => pick(`machine:${name}`),
       ),
       select(
         "Run",
         [[`machine:${chosen.machine}`, "The newest value of each series"], ...named],
         chosen.name,
-        choose,
+        pick,
       ),
       chosen.run && make("a", { href: chosen.run.url }, "Open this run"),
     );
@@ -98,14 +103,15 @@
       : "The two sides have no series in common.";
   }
 
-  /** With nothing chosen: the newest run, and the last before it that measured the same. */
+  /** With no A chosen: the last main-branch run that measured the same, at another commit if any. */
   async function before(b) {
+    const [first] = b.runs;
     const earlier = runs
-      .filter((run) => run.machine === b.machine && !run.branch && run.place < b.runs[0]?.place)
-      .slice(-10)
+      .filter((run) => run.machine === b.machine && !run.branch && run.place < first?.place)
       .reverse();
+    const elsewhere = earlier.filter((run) => run.commit !== first.commit);
     const keys = await results(b);
-    for (const run of earlier) {
+    for (const run of [...elsewhere.slice(0, LOOK_BACK), ...earlier.slice(0, LOOK_BACK)]) {
       if ((await benchbook.results(run.id)).some((row) => keys.has(row.key))) return side(run.id);
     }
     return b;
@@ -118,8 +124,10 @@
     const a = side(state.get("a")) ?? (await before(b));
     const rows = joined(...(await Promise.all([results(a), results(b)])));
     if (mine !== turn) return;
-    const both = { a: a.name, b: b.name };
+    sides = { a: a.name, b: b.name };
     const lost = ["a", "b"].filter((key) => state.get(key) && !side(state.get(key)));
+    const onclick = () => choose({ a: sides.b, b: sides.a });
+    const swap = make("button", { type: "button", "aria-label": "Swap A and B", onclick }, "Swap");
     const shown = [
       columns.benchmark,
       columns.counter,
@@ -129,7 +137,7 @@
       columns.verdict("B against its history"),
     ];
     place.replaceChildren(
-      make("div", { class: "sides" }, chooser("a", a, both), chooser("b", b, both)),
+      make("div", { class: "sides" }, chooser("a", a), chooser("b", b)),
       ...lost.map((key) =>
         make(
           "p",
@@ -137,13 +145,13 @@
           `This site has no ${state.get(key)}, so ${key.toUpperCase()} is another run.`,
         ),
       ),
-      make("p", {}, summary(rows)),
-      benchbook.scopes(rows),
+      make("p", {}, a.name === b.name ? "A and B are the same." : [summary(rows), " ", swap]),
+      benchbook.scopes(rows, ["B", "A"]),
       make("h2", {}, "Results"),
       rows.length ? table(rows, shown) : "",
     );
     place.querySelector("table.results")?.classList.add("pairs");
-    if (focused) place.querySelector(`[aria-label="${focused}"]`).focus();
+    if (focused) place.querySelector(`[aria-label="${focused}"]`)?.focus();
     place.setAttribute("aria-busy", false);
   }
 

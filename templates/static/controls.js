@@ -4,6 +4,7 @@
 benchbook.controls = (view, { lines, facets, branches, axis, log, update, download }) => {
   const { make, menu, state } = benchbook;
   const unzoomed = { from: null, to: null };
+  const isZoomed = axis.within.length < axis.runs.length;
 
   /** A click adds or takes away a value. With Alt, or twice, it chooses that one alone. */
   function chips(name, key, values, chosen, mayBeEmpty) {
@@ -35,9 +36,8 @@ benchbook.controls = (view, { lines, facets, branches, axis, log, update, downlo
 
   function baselines() {
     const stepped = new Set(lines.flatMap((line) => line.steps.map(([place]) => place)));
-    const offered = axis.runs.filter(
-      (run) => stepped.has(run.place) || run.id === state.get("baseline"),
-    );
+    const offered = axis.runs.filter((run) => stepped.has(run.place));
+    if (axis.baseline?.id && !offered.includes(axis.baseline)) offered.push(axis.baseline);
     return [
       ["", "nothing"],
       ["first", "the first run"],
@@ -49,18 +49,11 @@ benchbook.controls = (view, { lines, facets, branches, axis, log, update, downlo
   function spans() {
     const counts = [30, 100, 300].filter((count) => count < axis.runs.length);
     const zoom = (count) =>
-      update(count ? { from: axis.x(axis.runs.at(-count)), to: null } : unzoomed);
+      update({ from: Number(count) ? axis.runs.at(-count).id : null, to: null });
     const options = [["", "all runs"], ...counts.map((count) => [count, `the last ${count}`])];
-    const current = counts.find(
-      (count) => String(axis.x(axis.runs.at(-count))) === state.get("from") && !state.get("to"),
-    );
-    if (state.get("from") && !current) options.push(["zoomed", "as zoomed"]);
-    return (
-      options.length > 1 &&
-      menu("Show", options, current ?? (state.get("from") ? "zoomed" : ""), (value) =>
-        zoom(Number(value)),
-      )
-    );
+    const current = counts.find((count) => count === axis.within.length && !state.get("to"));
+    if (isZoomed && !current) options.push(["zoomed", "as zoomed"]);
+    return options.length > 1 && menu("Show", options, current ?? (isZoomed ? "zoomed" : ""), zoom);
   }
 
   const choice = (key) => (value) => update({ [key]: value || null });
@@ -76,7 +69,7 @@ benchbook.controls = (view, { lines, facets, branches, axis, log, update, downlo
       view.counters.length > 1 &&
         menu(
           "Counter",
-          view.counters.map((each) => [each.token, each.name]),
+          view.counters.map((each) => [each.token, each.label]),
           view.counter.token,
           choice("counter"),
         ),
@@ -88,7 +81,7 @@ benchbook.controls = (view, { lines, facets, branches, axis, log, update, downlo
           (scope) => update({ scope }),
         ),
       menu("By", [["", "run"], ["date", "date"], ...across], state.get("x") ?? "", (x) =>
-        update({ [x]: null, x: x || null, ...unzoomed }, x.startsWith("p.")),
+        update({ [x]: null, x: x || null }, x.startsWith("p.")),
       ),
       !view.against &&
         menu("Relative to", baselines(), state.get("baseline") ?? "", choice("baseline")),
@@ -99,7 +92,7 @@ benchbook.controls = (view, { lines, facets, branches, axis, log, update, downlo
         make("input", { type: "checkbox", name: "log", checked: log ? "" : null, onchange: onLog }),
         "Log scale",
       ),
-      state.get("from") &&
+      isZoomed &&
         make(
           "button",
           { type: "button", name: "unzoom", onclick: () => update(unzoomed) },

@@ -12,22 +12,24 @@ benchbook.curves = (() => {
     return line.points.filter(({ run }) => !run.branch || branches.includes(run.branch));
   }
 
-  /** The axis that all of a page's charts share. */
-  function axis(lines) {
+  /** The axis that all of a page's charts share. The URL names runs, which need not be on it. */
+  function axis(lines, everyRun) {
+    const asked = (key) => everyRun.find((run) => run.id === state.get(key));
     const found = new Set(lines.flatMap(shownPoints).map((point) => point.run));
     const runs = [...found].sort((a, b) => a.place - b.place);
     const byDate = state.get("x") === "date";
     const places = new Map(runs.map((run, index) => [run, byDate ? run.order * 1000 : index + 1]));
     const x = (run) => places.get(run);
-    const [first, last] = [x(runs[0]) ?? 0, x(runs.at(-1)) ?? 0];
-    const asked = (key, usual) => Math.min(Math.max(Number(state.get(key) ?? usual), first), last);
-    const [from, to] = [asked("from", first), asked("to", last)];
-    const [start, end] = from < to ? [from, to] : [first, last];
-    const margin = (end - start) * 0.015 || (byDate ? 36e5 : 1);
+    const [from, to] = [asked("from")?.place ?? 0, asked("to")?.place ?? Infinity];
+    const between = runs.filter((run) => run.place >= from && run.place <= to);
+    const within = between.length ? between : runs;
+    const [start, end] = [x(within[0]) ?? 0, x(within.at(-1)) ?? 0];
+    const margin = (end - start) * 0.015 || (byDate ? 36e5 : 0.5);
     const range = [start - margin, end + margin];
-    const within = runs.filter((run) => x(run) >= start && x(run) <= end);
     const ticks = (most) => (byDate ? scales.dates(range, most) : runTicks(within, x, most));
-    return { runs, x, range, ticks };
+    const baseline =
+      asked("baseline") ?? ["first", "last"].find((each) => each === state.get("baseline"));
+    return { runs, within, x, range, ticks, baseline };
   }
 
   function spaced(things, most) {
@@ -35,21 +37,23 @@ benchbook.curves = (() => {
     return things.filter((_, index) => index % every === Math.floor((every - 1) / 2));
   }
 
-  /** Days, unless they would not tell the ticks apart. */
+  /** Days, unless they would not tell the ticks apart. A label is not said twice in a row. */
   function runTicks(runs, x, most) {
     const chosen = spaced(runs, most);
     const day = (run) => when(run.order).slice(0, 10);
-    const finer = (run) => plot.clipped(short(run.commit) ?? when(run.order).slice(5), 14);
-    const name = new Set(chosen.map(day)).size > chosen.length / 2 ? day : finer;
-    return chosen.map((run) => [x(run), name(run)]);
+    const commit = (run) => plot.clipped(short(run.commit) ?? run.name ?? "", 14);
+    const time = (run) => new Date(run.date * 1000).toISOString().slice(11, 19);
+    const tellsApart = (name) => new Set(chosen.map(name)).size > chosen.length / 2;
+    const name = [day, commit, time].find(tellsApart) ?? day;
+    const labels = chosen.map(name);
+    return chosen.map((run, at) => [x(run), labels[at] === labels[at - 1] ? "" : labels[at]]);
   }
 
   /** The value that a line is shown relative to: that of a run, or of the nearest before it. */
-  function baseline(points, runs) {
-    const asked = state.get("baseline");
-    const run = runs.find((each) => each.id === asked);
-    if (asked === "last") return points.at(-1)?.value;
-    return ((run && points.findLast((point) => point.run.place <= run.place)) || points[0])?.value;
+  function valueAt(baseline, points) {
+    if (baseline === "first") return points[0]?.value;
+    if (baseline === "last") return points.at(-1)?.value;
+    return (points.findLast((point) => point.run.place <= baseline.place) ?? points[0])?.value;
   }
 
   function scaleOf(lines) {
@@ -71,12 +75,11 @@ benchbook.curves = (() => {
     ].filter(Boolean);
   }
 
-  function overRuns(lines, label, { runs, x, range, ticks }) {
-    const relative = Boolean(state.get("baseline"));
+  function overRuns(lines, label, { runs, x, range, ticks, baseline }) {
     const [divisor, unit] = scaleOf(lines);
     const curves = lines.flatMap((line) => {
       const branches = Map.groupBy(shownPoints(line), (point) => point.run.branch);
-      const by = relative ? baseline(branches.get(null) ?? line.points, runs) : divisor;
+      const by = baseline ? valueAt(baseline, branches.get(null) ?? line.points) : divisor;
       const steps = new Map(
         line.steps.map(([place, verdict, size, status]) => [place, { verdict, size, status }]),
       );
@@ -109,7 +112,7 @@ benchbook.curves = (() => {
       curves,
       range,
       ticks,
-      unit: relative ? "× baseline" : unit,
+      unit: baseline ? "× baseline" : unit,
       notes: marks(lines, runs, x),
     };
   }

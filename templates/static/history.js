@@ -7,7 +7,11 @@
   const HINT =
     "Drag to zoom. Click a point to open its run, or shift-click to make it the baseline. ▲▼ mark steps.";
   const section = document.querySelector("#history");
-  const model = benchbook.lines(...(await Promise.all([benchbook.data(), benchbook.runs()])));
+  const [family, book] = await Promise.all([benchbook.data(), benchbook.runs()]);
+  const model = benchbook.lines(
+    { ...family, counters: await benchbook.labelled(family.counters) },
+    book,
+  );
   const [controls, plots] = [make("div"), make("div", { class: "plots" })];
   let turn = 0;
 
@@ -43,9 +47,16 @@
     make("a", { href, download: `${benchbook.token(benchbook.page)}.csv` }).click();
   }
 
-  const onpick = (run, event) =>
-    event.shiftKey ? update({ baseline: run.id }) : location.assign(run.url);
-  const onzoom = (from, to) => update({ from: from.toFixed(1), to: to.toFixed(1) });
+  function onpick(run, event) {
+    if (event.shiftKey) update({ baseline: run.id });
+    else if (event.ctrlKey || event.metaKey) open(run.url);
+    else location.assign(run.url);
+  }
+
+  function zoom({ runs, x }, from, to) {
+    const inside = runs.filter((run) => x(run) >= from && x(run) <= to);
+    if (inside.length > 1) update({ from: inside[0].id, to: inside.at(-1).id });
+  }
 
   function figure(view, counter, axis) {
     const lines = view.of(counter);
@@ -56,13 +67,13 @@
     const caption = make(
       "figcaption",
       {},
-      make("a", { href: `${root}counters/${counter.token}.html` }, counter.name),
+      make("a", { href: `${root}counters/${counter.token}.html` }, counter.label),
       lines[0].better !== "unknown" && make("small", {}, `${lines[0].better} is better`),
     );
-    const events = { onpick, onzoom: !view.against && onzoom };
+    const events = { onpick, onzoom: !view.against && ((from, to) => zoom(axis, from, to)) };
     const element = benchbook.interactive(
-      `History of ${counter.name}`,
-      { ...chart, log: isLog(lines) },
+      `History of ${counter.label}`,
+      { ...chart, log: isLog(lines, axis) },
       events,
     );
     if (counter !== view.counter) return make("figure", {}, caption, element);
@@ -72,17 +83,31 @@
       "figure",
       {},
       caption,
-      legend,
       element,
+      legend,
       !view.against && make("p", { class: "why" }, HINT),
     );
   }
 
   /** Unless the URL says, lines that lie far apart get a log scale, or they would flatten each other. */
-  function isLog(lines) {
+  function isLog(lines, { baseline }) {
     const values = lines.map((line) => line.latest);
     const apart = Math.min(...values) > 0 && Math.max(...values) > 10 * Math.min(...values);
-    return state.get("y") ? state.get("y") === "log" : apart && !state.get("baseline");
+    return state.get("y") ? state.get("y") === "log" : apart && !baseline;
+  }
+
+  /** Everything is made anew, so the focus goes to its like, or to whatever took its place. */
+  function keepFocus() {
+    const stops = () => [...section.querySelectorAll("a, button, input, select, .plot")];
+    const { activeElement: old } = document;
+    const position = stops().indexOf(old);
+    return () => {
+      if (position < 0) return;
+      const like = stops().find((each) =>
+        old.name ? each.name === old.name : each.ariaLabel && each.ariaLabel === old.ariaLabel,
+      );
+      (like ?? stops()[position])?.focus({ preventScroll: true });
+    };
   }
 
   async function render() {
@@ -101,20 +126,19 @@
     // A benchmark that has only run on a branch would show nothing.
     if (branches.length && !branches.includes(null) && !state.get("branch"))
       state.set({ branch: branches[0] });
-    const axis = curves.axis(lines);
-    const focused = controls.contains(document.activeElement) && document.activeElement.name;
+    const axis = curves.axis(lines, book.runs);
+    const refocus = keepFocus();
     controls.replaceChildren(
       ...benchbook.controls(view, {
         lines,
         axis,
         update,
         facets: model.facets,
-        log: isLog(view.of(view.counter)),
+        log: isLog(view.of(view.counter), axis),
         branches: branches.filter(Boolean),
         download: () => download(view),
       }),
     );
-    [...controls.querySelectorAll("[name]")].find((each) => each.name === focused)?.focus();
     const onclick = () => update({ counters: "all" });
     const more = make(
       "p",
@@ -124,6 +148,7 @@
     plots.replaceChildren(...shown.map((counter) => figure(view, counter, axis)));
     if (counters.length > shown.length) plots.append(more);
     if (!counters.length) plots.append("Nothing was measured with these choices.");
+    refocus();
     section.setAttribute("aria-busy", false);
   }
 

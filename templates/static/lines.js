@@ -47,63 +47,59 @@ benchbook.lines = (family, { runs, machines }) => {
     };
   });
 
+  const scopes = unique(all.map((line) => line.scope)).sort((a, b) => Boolean(a) - Boolean(b));
+  const isAnchored = (line) => `#${line.member.anchor}` === location.hash;
+  const isOfAskedCounter = (line) => line.counter.token === state.get("counter");
+
+  /** Those that pass a test, or all of them if none does. */
+  function preferring(lines, test) {
+    const passing = lines.filter(test);
+    return passing.length ? passing : lines;
+  }
+
+  /** The scope asked for, or else the whole, unless the counter asked for has only parts. */
+  function chosenScope() {
+    if (scopes.includes(state.get("scope"))) return state.get("scope");
+    return preferring(preferring(all, isOfAskedCounter), (line) => !line.scope)[0].scope;
+  }
+
   /** With nothing asked for, those still measured, and few enough to tell apart. */
   function usual(facet, lines, others) {
-    const anchored = lines.filter((line) => `#${line.member.anchor}` === location.hash);
-    const pool = anchored.length ? anchored : lines;
-    const current = pool.filter((line) => !line.retired);
-    const values = unique((current.length ? current : pool).map(facet.of));
-    return values.slice(0, Math.max(Math.floor(AT_FIRST / others), 1));
+    const current = preferring(preferring(lines, isAnchored), (line) => !line.retired);
+    return unique(current.map(facet.of)).slice(0, Math.max(Math.floor(AT_FIRST / others), 1));
+  }
+
+  /** Each facet's values and the chosen ones. Machines go first, and parameters get the room left. */
+  function choose(inScope, counter, against) {
+    const choices = new Map();
+    let lines = inScope.filter((line) => line.counter === counter);
+    let curves = 1;
+    for (const facet of facets.toReversed()) {
+      const values = unique(inScope.map(facet.of));
+      let chosen = state.all(facet.key).filter((value) => values.includes(value));
+      if (!chosen.length) chosen = facet === against ? values : usual(facet, lines, curves);
+      if (facet !== against) curves *= chosen.length || 1;
+      lines = lines.filter((line) => chosen.includes(facet.of(line)));
+      choices.set(facet, { values, chosen });
+    }
+    return choices;
   }
 
   /** What the URL says, with a default for all that it leaves out or gets wrong. */
   function view() {
-    const anchored = all.filter((line) => `#${line.member.anchor}` === location.hash);
-    const asked = all.filter((line) => line.counter.token === state.get("counter"));
-    const scopes = unique(["", ...all.map((line) => line.scope)]).filter((each) =>
-      all.some((line) => line.scope === each),
-    );
-    const offered = (asked.length ? asked : all).map((line) => line.scope);
-    const scope = [state.get("scope"), "", offered[0]].find((each) =>
-      (each === state.get("scope") ? scopes : offered).includes(each),
-    );
+    const scope = chosenScope();
     const inScope = all.filter((line) => line.scope === scope);
-    const counters = family.counters.filter((each) =>
-      inScope.some((line) => line.counter === each),
-    );
-    const counter =
-      counters.find((each) => each.token === state.get("counter")) ??
-      counters.find((each) => anchored.some((line) => line.counter === each)) ??
-      counters[0];
-    const against = facets.find(
-      (facet) => facet.key === state.get("x") && facet.key.startsWith("p."),
-    );
-    let lines = inScope.filter((line) => line.counter === counter);
-    let count = 1;
-    const choices = new Map();
-    for (const facet of facets.toReversed()) {
-      const values = unique(inScope.map(facet.of));
-      let chosen = state.all(facet.key).filter((value) => values.includes(value));
-      if (!chosen.length) chosen = facet === against ? values : usual(facet, lines, count);
-      if (facet !== against) count *= chosen.length || 1;
-      lines = lines.filter((line) => chosen.includes(facet.of(line)));
-      choices.set(facet, { values, chosen });
-    }
-    const passing = inScope.filter((line) =>
-      facets.every((facet) => choices.get(facet).chosen.includes(facet.of(line))),
-    );
-    const of = (wanted) =>
-      passing.filter((line) => line.counter === wanted).slice(0, against ? Infinity : MOST);
-    return {
-      scope,
-      scopes,
-      counter,
-      counters,
-      against,
-      choices,
-      of,
-      hidden: lines.length - of(counter).length,
-    };
+    const countersOf = (lines) =>
+      family.counters.filter((each) => lines.some((line) => line.counter === each));
+    const [counter] = countersOf(preferring(preferring(inScope, isOfAskedCounter), isAnchored));
+    const against = facets.find(({ key }) => key === state.get("x") && key.startsWith("p."));
+    const choices = choose(inScope, counter, against);
+    const isChosen = (line) =>
+      [...choices].every(([facet, { chosen }]) => chosen.includes(facet.of(line)));
+    const passing = Map.groupBy(inScope.filter(isChosen), (line) => line.counter);
+    const of = (wanted) => (passing.get(wanted) ?? []).slice(0, against ? Infinity : MOST);
+    const hidden = (passing.get(counter)?.length ?? 0) - of(counter).length;
+    return { scope, scopes, counter, counters: countersOf(inScope), against, choices, of, hidden };
   }
 
   function points(content) {

@@ -41,7 +41,7 @@ benchbook.plot = (() => {
     });
   }
 
-  function layers(curve, { x, y, range }) {
+  function layers(curve, { x, y, range, isAlone }) {
     const at = (point, value = point.y) => `${x(point.x).toFixed(1)} ${y(value).toFixed(1)}`;
     // One more on each side lets the line run to the edges.
     const first = Math.max(curve.points.findIndex((point) => point.x >= range[0]) - 1, 0);
@@ -55,8 +55,10 @@ benchbook.plot = (() => {
     const edge = (side) => (point) =>
       at(point, Number.isFinite(y(point[side])) ? point[side] : point.y);
     const outline = [...points.map(edge("high")), ...points.toReversed().map(edge("low"))];
-    const every = points.length > MARKED_UP_TO ? Math.ceil(points.length / 8) : 1;
-    const marked = points.filter((point, index) => index % every === 0 || point.fresh);
+    // A dense line has a few marks to tell it from others. Alone, they would seem to mean something.
+    const isMarked = (index) =>
+      points.length <= MARKED_UP_TO || (!isAlone && index % Math.ceil(points.length / 8) === 0);
+    const marked = points.filter((point, index) => isMarked(index) || point.fresh);
     const triangle = ({ step, ...point }) =>
       make("path", {
         class: `step ${step.verdict}`,
@@ -109,7 +111,9 @@ benchbook.plot = (() => {
       scales.scale(range, [left, right], logX),
       scales.scale(heights, [bottom, top], log),
     ];
-    const drawn = curves.map((curve) => layers(curve, { x, y, range }));
+    const drawn = curves.map((curve) =>
+      layers(curve, { x, y, range, isAlone: curves.length === 1 }),
+    );
     const text = (kind, across, down, anchor, words) =>
       make("text", { class: kind, x: across, y: down, "text-anchor": anchor }, words);
     const tick = ([value, label]) => [

@@ -5,7 +5,17 @@ benchbook.interactive = (name, chart, { onpick, onzoom }) => {
   const { make, plot } = benchbook;
   const REACH = 40;
   const LEAST_DRAG = 8;
-  const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, 1], ArrowRight: [0, -1] };
+  // How far a key goes across the curves, and back along one.
+  const MOVES = {
+    ArrowUp: [-1, 0],
+    ArrowDown: [1, 0],
+    ArrowLeft: [0, 1],
+    ArrowRight: [0, -1],
+    PageUp: [0, 20],
+    PageDown: [0, -20],
+    Home: [0, Infinity],
+    End: [0, -Infinity],
+  };
   const canvas = make("div");
   const [ring, shade] = ["ring", "shade"].map((kind) => make("div", { class: kind, hidden: "" }));
   const tip = make("div", { class: "tip", role: "status" });
@@ -72,9 +82,9 @@ benchbook.interactive = (name, chart, { onpick, onzoom }) => {
     const curves = drawn.seen.filter((points) => points.length);
     if (event.key === "Enter" && shown?.run) onpick(shown.run, event);
     if (event.key === "Escape") show();
-    if (!(event.key in ARROWS) || !curves.length) return;
+    if (!(event.key in MOVES) || event.altKey || event.metaKey || !curves.length) return;
     event.preventDefault();
-    const [across, along] = ARROWS[event.key];
+    const [across, along] = MOVES[event.key];
     curve = (curve + across + curves.length) % curves.length;
     back = Math.min(Math.max(back + along, 0), curves[curve].length - 1);
     show(curves[curve].at(-1 - back));

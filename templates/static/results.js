@@ -2,7 +2,7 @@
 "use strict";
 
 benchbook.results = async (id) => {
-  const { load, unpack, root } = benchbook;
+  const { load, unpack, root, token } = benchbook;
   const run = await load(`data/runs/${id}.js`);
   const layout = await load(run.layout);
   const [value, previous, spread, count, verdict, sampleCounts, samples] = [
@@ -14,19 +14,26 @@ benchbook.results = async (id) => {
     "sampleCounts",
     "samples",
   ].map((key) => unpack(run[key]));
+  const counters = await benchbook.labelled(
+    layout.counters.map(([name, unit, address]) => ({
+      name,
+      unit,
+      address,
+      token: token(address),
+    })),
+  );
+  const hasSuites = new Set(layout.benchmarks.map(([, suite]) => suite)).size > 1;
   const failed = new Set(run.failed);
   let taken = 0;
   return layout.series.map(([member, measure, scope, better], row) => {
     const [benchmark, suite, benchmarkAddress] = layout.benchmarks[member];
-    const [counter, unit, counterAddress] = layout.counters[measure];
+    const { label: counter, unit, address: counterAddress } = counters[measure];
     const [page, anchor] = benchmarkAddress.split("#");
-    const view = new URLSearchParams({
-      counter: benchbook.token(counterAddress),
-      scope: scope.join("/"),
-    });
+    const view = new URLSearchParams({ counter: token(counterAddress), scope: scope.join("/") });
     return {
       benchmark,
       suite,
+      remark: hasSuites ? suite : "",
       counter,
       unit,
       scope,

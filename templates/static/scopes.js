@@ -1,7 +1,7 @@
 // The scopes of one benchmark and counter: an icicle chart coloured by change, and a tree.
 "use strict";
 
-benchbook.scopes = (results) => {
+benchbook.scopes = (results, [now, then] = ["Value", "Before"]) => {
   const { make, menu, state, units } = benchbook;
   const ROW = 28;
   const THINNEST = 0.002;
@@ -148,9 +148,7 @@ benchbook.scopes = (results) => {
     }
 
     fill();
-    const titles = ["Value", "Share", "Before", "Change"].map((title) =>
-      make("th", { class: "n" }, title),
-    );
+    const titles = [now, "Share", then, "Change"].map((title) => make("th", { class: "n" }, title));
     return make(
       "div",
       { class: "table" },
@@ -167,7 +165,7 @@ benchbook.scopes = (results) => {
     ...Map.groupBy(results, (row) => JSON.stringify(JSON.parse(row.key).slice(0, 2))).values(),
   ].filter((rows) => rows.some((row) => row.scope.length));
   if (!groups.length) return "";
-  const title = ([row]) => `${row.benchmark}: ${row.counter}`;
+  const title = ([row]) => `${row.benchmark}${row.remark && ` (${row.remark})`}: ${row.counter}`;
   const content = make("div");
 
   function show() {
@@ -177,7 +175,7 @@ benchbook.scopes = (results) => {
     const legend = make(
       "p",
       { class: "legend" },
-      "Width is size. Red is worse than before and green better, by a plain ratio.",
+      "Width is size. Red is worse and green better, by a plain ratio. Choose a box to zoom in.",
     );
     content.replaceChildren(
       ...(addsUp ? [icicle(top), legend] : []),

@@ -21,7 +21,7 @@ benchbook.table = (() => {
       key: (row) => row.name,
       cell: (row) => [
         make("a", { href: row.url }, row.name),
-        row.suite && [" ", make("span", { class: "quiet" }, row.suite)],
+        row.remark && [" ", make("span", { class: "quiet" }, row.remark)],
       ],
     },
     counter: {
@@ -66,7 +66,13 @@ benchbook.table = (() => {
   function table(rows, shown) {
     const [head, body, status] = [make("tr"), make("tbody"), make("span", { role: "status" })];
     let limit = AT_A_TIME;
-    const more = make("button", { type: "button", onclick: () => fill(limit * 5) }, "Show more");
+    const more = make("button", { type: "button", onclick: extend }, "Show more");
+
+    function extend() {
+      const seen = limit;
+      fill(limit * 5);
+      body.rows[seen].querySelector("a").focus();
+    }
 
     function fill(most = AT_A_TIME) {
       limit = most;
@@ -78,15 +84,9 @@ benchbook.table = (() => {
       const listed = (
         by ? sorted(passing, by.key, order.startsWith("-") ? -1 : 1) : largestFirst(passing)
       ).slice(0, limit);
+      const cells = (row) => shown.map((column) => make("td", {}, column.cell(row)));
       body.replaceChildren();
-      for (const row of listed)
-        body.append(
-          make(
-            "tr",
-            {},
-            shown.map((column) => make("td", {}, column.cell(row))),
-          ),
-        );
+      for (const row of listed) body.append(make("tr", {}, cells(row)));
       shown.forEach((column, index) => {
         if (column === by)
           head.children[index].setAttribute(
@@ -95,7 +95,8 @@ benchbook.table = (() => {
           );
         else head.children[index].removeAttribute("aria-sort");
       });
-      status.textContent = `${listed.length} of ${passing.length}${by ? "" : ", the largest moves first"}`;
+      const tally = `${listed.length} of ${passing.length}${by ? "" : ", the largest moves first"}`;
+      status.textContent = passing.length ? tally : "Nothing matches";
       more.hidden = listed.length === passing.length;
     }
 

@@ -5,10 +5,9 @@
   const { make, root, page } = benchbook;
   const MOST = 200;
 
-  function link(name, address, remark) {
-    const title = remark ? `${name} (${remark})` : name;
+  function link(name, address) {
     const current = address === page ? "page" : null;
-    return make("a", { href: root + address, title, "aria-current": current }, name);
+    return make("a", { href: root + address, "aria-current": current }, name);
   }
 
   /** Give an item a button that shows its children, which are made when first wanted. */
@@ -25,8 +24,8 @@
     show(open);
   }
 
-  function entry([name, address, remark, members]) {
-    const item = make("li", {}, link(name, address, remark));
+  function entry([name, address, remark, members], isShared) {
+    const item = make("li", {}, link(isShared && remark ? `${name} (${remark})` : name, address));
     const children = () =>
       members
         .slice(0, MOST)
@@ -40,7 +39,8 @@
     const shown = all.length > MOST ? all.slice(start, start + MOST) : all;
     const rest =
       all.length > MOST && make("li", {}, link(`All ${all.length}…`, `${section}/index.html`));
-    return [...shown.map(entry), rest];
+    const named = Map.groupBy(all, ([name]) => name);
+    return [...shown.map((each) => entry(each, named.get(each[0]).length > 1)), rest];
   }
 
   const contents = await benchbook.load("data/contents.js");
@@ -54,7 +54,6 @@
       page.startsWith(section),
     );
   }
-  const list = document.querySelector("#tree > ul");
-  const here = list.querySelector("ul ul [aria-current]")?.getBoundingClientRect();
-  if (here?.bottom > innerHeight) list.scrollTop = here.top - innerHeight / 2;
+  const here = document.querySelector("#tree ul ul [aria-current]")?.parentElement;
+  here?.parentElement.scrollTo(0, here.offsetTop - here.parentElement.clientHeight / 2);
 })();

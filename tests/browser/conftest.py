@@ -18,6 +18,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# The next test must not inherit a page's theme, its requests, or the errors of stopping them.
+LEAVE = "localStorage.clear(); onunhandledrejection = () => false; window.stop()"
 NAMES = [
     "</script><img src=x onerror=alert(1)>",
     "vec<float>",
@@ -166,8 +168,7 @@ def visit(tab, sites, home):
             page.emulate_media(color_scheme=theme)
             [path] = (sites / site).glob(glob)
             page.goto(f"{home}{path.relative_to(sites).as_posix()}{query}")
-            # The next test's server must not inherit this page's requests, nor its theme.
-            leaving.callback(page.evaluate, "localStorage.clear(), window.stop()")
+            leaving.callback(page.evaluate, LEAVE)
             return page
 
         yield visit

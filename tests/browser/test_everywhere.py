@@ -5,7 +5,7 @@ import pytest
 expect = pytest.importorskip("playwright.sync_api").expect
 
 from_disk = pytest.mark.parametrize("home", ["file"], indirect=True)
-PHONE = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
+PHONE = {"width": 390, "theme": "dark"}
 
 
 def settled(page):
@@ -28,7 +28,9 @@ def tour(page, sites, site, globs):
 
 
 def overflows(page):
-    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
+    """Whether the page or one of its tables scrolls sideways."""
+    wider = "all => all.some((each) => each.scrollWidth > each.clientWidth)"
+    return page.locator("html, .table:has(table)").evaluate_all(wider)
 
 
 def test_search_finds_each_kind_by_keyboard(visit):
@@ -48,7 +50,7 @@ def test_search_finds_each_kind_by_keyboard(visit):
 
 
 def test_the_tree_the_breadcrumbs_and_the_theme(visit):
-    page = visit("index.html", color_scheme="light")
+    page = visit("index.html")
     page.get_by_role("button", name="Switch between light and dark").click()
     page.get_by_role("button", name="List of counters").click()
     page.locator("#tree").get_by_role("link", name="misses").click()

@@ -72,8 +72,10 @@ def test_the_view_is_kept_in_the_url_and_lines_keep_their_colours(visit):
     assert gap == pytest.approx(12 * day, 0.05)
 
 
+@pytest.mark.parametrize("home", ["file"], indirect=True)
 def test_on_a_log_scale_equal_ratios_are_equal_heights(visit):
-    page = visit(GEMM, "?machine=pi5")
+    page = visit(GEMM, "?machine=pi5&baseline=gone&from=gone&counter=gone&scope=gone")
+    assert texts(page, ".unit") == ["ms"]
     page.get_by_label("Log scale").check()
     page.reload()
     small, large = (point(page, 0, curve)[1] - point(page, 21, curve)[1] for curve in (0, 1))
@@ -92,8 +94,12 @@ def test_zooming_moves_every_counters_chart(visit):
     assert texts(page, "text.x") == texts(page, "text.x", 1) != whole
     assert all("2025-02-05" <= day <= "2025-02-15" for day in texts(page, "text.x"))
     assert all(950 < float(level) < 970 for level in texts(page, "text.y"))
-    page.get_by_role("button", name="Reset zoom").click()
+    page.get_by_role("button", name="pi4").click()
+    assert all("2025-02-05" <= day <= "2025-02-15" for day in texts(page, "text.x"))
+    page.get_by_role("button", name="pi4").click()
+    page.get_by_role("button", name="Reset zoom").press("Enter")
     assert texts(page, "text.x") == whole
+    expect(page.get_by_role("button", name="Download CSV")).to_be_focused()
 
 
 def test_plotting_against_a_parameter_and_downloading(visit):
@@ -116,8 +122,11 @@ def test_the_keyboard_reads_points_and_opens_a_run(visit):
     for key in ("ArrowDown", "ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator(".tip").first).to_contain_text("size=128c0ffee38")
-    page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_contain_text("c0ffee38")
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".unit").first).to_contain_text("baseline")
+    for key in ("Home", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("h1")).to_contain_text("c0ffee00")
 
 
 def test_two_clicks_lead_from_the_overview_to_the_series_that_changed(visit):
@@ -129,6 +138,6 @@ def test_two_clicks_lead_from_the_overview_to_the_series_that_changed(visit):
 
 
 def test_without_scripts_there_is_a_chart_and_a_table(visit):
-    page = visit(GEMM, java_script_enabled=False)
+    page = visit(GEMM, scripts=False)
     expect(page.locator("svg.chart")).to_have_count(2)
     expect(page.locator("table").last).to_contain_text("1.92 ms")

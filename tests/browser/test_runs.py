@@ -35,6 +35,7 @@ def test_all_results_sort_and_filter(visit):
 def test_samples_and_scopes(visit):
     page = open_run(visit, "c0ffee20 pi5")
     assert column(page, 7)[0].startswith("+50")
+    assert set(column(page, 2)) == {"time (Clock)", "time (custom)", "misses"}
     page.locator("button.strip").first.click()
     expect(page.locator(".results .why").first).to_contain_text("median")
     tree, icicle = page.locator(".outline"), page.locator(".icicle")
@@ -62,8 +63,11 @@ def test_any_two_runs_or_machines_compare(visit):
     page.get_by_label("Run of A").select_option(label="2025-01-01 00:00 · c0ffee00 Step 0")
     expect(page.locator(".outline")).to_contain_text("+50.0%")
     assert (column(page, 5), column(page, 6)) == (["-25.0%"] * 2, ["open"] * 2)
+    page.get_by_role("button", name="Swap").click()
+    expect(page.locator(".results")).to_contain_text("+33.3%")
 
 
+@pytest.mark.parametrize("home", ["file"], indirect=True)
 def test_scripts_word_figures_as_python_does(visit):
     page = visit("compare.html")
     figures = [0, 3, -0.5, 1.234e-7, 999.7, 12_345, 3.21e9, 0.0999]

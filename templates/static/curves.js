@@ -37,7 +37,7 @@ benchbook.curves = (() => {
     return things.filter((_, index) => index % every === Math.floor((every - 1) / 2));
   }
 
-  /** Days, unless they would not tell the ticks apart. A label is not said twice in a row. */
+  /** Days, unless they would not tell the ticks apart. A tick is at the first run with its label. */
   function runTicks(runs, x, most) {
     const chosen = spaced(runs, most);
     const day = (run) => when(run.order).slice(0, 10);
@@ -45,8 +45,12 @@ benchbook.curves = (() => {
     const time = (run) => new Date(run.date * 1000).toISOString().slice(11, 19);
     const tellsApart = (name) => new Set(chosen.map(name)).size > chosen.length / 2;
     const name = [day, commit, time].find(tellsApart) ?? day;
-    const labels = chosen.map(name);
-    return chosen.map((run, at) => [x(run), labels[at] === labels[at - 1] ? "" : labels[at]]);
+    const gap = (x(runs.at(-1)) - x(runs[0])) / most;
+    const ticks = [];
+    for (const [label, [run]] of Map.groupBy(runs, name)) {
+      if (!ticks.length || x(run) - ticks.at(-1)[0] >= gap) ticks.push([x(run), label]);
+    }
+    return ticks;
   }
 
   /** The value that a line is shown relative to: that of a run, or of the nearest before it. */

@@ -18,8 +18,6 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# The next test must not inherit a page's theme, its requests, or the errors of stopping them.
-LEAVE = "localStorage.clear(); onunhandledrejection = () => false; window.stop()"
 NAMES = [
     "</script><img src=x onerror=alert(1)>",
     "vec<float>",
@@ -151,7 +149,7 @@ def tab(browser):
 @pytest.fixture
 def visit(tab, sites, home):
     """Open the one page of a site that a glob names."""
-    faults = []
+    faults, visited = [], set()
     with ExitStack() as leaving:
 
         def visit(glob, query="", site="perf", width=1280, theme="light", scripts=True):
@@ -168,10 +166,14 @@ def visit(tab, sites, home):
             page.emulate_media(color_scheme=theme)
             [path] = (sites / site).glob(glob)
             page.goto(f"{home}{path.relative_to(sites).as_posix()}{query}")
-            leaving.callback(page.evaluate, LEAVE)
+            visited.add(page)
             return page
 
         yield visit
+    # The next test must inherit neither a page's theme nor its requests.
+    for page in visited:
+        page.evaluate("localStorage.clear()")
+        page.goto("about:blank")
     assert faults == []
 
 

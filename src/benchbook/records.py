@@ -18,6 +18,8 @@ from benchbook.units import Unit
 
 Better = Literal["lower", "higher", "unknown"]
 Scope = tuple[str, ...]
+WITHIN = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
+"""What joins a scope's parts for people, since names hold slashes."""
 
 
 class Profiler(Struct, frozen=True):

@@ -8,7 +8,7 @@ from statistics import geometric_mean
 from typing import Literal
 
 from benchbook.listings import Listing, RunRow
-from benchbook.records import Better, Scope
+from benchbook.records import WITHIN, Better, Scope
 from benchbook.units import format_change, format_value
 
 Direction = Literal["worse", "better", "different"]
@@ -85,9 +85,7 @@ class Move:
 
     @property
     def name(self) -> str:
-        return " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ".join(
-            [self.benchmark, *self.scope]
-        )
+        return WITHIN.join([self.benchmark, *self.scope])
 
     @property
     def counter_key(self) -> tuple[str, str, str, str]:
@@ -219,6 +217,8 @@ class Judgement(Move):
     budget: float | None = None
     is_open: bool = False
     """An earlier regression of this series is neither reverted nor accepted."""
+    is_back: bool = False
+    """This reading undoes it, but the series is noisy, so it takes a second to close it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ benchbook.results = async (id) => {
     const [benchmark, suite, benchmarkAddress] = layout.benchmarks[member];
     const { label: counter, unit, address: counterAddress } = counters[measure];
     const [page, anchor] = benchmarkAddress.split("#");
-    const view = new URLSearchParams({ counter: token(counterAddress), scope: scope.join("/") });
+    const view = new URLSearchParams({ counter: token(counterAddress), scope: scope.join(" › ") });
     return {
       benchmark,
       suite,

@@ -54,7 +54,8 @@ benchbook.units = (() => {
     if (!before) return "from 0";
     const share = (after - before) / Math.abs(before);
     if (share > 1 && before > 0) return `×${Number((after / before).toPrecision(3))}`;
-    const places = Math.min(Math.max(-Math.floor(Math.log10(Math.abs(share * 100))), 1), 9);
+    const needed = -Math.floor(Math.log10(Math.abs(share * 100)));
+    const places = Math.abs(share) < 0.0005 ? Math.min(needed, 9) : 1;
     return `${share > 0 ? "+" : ""}${(share * 100).toFixed(places)}%`;
   }
 

@@ -54,6 +54,13 @@ def test_one_odd_reading_on_a_noisy_series_is_a_suspect_until_a_second(book, rou
     assert book.check().regressions[0].since == commit(32)[:10]
 
 
+def test_on_a_noisy_series_a_revert_takes_two_readings(book, rough, add):
+    add(3, 3, 3, 1)
+    assert (word(book), book.check().open[0].is_back) == (("open", False), True)
+    add(1)
+    assert book.check().open == []
+
+
 def test_repeats_of_a_commit_confirm_each_other(book, rough, add):
     add(3, 3.1, 2.9, commit="abcdef12")
     assert word(book) == word(book, "abcdef12") == ("regression", True)

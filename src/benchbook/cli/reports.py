@@ -84,7 +84,7 @@ def print_verdict(verdict: Verdict, format: str) -> None:
         "value>": lambda row: row.readable(row.after),
         "change>": lambda row: row.size,
         "budget>": lambda row: row.readable(row.budget),
-        "since": lambda row: row.since,
+        "since": lambda row: f"{row.since}; back once" if row.is_back else row.since,
         "what moved with it": lambda row: row.explanation,
     }
     for finding, title in _SECTIONS.items():

@@ -16,7 +16,7 @@ from benchbook.analysis.statistics import median
 from benchbook.listings import RunRow
 from benchbook.query.series import Series
 from benchbook.query.table import Rows, Table
-from benchbook.records import Scope
+from benchbook.records import WITHIN, Scope
 from benchbook.verdicts import Evidence
 
 _MOST = 3
@@ -106,7 +106,7 @@ def _parts(own: Series, inside: Sequence[_Pair]) -> list[_Pair]:
 
 
 def _name(scope: Scope) -> str:
-    return " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ".join(scope)
+    return WITHIN.join(scope)
 
 
 def _counters(table: Table, pairs: Sequence[_Pair]) -> Iterator[Evidence]:

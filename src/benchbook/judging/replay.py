@@ -38,6 +38,7 @@ class Reading(NamedTuple):
     is_open: bool = False
     lasts: bool = False
     """It confirms a regression of the main branch, which no later reading has undone."""
+    is_back: bool = False
 
 
 @dataclass(slots=True)
@@ -79,22 +80,17 @@ class Replay:
             verdict, start = "accepted" if own in self.accepted else verdict, own.start
             lasts = own.closed is None
         elif earlier and outcome is not Outcome.SUSPECT:
-            return self.as_open(row, earlier)
+            return self.as_open(row, self.values[position], earlier)
         before, after = self.before(start, bar), self.history[start : position + 1]
         return Reading(
             row, verdict, bar.level if bar else None, before, after, bool(earlier), lasts
         )
 
-    def as_open(self, row: int, regression: Regression) -> Reading:
+    def as_open(self, row: int, value: float, regression: Regression) -> Reading:
+        bar, before = regression.bar, self.before(regression.start, regression.bar)
         after = self.history[regression.start : regression.confirmed + 1]
-        return Reading(
-            row,
-            "open",
-            regression.bar.level,
-            self.before(regression.start, regression.bar),
-            after,
-            True,
-        )
+        is_back = regression.is_undone_by(value)
+        return Reading(row, "open", bar.level, before, after, is_open=True, is_back=is_back)
 
 
 def tolerance(study: Study, index: int) -> Tolerance | None:
@@ -168,7 +164,7 @@ def beside(
         flagged = outcome in (Outcome.SUSPECT, Outcome.REGRESSION)
         streak = [*streak, row] if flagged else []
         if inherited and not flagged:
-            yield main.as_open(row, inherited)
+            yield main.as_open(row, value, inherited)
         else:
             before, after = main.before(position, bar), np.array(streak or [row])
             yield Reading(
@@ -193,7 +189,7 @@ def with_budget(study: Study, reading: Reading) -> Reading:
 
 
 def judgement(study: Study, reading: Reading) -> Judgement:
-    table, (row, verdict, level, before, after, is_open, _) = study.table, reading
+    table, (row, verdict, level, before, after, is_open, *_) = study.table, reading
     index = int(table.series[row])
     why: tuple[Evidence, ...] = ()
     since = None
@@ -208,4 +204,5 @@ def judgement(study: Study, reading: Reading) -> Judgement:
         since=since,
         budget=budget and budget.value,
         is_open=is_open,
+        is_back=reading.is_back,
     )

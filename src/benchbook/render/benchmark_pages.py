@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchbook.listings import CounterRow
-from benchbook.records import Benchmark
+from benchbook.records import WITHIN, Benchmark
 from benchbook.render import charts, data, urls, wording
 from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
@@ -135,7 +135,7 @@ def _index(
             {
                 "member": members[line.series.benchmark],
                 "counter": positions[line.series.counter.key],
-                "scope": "/".join(line.series.scope),
+                "scope": WITHIN.join(line.series.scope),
                 "machine": line.series.machine,
                 "better": site.study.better(line.position),
                 "latest": float(site.table.value[line.latest]),

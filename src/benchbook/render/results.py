@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from benchbook.listings import ProfilerRow, RunRow
 from benchbook.query.table import Rows
 from benchbook.query.view import View
-from benchbook.render import data, urls, wording
+from benchbook.records import WITHIN
+from benchbook.render import data, urls
 from benchbook.render.model import SHOWN_VERDICTS, Site
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.stamps import digest
@@ -154,7 +155,7 @@ class Results:
     def _name_cells(self, position: int) -> tuple[str, str, str]:
         """All of a row that is a user's text, but for its details."""
         benchmark, scope, counter = self._table.all_series[position][1:4]
-        within = escape("".join(wording.WITHIN + part for part in scope))
+        within = escape("".join(WITHIN + part for part in scope))
         return (
             f'<a href="../{urls.benchmark(benchmark)}">{escape(benchmark.name)}</a>{within}',
             f'<a href="../{urls.counter(counter)}">{escape(counter.name)}</a>',

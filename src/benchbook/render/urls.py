@@ -8,7 +8,7 @@ from functools import lru_cache
 from urllib.parse import urlencode
 
 from benchbook.listings import CounterRow, ProfilerRow, RunRow
-from benchbook.records import Benchmark
+from benchbook.records import WITHIN, Benchmark
 from benchbook.render.relations import group_key
 from benchbook.verdicts import Move
 
@@ -59,7 +59,7 @@ def history(move: Move) -> str:
     """A benchmark's page, with its chart turned to one series."""
     member = Benchmark(move.benchmark, move.family, suite=move.suite)
     view = {"counter": token(counter_by_key(*move.counter_key)), "machine": move.machine}
-    view |= {"scope": "/".join(move.scope)} if move.scope else {}
+    view |= {"scope": WITHIN.join(move.scope)} if move.scope else {}
     return f"{family(member)}?{urlencode(view)}#{anchor(member)}"
 
 

@@ -7,10 +7,9 @@ from benchbook.config import Config
 from benchbook.dates import format_date
 from benchbook.listings import RunRow
 from benchbook.query.series import Series
+from benchbook.records import WITHIN
 from benchbook.render.model import Site
 from benchbook.units import format_change, format_value
-
-WITHIN = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 
 # XML has no way to write these.
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -70,7 +69,7 @@ def member(series: Series, with_machine: bool) -> str:
     """What tells a series from the others of its family and counter."""
     parameters = series.benchmark.name.removeprefix(series.benchmark.family).lstrip("/@")
     machine = f"on {series.machine}" if with_machine else ""
-    return " ".join(filter(None, [parameters, "/".join(series.scope), machine]))
+    return " ".join(filter(None, [parameters, WITHIN.join(series.scope), machine]))
 
 
 def source(path: str) -> str:

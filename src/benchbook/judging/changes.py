@@ -73,10 +73,13 @@ def _detected(
     study: Study, indices: Sequence[int], least: float | None
 ) -> Iterator[tuple[int, Rows, list[_Cut]]]:
     table = study.table
-    # A few hundred series at a time keep memory flat.
-    for first in range(0, len(indices), 200):
+    # Some at a time keep memory flat.
+    size = max(500_000 // max(len(table.runs), 1), 1)
+    for first in range(0, len(indices), size):
         tracks = [
-            (i, r) for i in indices[first : first + 200] for r in table.by_version(table.history(i))
+            (i, r)
+            for i in indices[first : first + size]
+            for r in table.by_version(table.history(i))
         ]
         found = detect_changes(table.value[rows] for _, rows in tracks)
         for (index, rows), starts in zip(tracks, found, strict=True):

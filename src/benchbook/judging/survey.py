@@ -6,6 +6,7 @@ from functools import partial, reduce
 from operator import itemgetter
 from typing import NamedTuple, get_args
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,10 +36,17 @@ _OPEN, _ACCEPTED = WORDS.index("open"), WORDS.index("accepted")
 class Survey(NamedTuple):
     codes: NDArray[np.uint8]
     """For each row of the table."""
-    readings: dict[int, Reading]
-    """By row, those that call for evidence. Of a stretch that is open, only the newest does."""
+    readings: dict[int, bytes]
+    """By row, those that call for evidence. Of a stretch that is open, only the newest does.
+    They are packed, since a large book has hundreds of thousands."""
     steps: list[tuple[int, Step]]
     """Each with its series' position."""
+
+    def reading(self, row: int) -> Reading:
+        verdict, level, before, after, *marks = msgspec.msgpack.decode(self.readings[row])
+        return Reading(
+            row, verdict, level, np.array(before, np.intp), np.array(after, np.intp), *marks
+        )
 
 
 @contextmanager
@@ -79,8 +87,14 @@ def _survey(study: Study, indices: Sequence[int]) -> Survey:
         for row, each in readings.items():
             found.codes[row] = WORDS.index(each.verdict)
             if each.verdict in EXPLAINED:
-                found.readings[row] = each
+                found.readings[row] = _packed(each)
     return found
+
+
+def _packed(reading: Reading) -> bytes:
+    _, verdict, level, before, after, *marks = reading
+    rows: list[object] = [[] if each is None else each.tolist() for each in (before, after)]
+    return msgspec.msgpack.encode([verdict, level, *rows, *marks])
 
 
 def _codes(main: Replay) -> NDArray[np.uint8]:

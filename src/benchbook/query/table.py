@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -57,13 +58,17 @@ class Table:
 
     @cached_property
     def _starts(self) -> list[int]:
-        starts: list[int] = np.searchsorted(self.series, range(len(self.all_series) + 1)).tolist()
+        starts: list[int] = self.series.searchsorted(
+            np.arange(len(self.all_series) + 1, dtype=np.int32)
+        ).tolist()
         return starts
 
     @cached_property
-    def _by_run(self) -> list[Rows]:
-        ends = np.bincount(self.run, minlength=len(self.runs)).cumsum()
-        return np.split(np.argsort(self.run, kind="stable"), ends)
+    def _by_run(self) -> list[NDArray[np.int32]]:
+        order = np.argsort(self.run, kind="stable").astype(np.int32)
+        return np.split(
+            order, self.run[order].searchsorted(np.arange(1, len(self.runs), dtype=np.int32))
+        )
 
     @cached_property
     def place(self) -> dict[int, int]:
@@ -79,7 +84,7 @@ class Table:
         return found
 
     def of_run(self, place: int) -> Rows:
-        return self._by_run[place]
+        return self._by_run[place].astype(np.intp)
 
     def sound(self, series: int) -> Rows:
         """A series' measurements on every branch, less those that failed."""
@@ -97,6 +102,14 @@ class Table:
             return np.empty(0, np.intp)
         rows = np.minimum(start + np.searchsorted(self.run[start:end], places), end - 1)
         found: Rows = rows[(self.run[rows] == places) & ~self.failed[rows]]
+        return found
+
+    def previous(self) -> NDArray[np.int32]:
+        """For each row, the sound one before it on the main branch, or else -1."""
+        found = np.empty(len(self.value), np.int32)
+        for series, (start, end) in enumerate(pairwise(self._starts)):
+            history = self.history(series)
+            found[start:end] = np.append(-1, history)[history.searchsorted(np.arange(start, end))]
         return found
 
     def by_version(self, rows: Rows) -> list[Rows]:

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchbook.config import Config
 from benchbook.judging import changes
@@ -85,6 +84,7 @@ class Site:
         self.config, self.table, self.runs = study.config, study.table, study.table.runs
         self.failures = reads.failures(view.connection)
         self.changes = list(changes.events(study, (step for _, step in self.steps)))
+        self.previous = self.table.previous()
         by_age = grouped(self.runs, lambda run: run.machine)
         self.machines = {name: by_age[name] for name in sorted(by_age, key=natural)}
         # By seniority, so that a new machine changes no other's colour.
@@ -125,21 +125,9 @@ class Site:
         return min(lines, key=rank, default=None)
 
     @cached_property
-    def previous(self) -> NDArray[np.int32]:
-        """For each row, the sound one before it on the main branch, or else -1."""
-        table = self.table
-        usable = table.on_main[table.run] & ~table.failed
-        found = np.full(len(usable), -1, np.int32)
-        found[1:] = np.where(usable, np.arange(len(usable), dtype=np.int32), -1)[:-1]
-        np.maximum.accumulate(found, out=found)
-        found[table.series[found] != table.series] = -1
-        return found
-
-    @cached_property
     def sizes(self) -> dict[int, int]:
         """How many measurements each run has, by its id."""
-        counts = np.bincount(self.table.run, minlength=len(self.runs)).tolist()
-        return {run.id: count for run, count in zip(self.runs, counts, strict=True)}
+        return {run.id: len(self.table.of_run(place)) for place, run in enumerate(self.runs)}
 
     @cached_property
     def failing(self) -> set[int]:
@@ -168,7 +156,9 @@ class Site:
         readings, table = self.survey.readings, self.table
         remarked = sorted(filter(readings.__contains__, rows), key=self.survey.codes.__getitem__)
         groups = grouped(remarked, lambda row: table.all_series[table.series[row]].key[::3])
-        return sorted((judgement(self.study, readings[g[0]]) for g in groups.values()), key=gravity)
+        return sorted(
+            (judgement(self.study, self.survey.reading(g[0])) for g in groups.values()), key=gravity
+        )
 
     def verdict(self, row: int) -> str:
         return SHOWN_VERDICTS[int(self.survey.codes[row])]

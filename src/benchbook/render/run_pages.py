@@ -37,6 +37,8 @@ def run_jobs(
         )
 
         def files() -> Iterator[bytes]:
+            # Found again, since every job is held until the end.
+            rows = table.of_run(table.place[run.id])
             particulars = results.particulars(run, rows, sampled) if reads_book else Particulars()
             html, content = results.files(rows, layout, particulars)
             yield pages.render(

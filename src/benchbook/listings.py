@@ -1,11 +1,9 @@
 """What a book answers with: frozen rows, and lists of them that turn into data frames."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar, cast
-
-from msgspec import Struct
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from benchbook.definitions import Member, Origin
 from benchbook.errors import Error
@@ -13,9 +11,9 @@ from benchbook.records import Better, Counter, Problem, Profiler, Scope
 
 if TYPE_CHECKING:
     import pandas
+    from _typeshed import DataclassInstance
 
-
-Row = TypeVar("Row")
+Row = TypeVar("Row", bound="DataclassInstance")
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,8 +110,9 @@ class CounterRow:
         return bool(self.description)
 
 
-class MeasurementRow(Struct, frozen=True):
-    """A struct, since there can be millions, and a frozen dataclass is slow to make."""
+@dataclass(slots=True)
+class MeasurementRow:
+    """Not frozen like the others, which would make each of millions five times as slow to make."""
 
     run: int
     machine: str
@@ -148,7 +147,7 @@ class Listing(list[Row]):
 
     def __init__(self, row_type: type[Row], rows: Iterable[Row] = ()) -> None:
         super().__init__(rows)
-        self._fields: tuple[str, ...] = cast(Any, row_type).__match_args__
+        self._fields = [field.name for field in fields(row_type)]
 
     @property
     def columns(self) -> list[str]:

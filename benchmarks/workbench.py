@@ -27,17 +27,25 @@ class Project:
     def benchbook(self, *arguments: str) -> Cost:
         return run_python(self.folder, "-m", "benchbook", *arguments)
 
+    def warm(self) -> None:
+        """Otherwise whichever tool went first would wait for the disk, and the other not."""
+        for path in self.folder.glob("results/**/*.json"):
+            path.read_bytes()
+
     @cached_property
     def ingested(self) -> Cost:
+        self.warm()
         return self.benchbook("ingest")
 
     @cached_property
     def built(self) -> Cost:
+        self.warm()
         return self.benchbook("build")
 
     @cached_property
     def published(self) -> Cost:
         require("asv")
+        self.warm()
         return run_python(self.folder, "-m", "asv", "publish", "--no-pull")
 
 

@@ -102,7 +102,7 @@ def pages(bench: Workbench) -> Iterator[Figure]:
     for kind, page in largest.items():
         yield Figure.under(kind, page.stat().st_size / 1000, 500, "kB")
     for kind, seconds in zip(largest, load_seconds(largest.values()), strict=True):
-        yield Figure.under(f"{kind} is usable", 1000 * seconds, 1000, "ms")
+        yield Figure.under(f"{kind} ready", 1000 * seconds, 1000, "ms")
 
 
 def help_page(bench: Workbench) -> Iterator[Figure]:

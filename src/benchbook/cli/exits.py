@@ -16,6 +16,7 @@ import click
 
 from benchbook.cli.output import say
 from benchbook.errors import Error
+from benchbook.workers import collecting_seldom
 
 BAD_INPUT = 2
 DEFECT = 70
@@ -40,7 +41,7 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A redirected stream takes the locale's encoding, which may lack a name's letters.
             sys.stdout.reconfigure(encoding="utf-8")
-        with _ending_plainly():
+        with _ending_plainly(), collecting_seldom():
             return super().invoke(ctx)
 
 

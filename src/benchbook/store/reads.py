@@ -60,24 +60,20 @@ def _among(column: InstrumentedAttribute[int], ids: Collection[int] | None) -> C
 
 def runs(connection: Connection, ids: Collection[int] | None = None) -> list[RunRow]:
     """Oldest first, by when they were measured."""
-    failed = failures(connection, ids)
-    query = select(t.Run, t.Machine.name.label("machine")).join(t.Machine)
-    rows = (
-        RunRow(
-            id=row.id,
-            name=row.name,
-            machine=row.machine,
-            date=row.date,
-            commit=row.commit_hash,
-            commit_date=row.commit_date,
-            branch=row.branch,
-            meta=row.meta,
-            failed={f.benchmark.name: f.message for f in failed.get(row.id, ()) if not f.skipped},
-            skipped={f.benchmark.name: f.message for f in failed.get(row.id, ()) if f.skipped},
-            identity=row.identity,
-        )
-        for row in connection.execute(query.where(_among(t.Run.id, ids)))
+    absent, run = failures(connection, ids), t.Run
+    query = select(
+        *(run.id, run.name, t.Machine.name, run.date, run.commit_hash, run.commit_date),
+        *(run.branch, run.meta, run.identity),
     )
+    rows = []
+    found = connection.execute(query.join(t.Machine).where(_among(run.id, ids))).all()
+    for id, name, machine, date, commit, commit_date, branch, meta, identity in found:
+        failed: dict[str, str] = {}
+        skipped: dict[str, str] = {}
+        for each in absent.get(id, ()):
+            (skipped if each.skipped else failed)[each.benchmark.name] = each.message
+        labels = (name, machine, date, commit, commit_date, branch, meta)
+        rows.append(RunRow(id, *labels, failed, skipped, identity))
     return sorted(rows, key=lambda row: (row.date, row.identity))
 
 

@@ -1,4 +1,4 @@
-"""The projects that cases work on. Each is generated once, and built at most once a session."""
+"""The projects that cases work on. Each is generated once, and built at most once a command."""
 
 import os
 import shutil

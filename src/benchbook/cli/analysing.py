@@ -3,15 +3,15 @@
 import json
 import sys
 from textwrap import shorten
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import msgspec
 
-import benchbook
 from benchbook.cli.options import (
     benchmark_filter,
     book_options,
+    existing_book,
     format_option,
     listing_options,
     together,
@@ -22,9 +22,6 @@ from benchbook.errors import Error
 from benchbook.listings import Listing
 from benchbook.rules import parse_percentage
 from benchbook.verdicts import Step, Verdict
-
-if TYPE_CHECKING:
-    from benchbook.book import Book
 
 _FOR_PEOPLE = ("table", "markdown")
 _STEPS_SHOWN = 5
@@ -43,17 +40,13 @@ _series_options = together(
 )
 
 
-def _open(db: str, config: str | None) -> "Book":
-    return benchbook.open(db, config=config, create=False)
-
-
 @click.command()
 @click.argument("a")
 @click.argument("b")
 @_series_options
 def compare(a: str, b: str, db: str, config: str | None, format: str, **filters: Any) -> None:
     """Compare two runs, commits, branches or machines, series by series."""
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         comparison = book.compare(a, b, **filters)
     if format in _FOR_PEOPLE:
         print_comparison(comparison, format)
@@ -78,7 +71,7 @@ def changes(
     only_open: bool, all_steps: bool, db: str, config: str | None, format: str, **filters: Any
 ) -> None:
     """List the main branch's lasting steps, grouped by commit, with what moved with each."""
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         found = book.changes(**filters)
     groups = [[s for s in each.steps if s.status == "open" or not only_open] for each in found]
     brief = format in _FOR_PEOPLE and not all_steps
@@ -116,7 +109,7 @@ def check(allow_new: bool, db: str, config: str | None, format: str, **options: 
     Each reading is held against the main branch's earlier runs on its machine. One odd reading on
     a noisy series is a suspect, and a second confirms it.
     """
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         verdict = book.check(**options)
     say(*(f"warning: {warning}" for warning in verdict.warnings))
     try:
@@ -161,7 +154,7 @@ def _why_nothing(verdict: Verdict) -> str:
 @book_options
 def note(target: str, text: str, db: str, config: str | None, **options: Any) -> None:
     """Attach TEXT to a run, commit or change, or accept the change."""
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         row = book.note(target, text, **options)
     place = f"commit {row.commit[:10]}" if row.commit else f"run {row.runs[0]}"
     say(f"Note {row.id} {'accepts the change at' if row.accept else 'is on'} {place}.")
@@ -189,7 +182,7 @@ def notes(remove: str | None, db: str, config: str | None, format: str) -> None:
         "accepts": lambda row: "yes" if row.accept else None,
         "text": lambda row: row.text,
     }
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         if remove:
             book.remove_note(remove)
             say(f"Removed note {remove}.")

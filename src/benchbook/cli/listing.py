@@ -4,16 +4,16 @@ from contextlib import closing, nullcontext
 from itertools import pairwise
 from pathlib import Path
 from textwrap import shorten
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-import benchbook
 from benchbook.cli.exporting import print_parquet, stdout_to
 from benchbook.cli.options import (
     all_definitions_option,
     benchmark_filter,
     book_options,
+    existing_book,
     filter_options,
     format_option,
     listing_options,
@@ -21,9 +21,6 @@ from benchbook.cli.options import (
 from benchbook.cli.output import Columns, print_batches, print_listing, say
 from benchbook.dates import format_date
 from benchbook.units import format_change, format_value
-
-if TYPE_CHECKING:
-    from benchbook.book import Book
 
 _EXPORT_FORMATS = ("table", "json", "jsonl", "csv", "markdown", "parquet")
 _WHEN: Columns = {
@@ -39,10 +36,6 @@ _VALUE: Columns = {
 }
 
 
-def _open(db: str, config: str | None) -> "Book":
-    return benchbook.open(db, config=config, create=False)
-
-
 @click.command()
 @benchmark_filter
 @listing_options()
@@ -54,7 +47,7 @@ def runs(db: str, config: str | None, format: str, **filters: Any) -> None:
         "skipped>": lambda run: len(run.skipped) or None,
         "message": lambda run: shorten(run.meta.get("message", ""), 60, placeholder="..."),
     }
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         print_listing(book.runs(**filters), format, columns)
 
 
@@ -71,7 +64,7 @@ def benchmarks(glob: str | None, db: str, config: str | None, format: str, **fil
         "machines": lambda row: ", ".join(row.machines),
     }
     filters["benchmark"] = glob or filters["benchmark"]
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         print_listing(book.benchmarks(**filters), format, columns)
 
 
@@ -93,7 +86,7 @@ def counters(glob: str | None, db: str, config: str | None, format: str, **filte
         ),
     }
     filters["counter"] = glob or filters["counter"]
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         print_listing(book.counters(**filters), format, columns)
 
 
@@ -110,7 +103,7 @@ def profilers(all_definitions: bool, db: str, config: str | None, format: str) -
         "members>": lambda row: len(row.members) or None,
         "description": lambda row: shorten(row.description, 70, placeholder="..."),
     }
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         print_listing(book.profilers(all_definitions=all_definitions), format, columns)
 
 
@@ -118,7 +111,7 @@ def profilers(all_definitions: bool, db: str, config: str | None, format: str) -
 @book_options
 def stubs(db: str, config: str | None) -> None:
     """Print a definitions file to fill in, with an entry for each undocumented counter."""
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         text = book.stubs()
     click.echo(text, nl=False)
     if not text:
@@ -134,7 +127,7 @@ def history(benchmark: str, db: str, config: str | None, format: str, **filters:
     Unless told otherwise, that is its main counter on the main branch. Machines and branches are
     mixed only when a glob asks for it.
     """
-    with _open(db, config) as book:
+    with existing_book(db, config) as book:
         series = book.history(benchmark, **filters)
     changes = {
         after.run: format_change(before.value, after.value)
@@ -184,7 +177,7 @@ def export(
     format = format or (ending if ending in _EXPORT_FORMATS else "csv")
     with (
         stdout_to(Path(out)) if out else nullcontext(),
-        _open(db, config) as book,
+        existing_book(db, config) as book,
         closing(book.iter_measurements(**filters)) as batches,
     ):
         if format == "parquet":

@@ -1,9 +1,14 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+import benchbook
+
+if TYPE_CHECKING:
+    from benchbook.book import Book
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -32,6 +37,11 @@ book_options = together(
         help="The config.  [default: benchbook.toml or pyproject.toml, if there]",
     ),
 )
+
+
+def existing_book(db: str, config: str | None) -> "Book":
+    """The book that those options name. A mistyped path must not create one."""
+    return benchbook.open(db, config=config, create=False)
 
 
 def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import click
 import benchbook
 from benchbook.cli.ingesting import amounts, tell_problems, with_bar
 from benchbook.cli.listing import RUN_COLUMNS
-from benchbook.cli.options import book_options, format_option
+from benchbook.cli.options import book_options, existing_book, format_option
 from benchbook.cli.output import print_listing, say
 from benchbook.units import counted
 
@@ -28,7 +28,7 @@ def remove(runs: tuple[str, ...], format: str, db: str, config: str | None, **op
 
     They do not return when their files are ingested again, except with `ingest --restore`.
     """
-    with benchbook.open(db, config=config, create=False) as book:
+    with existing_book(db, config) as book:
         removed = book.remove(*runs, **options)
     if removed or format != "table":
         print_listing(removed, format, RUN_COLUMNS)
@@ -56,7 +56,7 @@ def rename(
     Its history continues, and later files with the old name join it. OLD can be a family of
     benchmarks, or a glob for machines.
     """
-    with benchbook.open(db, config=config, create=False) as book:
+    with existing_book(db, config) as book:
         done = book.rename(kind, old, new, **options)
     say(*(f"{was} -> {now}" for was, now in done.names.items()))
     if done.left:
@@ -77,7 +77,7 @@ def reingest(runs: tuple[str, ...], dry_run: bool, db: str, config: str | None) 
 
     With no RUN, it reads them all, and the definitions too.
     """
-    with benchbook.open(db, config=config, create=False) as book:
+    with existing_book(db, config) as book:
         report = book.reingest(*runs, dry_run=dry_run, progress=with_bar)
     tell_problems(report.problems)
     say(f"{'Would change' if dry_run else 'Changed'} {amounts(report) or 'nothing'}.")

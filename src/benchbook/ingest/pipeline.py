@@ -20,7 +20,7 @@ from benchbook.ingest.surroundings import Surroundings
 from benchbook.ingest.tally import Tally
 from benchbook.listings import IngestReport
 from benchbook.records import Labels, Problem
-from benchbook.store import location, sightings
+from benchbook.store import location
 from benchbook.store.database import Database
 from benchbook.store.writes import Writer
 
@@ -56,11 +56,7 @@ def ingest(
             from benchbook.ingest.storing import Storer
 
             parser = Parser(config, options, memory.neighbours)
-            with writer.reading() as connection:
-                seen = sightings.sightings(connection) if files[1:] else {}
-            with parser.expecting(
-                [each for each in files if each.relative_to(config.folder) not in seen]
-            ):
+            with parser.expecting([each for each in files if not memory.has_seen(each)]):
                 storer = Storer(writer, config, surroundings, memory, tally, parser)
                 storer.store(chain([first], loaded))
         if memory.is_worth_saving:

@@ -52,6 +52,10 @@ class Memory:
         self._swept = _hash(self._terms, "under any labels")
         self._unsaved: dict[str, Sighting] = {}
 
+    def has_seen(self, found: Found) -> bool:
+        """Whether anything has come of its path before, under whatever options."""
+        return found.path != STDIN and found.relative_to(self._folder) in self._seen
+
     def by_stamp(self, found: Found, stamp: str | None) -> Outcome | None:
         seen = self._sighting(found)
         return seen.outcome if seen and stamp and seen.stamp == stamp else None

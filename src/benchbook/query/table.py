@@ -95,6 +95,10 @@ class Table:
         rows = self.sound(series)
         return rows[self.on_main[self.run[rows]]]
 
+    def shown(self, series: int) -> Rows:
+        """Its history, or for a series that the main branch lacks, what other branches have."""
+        return rows if len(rows := self.history(series)) else self.sound(series)
+
     def within(self, series: int, places: Sequence[int] | NDArray[np.int32]) -> Rows:
         """A series' sound measurements in these runs."""
         start, end = self._starts[series : series + 2]

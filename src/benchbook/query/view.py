@@ -84,7 +84,7 @@ class View:
         return self._names.benchmarks
 
     @property
-    def _counters(self) -> dict[int, Counter]:
+    def stored_counters(self) -> dict[int, Counter]:
         self._names.counters = self._names.counters or reads.counters(self.connection)
         return self._names.counters
 
@@ -99,7 +99,8 @@ class View:
                 benchmarks[row.benchmark_id],
                 row.scope,
                 self.reference.describe(
-                    replace(self._counters[row.counter_id], better=row.better), devices[row.machine]
+                    replace(self.stored_counters[row.counter_id], better=row.better),
+                    devices[row.machine],
                 ),
                 row.machine,
             )

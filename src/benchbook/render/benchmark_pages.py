@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchbook.listings import CounterRow
-from benchbook.records import WITHIN, Benchmark
+from benchbook.listings import CounterRow, RunRow
+from benchbook.records import WITHIN, Benchmark, Note
 from benchbook.render import charts, data, urls, wording
 from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
@@ -80,14 +80,16 @@ def _context(
         "listed": listed,
         "unlisted": [each for each in family.benchmarks if each not in listed],
         "counters": _counters(family),
-        "scopes": grouped(scoped[:_ROWS_ON_A_PAGE], lambda line: line.series.key[::2]),
+        "scopes": grouped(
+            scoped[:_ROWS_ON_A_PAGE], lambda line: (line.series.benchmark, line.series.counter.key)
+        ),
         "more_scopes": len(scoped[_ROWS_ON_A_PAGE:]),
         "findings": [
             f for f in site.findings if (f.suite, f.family) == (family.suite, family.name)
         ],
         "steps": steps[:_CHANGES_ON_A_PAGE],
         "step_count": len(steps),
-        "notes": list(_notes(site, family).values()),
+        "notes": _notes(site, family),
     }
 
 
@@ -98,15 +100,15 @@ def _counters(family: Family) -> list[CounterRow]:
     ]
 
 
-def _notes(site: Site, family: Family) -> dict[str, Any]:
+def _notes(site: Site, family: Family) -> list[tuple[RunRow, Note]]:
     """Those on a run of the family, each with the first such run."""
-    found = {}
+    found = []
     for each in site.study.notes:
         lines = (line for line in family.lines if each.is_about(line.series))
         rows = (site.table.within(line.position, sorted(each.places)) for line in lines)
         if (first := next(filter(len, rows), None)) is not None:
-            found[each.note.id] = (site.table.run_of(first[0]), each.note)
-    return dict(sorted(found.items(), key=lambda item: item[1][0].order, reverse=True))
+            found.append((site.table.run_of(first[0]), each.note))
+    return sorted(found, key=lambda each: each[0].order, reverse=True)
 
 
 def _index(

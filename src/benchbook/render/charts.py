@@ -49,7 +49,7 @@ class Chart(NamedTuple):
 
 def chart(table: Table, lines: Sequence[Line]) -> Chart:
     """One counter on several machines, with their runs evenly spaced."""
-    histories = [_shown_rows(table, line.position) for line in lines]
+    histories = [table.shown(line.position) for line in lines]
     everything = np.concatenate(histories)
     places, values = np.unique(table.run[everything]), table.value[everything]
     divisor, unit = readable_scale(float(np.abs(values).max()), lines[0].series.counter.unit)
@@ -77,10 +77,6 @@ def chart(table: Table, lines: Sequence[Line]) -> Chart:
         )
     y_ticks = [Tick(at, f"{v:.6g}") for at, v in zip(y(np.array(levels)), levels, strict=True)]
     return Chart(unit, _dates(table, places.tolist(), xs.tolist()), y_ticks, curves)
-
-
-def _shown_rows(table: Table, series: int) -> Rows:
-    return rows if len(rows := table.history(series)) else table.sound(series)
 
 
 def _thinned(table: Table, rows: Rows) -> Rows:
@@ -128,7 +124,7 @@ def _levels(low: float, high: float) -> list[float]:
 
 def sparkline(table: Table, series: int) -> str:
     """The newest values as a path in a box of 240 by 48. Small wobbles stay small."""
-    values = table.value[_shown_rows(table, series)[-_SPARKLINE_POINTS:]] / 4
+    values = table.value[table.shown(series)[-_SPARKLINE_POINTS:]] / 4
     low, high = float(values.min()), float(values.max())
     span = max(high - low, abs(high) * 0.2) or 1
     x = 236 - np.arange(len(values))[::-1] * 232 // max(len(values) - 1, 1)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -93,8 +94,7 @@ class Site:
         self.families = self._families(view.benchmarks.values())
 
     def _line(self, position: int) -> Line | None:
-        rows = self.table.history(position)
-        if not len(rows) and not len(rows := self.table.sound(position)):
+        if not len(rows := self.table.shown(position)):
             return None
         retired = self.is_retired(self.table.run_of(rows[-1]))
         return Line(position, self.table.all_series[position], int(rows[-1]), len(rows), retired)
@@ -155,7 +155,8 @@ class Site:
         """For each benchmark and machine that has a finding among these rows, the gravest."""
         readings, table = self.survey.readings, self.table
         remarked = sorted(filter(readings.__contains__, rows), key=self.survey.codes.__getitem__)
-        groups = grouped(remarked, lambda row: table.all_series[table.series[row]].key[::3])
+        place = attrgetter("benchmark", "machine")
+        groups = grouped(remarked, lambda row: place(table.all_series[table.series[row]]))
         return sorted(
             (judgement(self.study, self.survey.reading(g[0])) for g in groups.values()), key=gravity
         )

@@ -25,7 +25,7 @@ from benchbook.render.reference_pages import (
 )
 from benchbook.render.run_pages import run_jobs
 from benchbook.render.stamps import Stamps, digest, step_inputs
-from benchbook.store import reads
+from benchbook.store.sources import beginning
 from benchbook.units import counted
 from benchbook.verdicts import Change
 
@@ -118,7 +118,7 @@ def _machine_jobs(site: Site, pages: Renderer) -> Iterator[Job]:
 
 def _source_jobs(view: View, pages: Renderer, stamps: Stamps) -> Iterator[Job]:
     def files(address: str, key: str, name: str) -> Iterator[bytes]:
-        start = reads.content(view.connection, key, _LISTED_BYTES + 1)
+        start = beginning(view.connection, key, _LISTED_BYTES + 1)
         text = start[:_LISTED_BYTES].decode(json.detect_encoding(start), errors="replace")
         lines = masked(text).splitlines()
         cut = len(start) > _LISTED_BYTES or len(lines) > _LISTED_LINES

@@ -51,7 +51,7 @@ def stamps(view: View, config: Config) -> Stamps:
         own_files(config),
         (*settings, config.rules, config.site, view.all_definitions),
         sorted(map(digest, view.reference.statements)),
-        sorted(map(digest, reads.counters(connection).values())),
+        sorted(map(digest, view.stored_counters.values())),
         notes.notes(connection),
         renames.redirects(connection),
     )

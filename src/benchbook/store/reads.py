@@ -1,6 +1,5 @@
 """Reading rows back as records."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -213,12 +212,6 @@ def source_files(connection: Connection) -> dict[int, list[SourceFile]]:
     for run_id, *fields in _as_the_driver_gives(connection, query.join(source)):
         found[run_id].append(SourceFile(*fields))
     return {run_id: sorted(files) for run_id, files in found.items()}
-
-
-def content(connection: Connection, digest: str, most: int) -> bytes:
-    """The start of a kept file."""
-    packed = connection.execute(select(t.Content.data).filter_by(digest=digest)).scalar_one()
-    return zlib.decompressobj().decompress(packed, most)
 
 
 def pairs(

@@ -82,6 +82,10 @@ def content(connection: Connection, digest: str) -> bytes:
     raise ReadError("its kept copy is damaged", "restore the book from a backup")
 
 
+def beginning(connection: Connection, digest: str, most: int) -> bytes:
+    return zlib.decompressobj().decompress(compressed(connection, digest), most)
+
+
 def kept(connection: Connection) -> dict[int, Kept]:
     """By id, in the order of ingesting."""
     columns = (getattr(t.Source, name) for name in Kept.__struct_fields__)

@@ -74,6 +74,8 @@ def same_commit(one: str, other: str) -> bool:
 
     `v1.1` and `v1.10`, or revisions 1000 and 10001, are no hashes.
     """
+    if not one or one == other:
+        return one == other
     shorter, longer = sorted((one.lower(), other.lower()), key=len)
     is_hash = bool(re.fullmatch(r"[0-9a-f]+", longer)) and not longer.isdecimal()
     return shorter == longer or (is_hash and len(shorter) >= 4 and longer.startswith(shorter))

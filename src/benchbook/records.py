@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import statistics
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,9 +10,8 @@ from math import isfinite
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
-from benchbook.errors import ReadError
 from benchbook.units import Unit
 
 Better = Literal["lower", "higher", "unknown"]
@@ -22,14 +20,14 @@ WITHIN = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 """What joins a scope's parts for people, since names hold slashes."""
 
 
-class Profiler(Struct, frozen=True):
+class Profiler(Struct, frozen=True, cache_hash=True):
     """A class that takes measurements. Two libraries may use one class name."""
 
     library: str
     name: str
 
 
-class Counter(Struct, frozen=True):
+class Counter(Struct, frozen=True, cache_hash=True):
     """A quantity, identified by its profiler, its name and its dimension."""
 
     profiler: Profiler
@@ -42,7 +40,7 @@ class Counter(Struct, frozen=True):
     """The file's word for this one series, which holds where no definition has one."""
 
 
-class Benchmark(Struct, frozen=True):
+class Benchmark(Struct, frozen=True, cache_hash=True):
     """What was measured. An empty name asks `ingest` to find one."""
 
     name: str
@@ -179,6 +177,12 @@ def noting_non_finite() -> Iterator[list[tuple[Benchmark, Counter]]]:
         _NON_FINITE.reset(token)
 
 
+def median(figures: Iterable[float]) -> float:
+    ordered = sorted(figures)
+    middle = len(ordered) // 2
+    return ordered[middle] if len(ordered) % 2 else (ordered[middle - 1] + ordered[middle]) / 2
+
+
 def measure(
     benchmark: Benchmark,
     counter: Counter,
@@ -200,15 +204,14 @@ def measure(
     stated = stated or {}
     # Without a call for each, since a history has millions.
     times, over = unit.times, unit.over
-    given = [raw * times / over for raw in samples if raw is not None]
-    kept = tuple(filter(isfinite, given))
-    known = {
-        name: x
-        for name, raw in stated.items()
-        if raw is not None and isfinite(x := raw if name == "count" else raw * times / over)
-    }
-    single = None if figure is None else unit.to_base(figure)
-    value = statistics.median(kept) if kept else known.get("median", known.get("mean", single))
+    given = [raw * times / over for raw in samples if raw is not None] if samples else []
+    kept = tuple(given if isfinite(sum(given)) else filter(isfinite, given))
+    known = {}
+    for name, raw in stated.items():
+        if raw is not None and isfinite(x := raw if name == "count" else raw * times / over):
+            known[name] = x
+    single = None if figure is None else figure * times / over
+    value = median(kept) if kept else known.get("median", known.get("mean", single))
     if value is None or not isfinite(value):
         if given or {stated.get("median"), stated.get("mean"), figure} != {None}:
             _NON_FINITE.get([]).append((benchmark, counter))
@@ -220,18 +223,3 @@ def measure(
             benchmark, counter, value, kept, known, scope, details or {}, version, failed, intervals
         )
     ]
-
-
-def pool(*repeats: Measurement) -> Measurement:
-    """Measurements of one series in one run, as one with the samples of all."""
-    last = repeats[-1]
-    if not all(each.samples for each in repeats):
-        raise ReadError(
-            f"the run has {last.counter.name!r} of {last.benchmark.name!r} twice, "
-            "without samples to pool",
-            "make them separate runs, suites or scopes",
-        )
-    samples = tuple(sample for each in repeats for sample in each.samples)
-    failed = any(each.failed for each in repeats)
-    value = statistics.median(samples)
-    return replace(last, value=value, samples=samples, stated={}, failed=failed)

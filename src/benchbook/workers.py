@@ -4,12 +4,15 @@ A worker only ever saves time: what it fails at is done again here, where errors
 """
 
 import gc
+import mmap
 import os
+import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from queue import Queue
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -20,6 +23,10 @@ R = TypeVar("R")
 
 _WORTH_A_WORKER = 100
 _MOST_WORKERS = 3
+_MOST_AHEAD = 4
+"""How many results a process holds before their turn."""
+_FREE = b"\xff"
+_LOCK_SECONDS = 5
 
 
 @contextmanager
@@ -46,52 +53,64 @@ def cores(tasks: int) -> int:
 
 
 @contextmanager
-def ahead(function: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[Iterator[R]]:
-    """`map`, with workers that start at once and keep a result or so ahead of the caller."""
+def ahead(function: Callable[[T], R], items: Sequence[T], cores: int) -> Iterator[Iterator[R]]:
+    """`map` on so many cores. Workers start at once, and the caller helps rather than wait."""
     with ExitStack() as stack:
-        shares = (items[first::workers] for first in range(workers))
-        pipes = [stack.enter_context(_worker(map(function, share))) for share in shares]
-        yield (
-            _received(pipes[number % workers], function, item) if pipes else function(item)
-            for number, item in enumerate(items)
-        )
+        pipes: dict[int, Connection] = {}
+        # A sandbox may allow no locks, or no more processes.
+        with suppress(OSError):
+            if cores > 1 and items:
+                claims = _Claims(len(items))
+                for worker in range(1, min(cores, len(items) + 1)):
+                    results = ((n, function(items[n])) for n in claims.taken_by(worker))
+                    pipes[worker] = stack.enter_context(_worker(results))
+        yield _gathered(function, items, claims, pipes) if pipes else map(function, items)
 
 
-def _received(pipe: "Connection", function: Callable[[T], R], item: T) -> R:
-    try:
-        result: R = pipe.recv()
-    except (EOFError, OSError):
-        return function(item)
-    return result
+class _Claims:
+    """Who has taken each item. The parent is 0, and workers count from 1."""
 
+    def __init__(self, count: int) -> None:
+        from multiprocessing import get_context
 
-def share_out(run: Callable[[T], None], mine: Sequence[T], anyones: Sequence[T]) -> None:
-    """Run everything. What is `mine` needs the database's connection, which cannot be shared."""
-    if not (workers := cores(len(anyones)) - 1):
-        for each in (*mine, *anyones):
-            run(each)
-        return
-    import multiprocessing
+        self.owners = mmap.mmap(-1, count)
+        self.owners[:] = _FREE * count
+        self._lock = get_context("fork").Lock()
 
-    taken, parent = multiprocessing.get_context("fork").Value("q", 0), os.getpid()
-
-    def take_turns() -> Iterator[bool]:
-        while parent in (os.getpid(), os.getppid()):
-            with taken.get_lock():
-                position, taken.value = taken.value, taken.value + 1
-            if position >= len(anyones):
+    def taken_by(self, owner: int) -> Iterator[int]:
+        """Each time, the first item that is free."""
+        # A process that was killed may never let go.
+        while self._lock.acquire(timeout=_LOCK_SECONDS):
+            if (number := self.owners.find(_FREE, 0)) >= 0:
+                self.owners[number] = owner
+            self._lock.release()
+            if number < 0:
                 break
-            run(anyones[position])
-        yield True
+            yield number
 
-    with ExitStack() as stack:
-        pipes = [stack.enter_context(_worker(take_turns())) for _ in range(workers)]
-        for each in mine:
-            run(each)
-        next(take_turns())
-        finished = [_received(pipe, bool, False) for pipe in pipes]
-    for each in () if all(finished) else anyones:
-        run(each)
+
+def _gathered(
+    function: Callable[[T], R],
+    items: Sequence[T],
+    claims: _Claims,
+    pipes: Mapping[int, "Connection"],
+) -> Iterator[R]:
+    early: dict[int, R] = {}
+    mine = claims.taken_by(0)
+
+    def is_ready(number: int) -> bool:
+        pipe = pipes.get(claims.owners[number])
+        return pipe.poll() if pipe else number in early
+
+    for number, item in enumerate(items):
+        while len(early) < _MOST_AHEAD and not is_ready(number):
+            if (spare := next(mine, None)) is None:
+                break
+            early[spare] = function(items[spare])
+        if pipe := pipes.get(claims.owners[number]):
+            with suppress(EOFError, OSError):
+                early.update([pipe.recv()])
+        yield early.pop(number) if number in early else function(item)
 
 
 @contextmanager
@@ -108,8 +127,7 @@ def _worker(results: Iterator[object]) -> Iterator["Connection"]:
                     # A search of the parent's objects would copy every page that holds one.
                     gc.freeze()
                     with collecting_seldom():
-                        for each in results:
-                            sending.send(each)
+                        _send_all(results, sending)
                 finally:
                     # Tidying up would close the parent's database under it.
                     os._exit(0)
@@ -118,3 +136,21 @@ def _worker(results: Iterator[object]) -> Iterator["Connection"]:
         finally:
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
+
+
+def _send_all(results: Iterator[object], pipe: "Connection") -> None:
+    """From a thread, since a pipe holds too little to keep working while the parent is busy."""
+    waiting: Queue[bytes] = Queue(_MOST_AHEAD)
+
+    def send() -> None:
+        try:
+            for data in iter(waiting.get, b""):
+                pipe.send_bytes(data)
+        finally:
+            os._exit(0)
+
+    (sender := threading.Thread(target=send)).start()
+    for each in results:
+        waiting.put(pickle.dumps(each, pickle.HIGHEST_PROTOCOL))
+    waiting.put(b"")
+    sender.join()

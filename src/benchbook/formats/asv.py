@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from itertools import product
+from itertools import islice, product, zip_longest
 from math import prod
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -41,13 +42,15 @@ _PREFIX = re.compile(r"(?:^|\.)(?i:(timeraw|time|peakmem|mem|track))[_A-Z][^.]*$
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 _MOST_FAILURES = 10_000
 """A few bytes of parameters can stand for any number of combinations."""
-_STATISTICS = {
-    "stats_q_25": "q1",
-    "stats_q_75": "q3",
-    "stats_ci_99_a": "ci99_low",
-    "stats_ci_99_b": "ci99_high",
-    "stats_repeat": "count",
-}
+_COLUMNS = attrgetter(
+    "result",
+    "samples",
+    "stats_q_25",
+    "stats_q_75",
+    "stats_ci_99_a",
+    "stats_ci_99_b",
+    "stats_repeat",
+)
 
 
 class _ResultFile(Struct):
@@ -98,7 +101,7 @@ class _OldResult(Struct):
     stats: list[_OldStatistics | None] | None = None
 
 
-class _Declared(Struct, frozen=True):
+class _Declared(Struct, frozen=True, cache_hash=True):
     """A benchmark's entry in benchmarks.json."""
 
     type: str = ""
@@ -107,6 +110,12 @@ class _Declared(Struct, frozen=True):
 
 
 _UNDECLARED = _Declared()
+
+
+class _Found(Struct):
+    measurements: list[Measurement]
+    failures: list[Failure]
+    problems: list[Problem]
 
 
 def recognises(file: File) -> bool:
@@ -125,11 +134,9 @@ def read(file: File) -> Iterator[Run | Problem]:
     for document in documents(file.text):
         run = shaped(document.value, _ResultFile)
         results = _results(run)
-        items = [
-            item
-            for name, result in results.items()
-            for item in _combinations(name, result, declared.get(name, _UNDECLARED))
-        ]
+        found = _Found([], [], [])
+        for name, result in results.items():
+            _add_combinations(found, name, result, declared.get(name, _UNDECLARED))
         starts = [result.started_at for result in results.values() if result.started_at]
         labels = Labels(
             machine=_machine(run, file),
@@ -138,13 +145,9 @@ def read(file: File) -> Iterator[Run | Problem]:
             commit_date=(yield from stated_date(run.date)),
             meta=as_text(run.params | run.env_vars | {"machine": None}),
         )
-        yield from (item for item in items if isinstance(item, Problem))
-        yield Run(
-            f"{labels.machine}\n{document.text}",
-            tuple(item for item in items if isinstance(item, Measurement)),
-            labels,
-            tuple(item for item in items if isinstance(item, Failure)),
-        )
+        yield from found.problems
+        content = f"{labels.machine}\n{document.text}"
+        yield Run(content, tuple(found.measurements), labels, tuple(found.failures))
 
 
 @lru_cache(maxsize=1)
@@ -194,40 +197,33 @@ def _result(run: _ResultFile, name: str) -> _Result:
     )
 
 
-def _combinations(
-    name: str, result: _Result, declared: _Declared
-) -> Iterator[Measurement | Failure | Problem]:
-    axes = result.params or ()
+def _add_combinations(found: _Found, name: str, result: _Result, declared: _Declared) -> None:
+    axes, values = result.params or (), result.result
     count = prod(map(len, axes))
-    if result.result is None and count > _MOST_FAILURES:
-        yield Failure(Benchmark(name, name))
+    if values is None and count > _MOST_FAILURES:
+        found.failures.append(Failure(Benchmark(name, name)))
         return
-    if result.result is not None and len(result.result) != count:
-        found = len(result.result)
-        yield Problem(f"{name!r} has {found} results for {count} combinations, and was left out")
+    if values is not None and len(values) != count:
+        cause = f"{name!r} has {len(values)} results for {count} combinations, and was left out"
+        found.problems.append(Problem(cause))
         return
     counter, unit = _counter(name, declared)
-    columns = [
-        (key, its) for column, key in _STATISTICS.items() if (its := getattr(result, column))
-    ]
-    for index, benchmark in enumerate(_benchmarks(name, axes, declared.param_names)):
-        value = _at(result.result, index)
+    # A column that is missing or short says nothing of the rest.
+    columns = [each or () for each in _COLUMNS(result)]
+    rows = zip_longest(_benchmarks(name, axes, declared.param_names), *columns)
+    for benchmark, value, samples, q1, q3, low, high, repeats in islice(rows, count):
         if value is None or value != value:
-            yield Failure(benchmark, skipped=value is not None)
+            found.failures.append(Failure(benchmark, skipped=value is not None))
             continue
-        yield from measure(
+        found.measurements += measure(
             benchmark,
             counter,
             unit,
-            samples=_at(result.samples, index) or (),
-            stated={key: column[index] for key, column in columns if index < len(column)},
+            samples=samples or (),
+            stated={"q1": q1, "q3": q3, "ci99_low": low, "ci99_high": high, "count": repeats},
             figure=value,
             version=result.version,
         )
-
-
-def _at(column: list[Any] | None, index: int) -> Any:
-    return column[index] if column and index < len(column) else None
 
 
 @lru_cache(maxsize=4096)

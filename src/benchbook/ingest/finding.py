@@ -5,7 +5,7 @@ Paths are text here: pathlib would be most of the time of a sweep with nothing n
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Found:
     """A file named outright must be read or refused; one in a folder may be unrelated."""
     data: bytes | None = None
     """What a program gave in place of a file. It counts as standard input."""
+    _relative: tuple[Path, str] | None = field(default=None, init=False, compare=False)
 
     def places(self) -> Iterator[str]:
         """The path with its links kept, and then with them followed."""
@@ -34,6 +35,11 @@ class Found:
 
     def relative_to(self, folder: Path) -> str:
         """The same wherever the project lies."""
+        if not self._relative or self._relative[0] is not folder:
+            self._relative = folder, self._path_from(folder)
+        return self._relative[1]
+
+    def _path_from(self, folder: Path) -> str:
         if self.path == STDIN:
             return STDIN
         inside = _with_slash(folder)

@@ -13,7 +13,8 @@ from benchbook.errors import ReadError
 from benchbook.ingest.options import first_wins
 from benchbook.ingest.surroundings import Surroundings
 from benchbook.reading import across_suites, slashed_benchmark
-from benchbook.records import Benchmark, Labels, Problem, Run
+from benchbook.records import Benchmark, Labels, Problem
+from benchbook.store.packing import PackedRun
 
 T = TypeVar("T")
 
@@ -63,10 +64,10 @@ def said_of(stated: Labels, given: Labels) -> Labels:
 
 
 def name_benchmarks(
-    run: Run, given: Labels, defaults: Labels, path: str
-) -> Generator[Problem, None, Run]:
+    run: PackedRun, given: Labels, defaults: Labels, path: str
+) -> Generator[Problem, None, PackedRun]:
     """Apply the suite, and name the benchmark if the file does not or the user overrides it."""
-    benchmarks = {m.benchmark for m in run.measurements} | {f.benchmark for f in run.failures}
+    benchmarks = run.benchmarks
     names = {benchmark.name for benchmark in benchmarks}
     new_name = given.benchmark
     if "" in names and not new_name:
@@ -74,7 +75,7 @@ def name_benchmarks(
         yield Problem(f"the file names no benchmark, so {new_name!r} stands in", "give --benchmark")
     elif new_name and len(names) > 1 and "" not in names:
         yield Problem(f"the file names several benchmarks, so {new_name!r} was not used")
-    if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
+    if "\N{REPLACEMENT CHARACTER}" in "".join(names):
         yield Problem("a benchmark's name has bytes that are not UTF-8", "save the file as UTF-8")
 
     if not new_name and given.suite is None and not defaults.suite:
@@ -92,7 +93,7 @@ def name_benchmarks(
         return run
     return replace(
         run,
-        measurements=tuple(replace(m, benchmark=new[m.benchmark]) for m in run.measurements),
+        series=[(new[benchmark], scope, counter) for benchmark, scope, counter in run.series],
         failures=tuple(replace(f, benchmark=new[f.benchmark]) for f in run.failures),
     )
 

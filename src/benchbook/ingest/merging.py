@@ -15,9 +15,10 @@ from benchbook.ingest.options import Options
 from benchbook.ingest.rereading import Rereader, joined
 from benchbook.ingest.tally import Tally
 from benchbook.listings import RunRow
-from benchbook.records import Hints, Labels, Problem, Run
+from benchbook.records import Hints, Labels, Problem
 from benchbook.store import copying, definitions, notes, reads, removals, renames, sources
 from benchbook.store.naming import Rename, Renames
+from benchbook.store.packing import PackedRun
 from benchbook.store.sightings import Outcome
 from benchbook.store.writes import Writer
 from benchbook.units import counted
@@ -83,7 +84,7 @@ class _Merger:
             columns = {"revision": revisions[row.id]} | ({"id": row.id} if keeps_ids else {})
             id = self._writer.add_run(run, row.identity, its, **columns)
             self.stored.run_ids.add(id)
-            self.stored.measurements += len(run.measurements)
+            self.stored.measurements += len(run.series)
         if keeps_ids and rows:
             copying.continue_run_ids(self._ours)
         removed = sum(any(had.get(part, 0) is None for part in its) for its in parts.values())
@@ -107,7 +108,7 @@ class _Merger:
         rows: list[RunRow],
         parts: Mapping[int, Mapping[str, int]],
         missing: Mapping[int, Mapping[str, int]],
-    ) -> Iterator[Run]:
+    ) -> Iterator[PackedRun]:
         renames_at: Callable[..., Renames] = cache(partial(Renames, self._unknown_there))
         for row, run in zip(rows, copying.records(self._theirs, rows), strict=True):
             its = missing[row.id]
@@ -116,7 +117,7 @@ class _Merger:
             machine = names.machine(row.machine)
             yield replace(run, labels=replace(copying.labels_of(row), machine=machine))
 
-    def _read_again(self, parts: Mapping[str, int]) -> Run:
+    def _read_again(self, parts: Mapping[str, int]) -> PackedRun:
         """Some files of a joined run are here already. Only the others' bytes tell their share."""
         runs = []
         with Rereader.of(self._config.folder) as rereader:

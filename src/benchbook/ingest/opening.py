@@ -1,6 +1,6 @@
 """Choosing the reader for a file, and running it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -8,8 +8,10 @@ from benchbook import formats
 from benchbook.definitions import Definition
 from benchbook.errors import Error, ReadError
 from benchbook.ingest.finding import Found
-from benchbook.reading import File, Format
-from benchbook.records import Note, Problem, Profiler, Run
+from benchbook.ingest.identity import part_identities
+from benchbook.reading import File, Format, Item
+from benchbook.records import Note, Problem, Profiler, Run, Source
+from benchbook.store.packing import PackedRun, pack_run
 
 # What a folder's damaged file must end in to be an error. Others are empty logs, images and so on.
 _RESULT_SUFFIXES = (".json", ".json.gz")
@@ -49,35 +51,46 @@ def choose_format(file: File, found: Found, name: str | None) -> Format | None:
 
 
 class Contents(NamedTuple):
-    runs: list[Run]
+    runs: dict[str, PackedRun]
+    """By the identity of what the file gives to each."""
     definitions: list[Definition]
     notes: list[Note]
     warnings: list[Problem]
 
 
 @_guarded()
-def read(format: Format, file: File) -> Contents:
+def read(format: Format, file: File) -> list[Item]:
     """A file with only warnings is refused."""
-    items = list(format.read(file))
-    runs = [
-        each for each in items if isinstance(each, Run) and (each.measurements or each.failures)
+    items = [
+        each
+        for each in format.read(file)
+        if not isinstance(each, Run) or each.measurements or each.failures
     ]
-    definitions = [each for each in items if not isinstance(each, Run | Note | Problem)]
-    notes = [each for each in items if isinstance(each, Note)]
     warnings = [each for each in items if isinstance(each, Problem)]
     # An emptied definitions file withdraws what it said.
-    if not (runs or definitions or notes or (format.origin == "user" and not warnings)):
+    if len(warnings) == len(items) and (warnings or format.origin != "user"):
         first = warnings[0] if warnings else Problem("the file holds no results")
         raise ReadError(first.cause, first.remedy or "check that the benchmarks ran", first.line)
-    return Contents(runs, definitions, notes, warnings)
+    return items
+
+
+def identified(items: Sequence[Item], source: Source) -> Contents:
+    runs = [each for each in items if isinstance(each, Run)]
+    return Contents(
+        dict(zip(part_identities(runs, source), map(pack_run, runs), strict=True)),
+        [each for each in items if not isinstance(each, Run | Note | Problem)],
+        [each for each in items if isinstance(each, Note)],
+        [each for each in items if isinstance(each, Problem)],
+    )
 
 
 @_guarded()
-def other_tools(format: Format, file: File, runs: Iterable[Run]) -> list[Problem]:
-    """A log can hold the output of several tools, and `format` gave only its own runs."""
+def other_tools(format: Format, file: File, items: Iterable[Item]) -> list[Problem]:
+    """A log can hold the output of several tools, and `format` gave only its own items."""
     if file.begins_as_json:
         return []
-    ours = _profilers(runs)
+    # The companions that other readers ask for are not this file's.
+    ours, file = _profilers(items), File(file.data, file.path, file.hints)
     return [
         Problem(f"it also holds {other.name} results", f"ingest it again with --as {other.name}")
         for other in formats.known_formats().values()
@@ -88,11 +101,12 @@ def other_tools(format: Format, file: File, runs: Iterable[Run]) -> list[Problem
 def _adds_to(ours: set[Profiler], other: Format, file: File) -> bool:
     """Whether the other reader finds the results of a library's profiler that we lack."""
     try:
-        runs = read(other, file).runs
+        items = read(other, file)
     except ReadError:
         return False
-    return any(profiler.library for profiler in _profilers(runs) - ours)
+    return any(profiler.library for profiler in _profilers(items) - ours)
 
 
-def _profilers(runs: Iterable[Run]) -> set[Profiler]:
+def _profilers(items: Iterable[Item]) -> set[Profiler]:
+    runs = (each for each in items if isinstance(each, Run))
     return {each.counter.profiler for run in runs for each in run.measurements}

@@ -1,9 +1,9 @@
 """What the user says about the files, as options or through a path."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from benchbook.records import Hints, Labels
 
 _NAMES = ("run", "machine", "commit", "branch", "suite", "benchmark")
 _DATES = ("date", "commit_date")
+_SILENT = Labels()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,22 +56,26 @@ def hints_from(**given: str | Iterable[str] | None) -> Hints:
 def over(options: Options, source: Source, fields: Mapping[str, str]) -> Options:
     """The options, completed by a config's source and the fields in the file's path."""
     hints = {key: value for key, value in asdict(options.hints).items() if value}
-    return dataclasses.replace(
-        options,
-        labels=first_wins(options.labels, labels_from(fields, {}), source.labels),
-        hints=replace(source.hints, **hints),
-        format=options.format or source.format,
+    in_path = labels_from(fields, {}) if fields else _SILENT
+    return Options(
+        first_wins(options.labels, in_path, source.labels),
+        replace(source.hints, **hints),
+        options.format or source.format,
+        options.repo,
+        options.dry_run,
+        options.restore,
     )
 
 
 def first_wins(*authorities: Labels) -> Labels:
-    merged: dict[str, Any] = {}
-    meta: dict[str, str] = {}
-    for labels in reversed(authorities):
-        # A commit's date does not carry over to another commit.
-        if labels.commit and not same_commit(labels.commit, merged.get("commit", labels.commit)):
-            merged.pop("commit_date", None)
-        stated = ((key, getattr(labels, key)) for key in (*_NAMES, *_DATES))
-        merged |= {key: value for key, value in stated if value is not None}
-        meta |= labels.meta
-    return Labels(**merged, meta=meta)
+    return reduce(_under, reversed(authorities))
+
+
+def _under(weak: Labels, strong: Labels) -> Labels:
+    if _SILENT in (weak, strong):
+        return weak if strong == _SILENT else strong
+    # A commit's date does not carry over to another commit.
+    if strong.commit and weak.commit is not None and not same_commit(strong.commit, weak.commit):
+        weak = replace(weak, commit_date=None)
+    stated = {key: value for key, value in asdict(strong).items() if value is not None}
+    return replace(weak, **stated | {"meta": {**weak.meta, **strong.meta}})

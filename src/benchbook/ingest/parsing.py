@@ -6,19 +6,16 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from benchbook import formats
 from benchbook.config import Config
 from benchbook.errors import Error, ReadError
 from benchbook.ingest.finding import STDIN, Found
-from benchbook.ingest.identity import part_identities
 from benchbook.ingest.loading import Loaded, options_for
 from benchbook.ingest.neighbours import Neighbours
-from benchbook.ingest.opening import Contents, choose_format, read
+from benchbook.ingest.opening import Contents, choose_format, identified, other_tools, read
 from benchbook.ingest.options import Options
 from benchbook.reading import File
-from benchbook.records import Source
+from benchbook.records import Problem, Source
 from benchbook.store.sources import compress, digest_of
 from benchbook.workers import ahead, cores
 
@@ -31,8 +28,8 @@ _LARGEST_AHEAD = 20_000_000
 class Parsed(NamedTuple):
     format: str
     contents: Contents
-    parts: list[str]
-    """The identity of what the file gives to each of its runs."""
+    others: list[Problem]
+    """What to say, if it is new, of other tools' results in it."""
     companions: dict[str, str]
     """Their digests."""
     compressed: bytes | None = None
@@ -55,10 +52,10 @@ class Parser:
     @contextmanager
     def expecting(self, files: Sequence[Found]) -> Iterator[None]:
         """These are likely to be asked for, in this order."""
-        batches = list(_batches(files)) if (workers := cores(len(files))) > 1 else []
+        batches = list(_batches(files)) if (count := cores(len(files))) > 1 else []
         self._expected = dict.fromkeys(found.path for batch in batches for found in batch)
         formats.known_formats()
-        with ahead(self._parse_batch, batches, min(workers, len(batches))) as results:
+        with ahead(self._parse_batch, batches, count) as results:
             self._early = chain.from_iterable(results)
             yield
 
@@ -82,14 +79,12 @@ class Parser:
     def _parse(self, found: Found, file: File, options: Options) -> Parsed | None:
         if not (format := choose_format(file, found, options.format)):
             return None
-        contents = read(format, file)
+        items = read(format, file)
+        contents = identified(items, source_of(found, file, format.name, options, self._config))
         if options.labels.run and len(contents.runs) > 1:
             raise ReadError(f"the file holds {len(contents.runs)} runs", "ingest it without --run")
-        source = source_of(found, file, format.name, options, self._config)
-        parts = list(part_identities(contents.runs, source))
-        # Their content has served its purpose, and is as large as the file.
-        runs = [replace(run, content="") for run in contents.runs]
-        return Parsed(format.name, contents._replace(runs=runs), parts, self._companions(file))
+        others = other_tools(format, file, items) if contents.runs and not options.format else []
+        return Parsed(format.name, contents, others, self._companions(file))
 
     def _parse_batch(self, batch: Sequence[Found]) -> list[tuple[str, str, Parsed | None]]:
         return [(found.path, *self._parse_early(found)) for found in batch]

@@ -16,13 +16,13 @@ from sqlalchemy import Connection
 from benchbook import formats
 from benchbook.errors import NotFoundError, ReadError
 from benchbook.ingest.finding import STDIN
-from benchbook.ingest.identity import part_identities
 from benchbook.ingest.labelling import collect, name_benchmarks
-from benchbook.ingest.opening import Contents, read
+from benchbook.ingest.opening import Contents, identified, read
 from benchbook.reading import File, Format
-from benchbook.records import Labels, Run, Source
+from benchbook.records import Labels, Source
 from benchbook.store import sources
 from benchbook.store.naming import Rename, Renames
+from benchbook.store.packing import PackedRun
 from benchbook.store.sources import Kept
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -32,15 +32,16 @@ class Reread(NamedTuple):
     source: Kept
     format: Format
     contents: Contents
-    by_part: dict[str, Run]
 
-    def run(self, part: str) -> Run:
+    def run(self, part: str) -> PackedRun:
         """With the labels that the file states, and its benchmarks named as they were then."""
-        if part not in self.by_part:
+        if part not in self.contents.runs:
             remedy = "remove the run, and ingest the file again"
             raise ReadError("today's reader does not find the stored run in it", remedy)
         defaults = Labels(suite=self.source.default_suite)
-        named = name_benchmarks(self.by_part[part], self.source.labels, defaults, self.source.path)
+        named = name_benchmarks(
+            self.contents.runs[part], self.source.labels, defaults, self.source.path
+        )
         return collect(named, [])
 
 
@@ -75,10 +76,9 @@ class Rereader:
             raise ReadError(cause, "install the package that has it") from None
         data = sources.content(connection, source.digest)
         path = None if source.path == STDIN else self._lay_out(connection, source)
-        contents = read(format, File(data, path, source.hints))
+        found = read(format, File(data, path, source.hints))
         as_given = Source(source.path, source.format, data, {}, source.labels, source.hints)
-        by_part = dict(zip(part_identities(contents.runs, as_given), contents.runs, strict=True))
-        return Reread(source, format, contents, by_part)
+        return Reread(source, format, identified(found, as_given))
 
     def _lay_out(self, connection: Connection, source: Kept) -> Path:
         path = self._project / source.path
@@ -102,11 +102,13 @@ class Rereader:
         return self._root.joinpath(*Path(os.path.normpath(path)).parts[1:])
 
 
-def joined(runs: Sequence[Run]) -> Run:
+def joined(runs: Sequence[PackedRun]) -> PackedRun:
     """The results of several files, as one run's. The first file's word on a failure stands."""
-    measurements = tuple(each for run in runs for each in run.measurements)
-    failures = tuple(each for run in reversed(runs) for each in run.failures)
-    return Run("", measurements, failures=failures)
+    return PackedRun(
+        [each for run in runs for each in run.series],
+        [each for run in runs for each in run.figures],
+        failures=[each for run in reversed(runs) for each in run.failures],
+    )
 
 
 class Replay:
@@ -116,7 +118,7 @@ class Replay:
         self._log = log
         self._between = cache(lambda start, end, day: Renames(log[start:end], day))
 
-    def run(self, files: Sequence[tuple[Kept, Run]]) -> Run:
+    def run(self, files: Sequence[tuple[Kept, PackedRun]]) -> PackedRun:
         # Joined first, two files with a name each would seem one run that has both names.
         turns = [(self._made_before(source.ingested), source, run) for source, run in files]
         if len({made for made, _, _ in turns}) == 1:

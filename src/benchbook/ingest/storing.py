@@ -13,15 +13,15 @@ from benchbook.ingest.finding import STDIN
 from benchbook.ingest.identity import joined_identity
 from benchbook.ingest.labelling import collect, name_benchmarks, settle_labels
 from benchbook.ingest.loading import Loaded
-from benchbook.ingest.opening import Contents, other_tools
-from benchbook.ingest.parsing import Parser, source_of
+from benchbook.ingest.parsing import Parsed, Parser, source_of
 from benchbook.ingest.remembering import Memory
 from benchbook.ingest.surroundings import Surroundings
 from benchbook.ingest.tally import Tally
 from benchbook.reading import Format
-from benchbook.records import Problem, Run, Source
+from benchbook.records import Problem, Source
 from benchbook.store import notes, sources
 from benchbook.store.naming import Renames
+from benchbook.store.packing import PackedRun
 from benchbook.store.sightings import Outcome
 from benchbook.store.writes import Writer
 from benchbook.workers import collecting_seldom
@@ -35,14 +35,11 @@ class _Read(NamedTuple):
     loaded: Loaded
     format: Format
     source: Source
-    contents: Contents
-    by_part: dict[str, Run]
-    companions: dict[str, str]
-    compressed: bytes | None
+    parsed: Parsed
 
     @property
     def is_placed(self) -> bool:
-        runs = self.contents.runs
+        runs = self.parsed.contents.runs.values()
         return bool(runs) and all(run.labels.date or run.labels.commit for run in runs)
 
 
@@ -72,15 +69,16 @@ class Storer:
     def store(self, files: Iterable[Loaded]) -> None:
         group: list[_Read] = []
         waiting: list[_Read] = []
+        size = 0
         with collecting_seldom():
             for loaded in files:
                 with self._tally.refusing(loaded.found.shown):
                     if each := self._read(loaded):
                         (waiting if _can_learn_its_machine(each) else group).append(each)
-                size = sum(len(each.source.data) for each in group)
+                        size += len(each.source.data)
                 if len(group) >= _GROUP_FILES or size >= _GROUP_BYTES:
                     self._store_group(group)
-                    group.clear()
+                    group, size = [], 0
             self._store_group(group + waiting)
 
     def _read(self, loaded: Loaded) -> _Read | None:
@@ -89,12 +87,8 @@ class Storer:
             beside = formats.is_companion(file)
             self._pass_over(loaded, Outcome(unrelated=not beside, companion=beside))
             return None
-        format, contents = formats.format_named(parsed.format), parsed.contents
-        source = source_of(found, file, format.name, loaded.options, self._config)
-        by_part = dict(zip(parsed.parts, contents.runs, strict=True))
-        each = _Read(
-            loaded, format, source, contents, by_part, parsed.companions, parsed.compressed
-        )
+        source = source_of(found, file, parsed.format, loaded.options, self._config)
+        each = _Read(loaded, formats.format_named(parsed.format), source, parsed)
         if each.is_placed and (earlier := self._memory.swept(found, loaded.digest, file.hints)):
             self._pass_over(loaded, replace(earlier, placed=True, depends_on={}), swept=True)
             return None
@@ -121,11 +115,11 @@ class Storer:
                 self._memory.save(self._writer.connection)
 
     def _store(self, each: _Read) -> tuple[Tally, Outcome]:
-        writer, options, contents = self._writer, each.loaded.options, each.contents
+        writer, options, contents = self._writer, each.loaded.options, each.parsed.contents
         if self._renames.log is not writer.renames:
             self._renames = Renames(writer.renames, self._now)
-        had = writer.stored_as(each.by_part, restore=options.restore)
-        unseen = {part: run for part, run in each.by_part.items() if part not in had}
+        had = writer.stored_as(contents.runs, restore=options.restore)
+        unseen = {part: run for part, run in contents.runs.items() if part not in had}
         stored = Tally()
         dated = any(run.labels.date for run in unseen.values())
         # With some of its runs here, the labels are the same: the rest are being restored.
@@ -139,8 +133,8 @@ class Storer:
             for part, run in unseen.items()
         }
         stored.problems += contents.warnings
-        if new and not (options.format or had):
-            stored.problems += other_tools(each.format, each.loaded.file, contents.runs)
+        if new and not had:
+            stored.problems += each.parsed.others
         # An old result file must not take back what a newer one has defined.
         if new or not contents.runs:
             self._define(each, stored)
@@ -150,9 +144,9 @@ class Storer:
                 writer.add_builtin(run)
                 had[part] = run_id = writer.add_run(run, identity, {part: source_id})
                 stored.run_ids.add(run_id)
-                stored.measurements += len(run.measurements)
+                stored.measurements += len(run.series)
         ids = tuple(filter(None, had.values()))
-        beside = {} if each.is_placed else each.companions
+        beside = {} if each.is_placed else each.parsed.companions
         outcome = Outcome(ids, len(had) - len(ids), placed=each.is_placed, depends_on=beside)
         return stored if stored.has_news else Tally(), outcome
 
@@ -160,28 +154,28 @@ class Storer:
         connection, origin = self._writer.connection, each.format.origin
         holder = holder_of(origin, each.source)
         stored.definitions, effects = define(
-            connection, self._config, origin, holder, each.contents.definitions
+            connection, self._config, origin, holder, each.parsed.contents.definitions
         )
         stored.problems += effects
-        if holder or each.contents.notes:
-            said = map(self._renames.note, each.contents.notes)
+        if holder or each.parsed.contents.notes:
+            said = map(self._renames.note, each.parsed.contents.notes)
             stored.notes = notes.add(connection, said, holder)
 
     def _keep(self, each: _Read) -> int:
         source, digest = each.source, each.loaded.digest
-        beside = {each.companions[name]: data for name, data in source.companions.items()}
+        beside = {each.parsed.companions[name]: data for name, data in source.companions.items()}
         suite = self._config.defaults.suite
 
         def compressed(its: str) -> bytes:
-            early = None if its in beside else each.compressed
+            early = None if its in beside else each.parsed.compressed
             return early or sources.compress(beside.get(its, source.data))
 
-        kept = sources.Kept.of(source, digest, each.companions, suite, self._now)
+        kept = sources.Kept.of(source, digest, each.parsed.companions, suite, self._now)
         return self._writer.add_source(kept, compressed)
 
     def _identified(
-        self, part: str, run: Run, each: _Read
-    ) -> Generator[Problem, None, tuple[Run, str]]:
+        self, part: str, run: PackedRun, each: _Read
+    ) -> Generator[Problem, None, tuple[PackedRun, str]]:
         """The run with its final labels and names, and its identity."""
         given, defaults = each.source.options, self._config.defaults
         name = given.run or run.labels.run
@@ -206,6 +200,6 @@ class Storer:
 
 def _can_learn_its_machine(each: _Read) -> bool:
     """A file of a named run that states no machine goes last, so that another file can."""
-    given, runs = each.source.options, each.contents.runs
+    given, runs = each.source.options, list(each.parsed.contents.runs.values())
     unplaced = bool(given.run and runs) and not (given.machine or runs[0].labels.machine)
     return unplaced and each.source.path != STDIN

@@ -29,6 +29,7 @@ WORDS: tuple[Finding, ...] = get_args(Finding)
 """A verdict's code is its position here, so the gravest is the least."""
 UNJUDGED = len(WORDS)
 
+_SHARES_A_CORE = 4
 _OF_OUTCOME = np.array([WORDS.index(FINDINGS[each]) for each in sorted(FINDINGS)], np.uint8)
 _OPEN, _ACCEPTED = WORDS.index("open"), WORDS.index("accepted")
 
@@ -54,13 +55,14 @@ def surveying(study: Study) -> Iterator[Callable[[], Survey]]:
     """Gives a function that waits for the survey. Workers begin on it at once, if it is large."""
     table = study.table
     count = cores(len(table.value) // 100)
+    # More shares than cores even out the work, and each costs the detector a batch.
+    turns = count * _SHARES_A_CORE if count > 1 else 1
     # A step's scopes and its whole are weighed together, so a benchmark stays in one share.
     numbers = {b: n for n, b in enumerate(dict.fromkeys(s.benchmark for s in table.all_series))}
-    shares = [
-        [index for index, s in enumerate(table.all_series) if numbers[s.benchmark] % count == share]
-        for share in range(count)
-    ]
-    with ahead(partial(_survey, study), shares, count if count > 1 else 0) as parts:
+    shares: list[list[int]] = [[] for _ in range(turns)]
+    for index, series in enumerate(table.all_series):
+        shares[numbers[series.benchmark] % turns].append(index)
+    with ahead(partial(_survey, study), shares, count) as parts:
         yield lambda: reduce(_joined, parts)
 
 

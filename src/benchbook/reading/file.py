@@ -1,5 +1,6 @@
 """A file as a reader sees it, and what a reader is."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -28,9 +29,9 @@ class File:
     @classmethod
     def load(cls, path: Path, hints: Hints | None = None) -> Self:
         try:
-            # A pipe or a device has no size.
-            check_size(size := path.stat().st_size)
-            with path.open("rb") as stream:
+            with path.open("rb", buffering=0) as stream:
+                # A pipe or a device has no size.
+                check_size(size := os.fstat(stream.fileno()).st_size)
                 return cls(stream.read() if size else drained(stream), path, hints)
         except OSError as error:
             cause = (error.strerror or str(error)).lower()

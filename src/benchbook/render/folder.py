@@ -9,6 +9,7 @@ in together, and stale ones go last. So a build that is cut short leaves a site 
 
 import os
 import shutil
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -16,11 +17,12 @@ from typing import NamedTuple
 
 from benchbook.config import SITE_MANIFEST
 from benchbook.errors import Error
-from benchbook.workers import share_out
+from benchbook.workers import ahead, cores
 
 _ASIDE = ".benchbook-partial"
 _STAMP = "#"
 _FIRST_PAGE = "index.html"
+_SHARES = 61
 
 
 class Job(NamedTuple):
@@ -96,7 +98,7 @@ class Folder:
                     if address not in existing and address != _FIRST_PAGE:
                         os.replace(waiting[address], f"{root}/{address}")
 
-        share_out(run, [j for j in jobs if j.reads_book], [j for j in jobs if not j.reads_book])
+        _share_out(run, jobs)
         for address in sorted(existing | ({_FIRST_PAGE} & waiting.keys()), key=_FIRST_PAGE.__eq__):
             if (path := Path(waiting[address])).exists():
                 path.replace(self._path / address)
@@ -145,6 +147,22 @@ class Folder:
             yield
         except OSError as error:
             raise Error(f"{self._path}: {error.strerror}; choose another --out") from None
+
+
+def _share_out(run: Callable[[Job], None], jobs: Sequence[Job]) -> None:
+    """The database's connection cannot be shared, so workers get the jobs that do without."""
+    anyones = [job for job in jobs if not job.reads_book]
+    # Each share has some of every kind of page, so that all take about as long.
+    shares = [anyones[first::_SHARES] for first in range(_SHARES)]
+    count = cores(sum(len(job.addresses) for job in anyones))
+
+    def run_all(share: Iterable[Job]) -> None:
+        for job in share:
+            run(job)
+
+    with ahead(run_all, shares, count) as done:
+        run_all(job for job in jobs if job.reads_book)
+        deque(done, 0)
 
 
 def _read(path: str) -> bytes:

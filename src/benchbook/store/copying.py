@@ -16,6 +16,7 @@ from benchbook.records import Labels, Measurement, Run
 from benchbook.store import reads
 from benchbook.store import tables as t
 from benchbook.store.database import Database
+from benchbook.store.packing import PackedRun, pack_run
 
 _FIGURES = [name for name in reads.Stored._fields if name in Measurement.__struct_fields__]
 
@@ -88,8 +89,8 @@ def continue_run_ids(connection: Connection) -> None:
         connection.execute(select(func.setval(sequence, func.max(t.Run.id))))
 
 
-def records(connection: Connection, runs: Sequence[RunRow]) -> Iterator[Run]:
-    """Stored runs, as a reader would give them."""
+def records(connection: Connection, runs: Sequence[RunRow]) -> Iterator[PackedRun]:
+    """Stored runs, as another book can take them."""
     benchmarks, counters = reads.benchmarks(connection), reads.counters(connection)
     series = {
         each.id: (
@@ -106,7 +107,9 @@ def records(connection: Connection, runs: Sequence[RunRow]) -> Iterator[Run]:
             benchmark, counter, scope = series[each.series_id]
             fields = {name: getattr(each, name) for name in _FIGURES}
             measurements.append(Measurement(benchmark, counter, scope=scope, **fields))
-        yield Run("", tuple(measurements), labels_of(run), tuple(failures.get(run.id, ())))
+        yield pack_run(
+            Run("", tuple(measurements), labels_of(run), tuple(failures.get(run.id, ())))
+        )
 
 
 def labels_of(run: RunRow) -> Labels:

@@ -3,16 +3,18 @@
 SQLAlchemy spends ten times as long on a small statement as SQLite does.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from operator import call
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from benchbook.store.tables import Base
 
+T = TypeVar("T", int, str)
 Table = type[Base]
 Rows = list[tuple[Any, ...]]
 
@@ -26,15 +28,15 @@ class Driver:
         self._dialect = connection.dialect
         self._raw: Any = connection.connection.dbapi_connection
         self._mark = "?" if self._dialect.paramstyle == "qmark" else "%s"
-        self._encoder = cache(self._find_encoder)
+        self._plan = cache(self._make_plan)
 
     def rows(self, sql: str, *parameters: object) -> Rows:
         return self._run(sql, parameters)
 
     def insert(self, table: Table, returning: str = "", **row: object) -> Any:
         """Add one row of Python values, and give the column that `returning` names."""
-        sql = _insertion(table, tuple(row)) + (returning and f" RETURNING {returning}")
-        found = self.rows(sql, *[self._encoder(table, name)(value) for name, value in row.items()])
+        sql, encoders = self._plan(table, tuple(row), returning)
+        found = self._run(sql, [*map(call, encoders, row.values())])
         return found[0][0] if found else None
 
     def insert_all(self, table: Table, rows: Rows) -> None:
@@ -66,9 +68,14 @@ class Driver:
             raise
         self.rows("RELEASE whole")
 
-    def _find_encoder(self, table: Table, column: str) -> Callable[[Any], Any]:
-        kind = table.__table__.columns[column].type.dialect_impl(self._dialect)
-        return kind.bind_processor(self._dialect) or (lambda value: value)
+    def _make_plan(
+        self, table: Table, columns: tuple[str, ...], returning: str
+    ) -> tuple[str, list[Callable[[Any], Any]]]:
+        kinds = (table.__table__.columns[name].type.dialect_impl(self._dialect) for name in columns)
+        return (
+            _insertion(table, columns) + (returning and f" RETURNING {returning}"),
+            [kind.bind_processor(self._dialect) or (lambda value: value) for kind in kinds],
+        )
 
     def _run(self, sql: str, parameters: Sequence[Any], many: bool = False) -> Rows:
         cursor = self._raw.cursor()
@@ -81,6 +88,12 @@ class Driver:
             raise DBAPIError(sql, None, error) from error
         finally:
             cursor.close()
+
+
+def batches(things: Collection[T]) -> Iterator[list[T]]:
+    """Few enough at a time to be one statement's parameters."""
+    ordered = sorted(things)
+    return (ordered[start : start + 500] for start in range(0, len(ordered), 500))
 
 
 @cache

@@ -1,40 +1,37 @@
 """Joining a file to the stored run of the same name."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
-from msgspec.structs import replace
 from sqlalchemy import Connection, Row, delete, select
 
 from benchbook.dates import format_date
 from benchbook.errors import ReadError
 from benchbook.matching import same_commit
-from benchbook.records import Labels, Measurement, pool
+from benchbook.records import Labels
 from benchbook.store import tables as t
-from benchbook.store.packing import unpack_samples
+from benchbook.store.packing import Figures
 
 _LONGEST_RUN = timedelta(hours=12)
 _OWN_NAME = "give each execution a --run name of its own"
 
 
-def take_to_pool(
-    connection: Connection, earlier: Row[Any], labels: Labels, new: Mapping[int, Measurement]
-) -> dict[int, Measurement]:
-    """Remove the measurements that the file repeats, and give the pooled ones by series."""
-    table, pooled = t.Measurement, {}
-    stored = select(table.series_id, table.samples, table.failed).filter_by(run_id=earlier.id)
-    for id, samples, failed in connection.execute(stored).all():
-        if id in new:
-            first = replace(new[id], samples=unpack_samples(samples), failed=failed)
-            pooled[id] = pool(first, new[id])
-            connection.execute(delete(table).filter_by(run_id=earlier.id, series_id=id))
-    if pooled:
-        _check_one_execution(earlier, labels)
-    return pooled
+def take_repeated(
+    connection: Connection, run_id: int, series_ids: Collection[int]
+) -> dict[int, Figures]:
+    """Remove the run's measurements of these series, and give them to be pooled."""
+    table = t.Measurement
+    taken: dict[int, Figures] = {}
+    stored = select(table.series_id, table.value, table.samples, table.failed)
+    for id, value, samples, failed in connection.execute(stored.filter_by(run_id=run_id)).all():
+        if id in series_ids:
+            taken[id] = (value, samples, None, None, None, failed, False, None)
+            connection.execute(delete(table).filter_by(run_id=run_id, series_id=id))
+    return taken
 
 
-def _check_one_execution(earlier: Row[Any], labels: Labels) -> None:
+def check_one_execution(earlier: Row[Any], labels: Labels) -> None:
     """Last night's run and tonight's, under one name, are not repeats of each other."""
     apart = abs(earlier.date - (labels.date or earlier.date))
     if apart > _LONGEST_RUN and not (earlier.commit_hash and labels.commit):

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Select, select, update
 
 from benchbook.records import Benchmark, Better, Counter
 from benchbook.store import tables as t
+from benchbook.store.driver import batches
 from benchbook.store.naming import Thing
-from benchbook.store.removals import batches
 from benchbook.store.series import SeriesIds
 
 _KEY = ("benchmark_id", "scope_id", "counter_id", "machine_id")

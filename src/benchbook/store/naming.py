@@ -8,15 +8,15 @@ from typing import Any, Literal, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchbook.records import Benchmark, Counter, Note, Profiler, Run, Scope
+from benchbook.records import Benchmark, Counter, Note, Profiler
+from benchbook.store.packing import PackedRun, SeriesName
 
 Kind = Literal["benchmark", "suite", "counter", "machine"]
 Thing = Benchmark | Counter | str
 """A machine is its name."""
 
 T = TypeVar("T", bound=Thing)
-_Series = tuple[Benchmark, Scope, Counter]
-_Named = TypeVar("_Named", bound=Thing | _Series)
+_Named = TypeVar("_Named", bound=Thing | SeriesName)
 
 
 class Rename(Struct, frozen=True, omit_defaults=True):
@@ -71,7 +71,7 @@ def _fits(name: str, glob: str) -> bool:
     return name == glob or fnmatchcase(name, glob.replace("[", "[[]"))
 
 
-def key_of(thing: Thing | _Series) -> tuple[object, ...]:
+def key_of(thing: Thing | SeriesName) -> tuple[object, ...]:
     """What identifies it in the book."""
     if isinstance(thing, Benchmark):
         return thing.suite, thing.name
@@ -88,7 +88,7 @@ class Renames:
     def __init__(self, log: Sequence[Rename], ingested: datetime) -> None:
         self.log = log
         self._ingested = ingested
-        self._last: dict[_Series, _Series] = {}
+        self._last: dict[SeriesName, SeriesName] = {}
         self._machines: dict[str, str] = {}
 
     def machine(self, name: str) -> str:
@@ -101,23 +101,16 @@ class Renames:
             note = rename.note(note)
         return note
 
-    def run(self, run: Run) -> Run:
+    def run(self, run: PackedRun) -> PackedRun:
         """Its benchmarks and counters under their present names."""
         if all(rename.kind == "machine" for rename in self.log):
             return run
-        keys = [(each.benchmark, each.scope, each.counter) for each in run.measurements]
         # Nearly every run has the series of the one before.
-        if self._last.keys() != set(keys):
-            self._last = self._follow(keys)
+        if self._last.keys() != set(run.series):
+            self._last = self._follow(run.series)
         failed = self._follow([each.benchmark for each in run.failures])
-        measurements = (
-            replace(each, benchmark=benchmark, counter=counter)
-            for each, (benchmark, _, counter) in zip(
-                run.measurements, map(self._last.__getitem__, keys), strict=True
-            )
-        )
-        failures = (replace(each, benchmark=failed[each.benchmark]) for each in run.failures)
-        return replace(run, measurements=tuple(measurements), failures=tuple(failures))
+        failures = [replace(each, benchmark=failed[each.benchmark]) for each in run.failures]
+        return replace(run, series=[self._last[each] for each in run.series], failures=failures)
 
     def _follow(self, things: Iterable[_Named]) -> dict[_Named, _Named]:
         """A thing keeps its name where the run also has the new one, as in the book."""

@@ -1,10 +1,70 @@
-"""How samples and scopes are laid out in their columns."""
+"""How runs, samples and scopes are laid out for their columns."""
 
 import json
 import struct
+from collections.abc import Sequence
 from functools import lru_cache
 
-from benchbook.records import Scope
+import msgspec
+
+from benchbook.errors import ReadError
+from benchbook.records import Benchmark, Counter, Failure, Labels, Run, Scope, median
+
+SeriesName = tuple[Benchmark, Scope, Counter]
+Figures = tuple[
+    float, bytes | bytearray | None, str | None, str | None, str | None, bool, bool, float | None
+]
+"""A row of `measurements`, less its key. Plain tuples pass between processes fastest."""
+
+
+class PackedRun(msgspec.Struct, frozen=True):
+    """A run with its figures ready to insert, so that naming and storing it never walk them."""
+
+    series: Sequence[SeriesName]
+    figures: Sequence[Figures]
+    """For each of the series."""
+    labels: Labels = Labels()
+    failures: Sequence[Failure] = ()
+
+    @property
+    def benchmarks(self) -> list[Benchmark]:
+        """Those that failed too, each once."""
+        measured = [benchmark for benchmark, _, _ in self.series]
+        return list(dict.fromkeys([*measured, *(each.benchmark for each in self.failures)]))
+
+
+def pack_run(run: Run) -> PackedRun:
+    encode = msgspec.json.encode
+    figures = [
+        (
+            each.value,
+            pack_samples(each.samples),
+            encode(each.stated).decode() if each.stated else None,
+            encode(each.details).decode() if each.details else None,
+            each.version,
+            each.failed,
+            each.intervals,
+            each.scaled_by,
+        )
+        for each in run.measurements
+    ]
+    series = [(each.benchmark, each.scope, each.counter) for each in run.measurements]
+    return PackedRun(series, figures, run.labels, run.failures)
+
+
+def pool(series: SeriesName, repeats: Sequence[Figures]) -> Figures:
+    """The figures of one series in one run, as one with the samples of all."""
+    if not all(packed := [samples or b"" for _, samples, *_ in repeats]):
+        benchmark, _, counter = series
+        raise ReadError(
+            f"the run has {counter.name!r} of {benchmark.name!r} twice, without samples to pool",
+            "make them separate runs, suites or scopes",
+        )
+    samples = bytearray().join(packed)
+    value = median(unpack_samples(samples))
+    failed = any(failed for *_, failed, _, _ in repeats)
+    *_, details, version, _, intervals, scaled_by = repeats[-1]
+    return value, samples, None, details, version, failed, intervals, scaled_by
 
 
 def pack_samples(samples: tuple[float, ...]) -> bytearray | None:
@@ -17,7 +77,7 @@ def _doubles(count: int) -> struct.Struct:
     return struct.Struct(f"<{count}d")
 
 
-def unpack_samples(data: bytes | None) -> tuple[float, ...]:
+def unpack_samples(data: bytes | bytearray | None) -> tuple[float, ...]:
     return _doubles(len(data) // 8).unpack(data) if data else ()
 
 

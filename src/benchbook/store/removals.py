@@ -1,20 +1,13 @@
 """Removing runs, and whatever is then left with nothing."""
 
-from collections.abc import Collection, Iterator
-from typing import Any, TypeVar
+from collections.abc import Collection
+from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select
 
 from benchbook.store import sightings
 from benchbook.store import tables as t
-
-T = TypeVar("T", int, str)
-
-
-def batches(things: Collection[T]) -> Iterator[list[T]]:
-    """Few enough at a time to be one statement's parameters."""
-    ordered = sorted(things)
-    return (ordered[start : start + 500] for start in range(0, len(ordered), 500))
+from benchbook.store.driver import batches
 
 
 def remove(connection: Connection, run_ids: Collection[int]) -> None:

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, update
 
-from benchbook.records import Benchmark, Better, Counter, Measurement, Scope
+from benchbook.records import Benchmark, Better, Counter
 from benchbook.store import tables as t
 from benchbook.store.ids import Ids
-from benchbook.store.packing import pack_scope
-
-_Series = tuple[Benchmark, Scope, Counter]
+from benchbook.store.packing import SeriesName, pack_scope
 
 
 class SeriesIds:
@@ -35,7 +33,7 @@ class SeriesIds:
             lambda better: {"better": better},
         )
         self._counter_ids: dict[Counter, int] = {}
-        self._by_machine: dict[int, dict[_Series, int]] = defaultdict(dict)
+        self._by_machine: dict[int, dict[SeriesName, int]] = defaultdict(dict)
 
     def machine(self, name: str) -> int:
         return self._machines.of({(name,): None})[name,]
@@ -45,9 +43,8 @@ class SeriesIds:
         ids = self._benchmarks.of(dict(keyed))
         return [ids[key] for key, _ in keyed]
 
-    def series(self, measurements: Sequence[Measurement], machine_id: int) -> list[int]:
+    def series(self, keys: Sequence[SeriesName], machine_id: int) -> list[int]:
         known = self._by_machine[machine_id]
-        keys = [(each.benchmark, each.scope, each.counter) for each in measurements]
         try:
             return [known[key] for key in keys]
         except KeyError:
@@ -55,7 +52,7 @@ class SeriesIds:
         known.update(zip(new, self._find(new, machine_id), strict=True))
         return [known[key] for key in keys]
 
-    def _find(self, series: Sequence[_Series], machine_id: int) -> list[int]:
+    def _find(self, series: Sequence[SeriesName], machine_id: int) -> list[int]:
         benchmark_ids = self.benchmarks(benchmark for benchmark, _, _ in series)
         scope_ids = self._scopes.of({(pack_scope(scope),): None for _, scope, _ in series})
         keyed = [

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, delete, select
 
 from benchbook.store import tables as t
-from benchbook.store.driver import Driver
+from benchbook.store.driver import Driver, batches
 
 
 class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -62,6 +62,5 @@ def forget_all(connection: Connection) -> None:
 
 
 def _forget_paths(connection: Connection, paths: Collection[str]) -> None:
-    if paths:
-        statement = delete(t.Sighting).where(t.Sighting.path == bindparam("gone"))
-        connection.execute(statement, [{"gone": path} for path in paths])
+    for batch in batches(paths):
+        connection.execute(delete(t.Sighting).where(t.Sighting.path.in_(batch)))

@@ -5,22 +5,20 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any, Self
 
-import msgspec
 from msgspec.structs import asdict
 from sqlalchemy import Connection, Row, delete, select, update
 from sqlalchemy.exc import DBAPIError
 
 from benchbook.counters.builtins import builtin_definitions
-from benchbook.records import Failure, Labels, Measurement, Run, pool
+from benchbook.records import Failure, Labels
 from benchbook.store import renames
 from benchbook.store import tables as t
 from benchbook.store.database import Database
 from benchbook.store.definitions import define
-from benchbook.store.driver import Driver, Rows, Table, columns_of
-from benchbook.store.joining import joined_labels, take_to_pool
+from benchbook.store.driver import Driver, Rows, Table, batches, columns_of
+from benchbook.store.joining import check_one_execution, joined_labels, take_repeated
 from benchbook.store.naming import Rename
-from benchbook.store.packing import pack_samples
-from benchbook.store.removals import batches
+from benchbook.store.packing import Figures, PackedRun, pool
 from benchbook.store.series import SeriesIds
 from benchbook.store.sources import Kept
 
@@ -123,14 +121,16 @@ class Writer:
                 self._driver.insert(t.Content, digest=digest, data=compressed(digest))
         return int(self._driver.insert(t.Source, "id", **asdict(source)))
 
-    def add_builtin(self, run: Run) -> None:
+    def add_builtin(self, run: PackedRun) -> None:
         """The book keeps its own copy, so that it explains itself to any reader of SQL."""
-        for library in {m.counter.profiler.library for m in run.measurements} - self._libraries:
+        for library in {counter.profiler.library for _, _, counter in run.series} - self._libraries:
             if builtin := builtin_definitions(library):
                 define(self.connection, "builtin", library, builtin)
             self._libraries.add(library)
 
-    def add_run(self, run: Run, identity: str, parts: Mapping[str, int], **columns: int) -> int:
+    def add_run(
+        self, run: PackedRun, identity: str, parts: Mapping[str, int], **columns: int
+    ) -> int:
         """Store a run, or join it to the one of its name.
 
         `parts` has the id of each one's source, and `columns` what a run brings from another book.
@@ -143,24 +143,29 @@ class Writer:
             machine_id = self._ids.machine(str(labels.machine))
             row = {"identity": identity, "name": labels.run, "machine_id": machine_id}
             run_id = self._driver.insert(t.Run, "id", **row, **_placed(labels), **columns)
-        self._driver.insert_all(t.Part, [(part, run_id, source) for part, source in parts.items()])
-        by_series, failed = (
-            self._by_series(run, machine_id),
+        for part, source_id in parts.items():
+            self._driver.insert(t.Part, identity=part, run_id=run_id, source_id=source_id)
+        ids, failed = (
+            self._ids.series(run.series, machine_id),
             self._failure_rows(run_id, run.failures),
         )
+        repeated = take_repeated(self.connection, run_id, set(ids)) if earlier else {}
+        measured = _measurement_rows(run_id, run, ids, repeated)
         if earlier:
-            by_series |= take_to_pool(self.connection, earlier, labels, by_series)
+            if repeated:
+                check_one_execution(earlier, labels)
             noted = {row[1] for row in self._stored(t.Failure, run_id)}
             failed = [row for row in failed if row[1] not in noted]
-        self._driver.insert_all(t.Measurement, _measurement_rows(run_id, by_series))
+        self._driver.insert_all(t.Measurement, measured)
         self._driver.insert_all(t.Failure, failed)
         return int(run_id)
 
-    def rewrite(self, run_id: int, run: Run) -> bool:
+    def rewrite(self, run_id: int, run: PackedRun) -> bool:
         """Give a run these results and labels, on its own machine. Says whether they differ."""
         stored = self.connection.execute(select(t.Run).filter_by(id=run_id)).one()
+        ids = self._ids.series(run.series, stored.machine_id)
         wanted: dict[Table, Rows] = {
-            t.Measurement: _measurement_rows(run_id, self._by_series(run, stored.machine_id)),
+            t.Measurement: _measurement_rows(run_id, run, ids, {}),
             t.Failure: self._failure_rows(run_id, run.failures),
         }
         placed = _placed(run.labels)
@@ -190,39 +195,26 @@ class Writer:
         sql = f"SELECT {', '.join(columns)} FROM {table.__tablename__} WHERE run_id = ? ORDER BY 2"
         return self._driver.rows(sql, run_id)
 
-    def _by_series(self, run: Run, machine_id: int) -> dict[int, Measurement]:
-        ids = self._ids.series(run.measurements, machine_id)
-        found = dict(zip(ids, run.measurements, strict=True))
-        if len(found) < len(ids):
-            repeats = defaultdict(list)
-            for id, each in zip(ids, run.measurements, strict=True):
-                repeats[id].append(each)
-            found |= {id: pool(*its) for id, its in repeats.items() if len(its) > 1}
-        return found
-
     def _failure_rows(self, run_id: int, failures: Sequence[Failure]) -> Rows:
+        if not failures:
+            return []
         ids = self._ids.benchmarks(failure.benchmark for failure in failures)
         by_id = dict(zip(ids, failures, strict=True))
         return [(run_id, id, each.skipped, each.message) for id, each in sorted(by_id.items())]
 
 
-def _measurement_rows(run_id: int, by_series: Mapping[int, Measurement]) -> Rows:
-    encode = msgspec.json.encode
-    return [
-        (
-            run_id,
-            series_id,
-            each.value,
-            pack_samples(each.samples),
-            encode(each.stated).decode() if each.stated else None,
-            encode(each.details).decode() if each.details else None,
-            each.version,
-            each.failed,
-            each.intervals,
-            each.scaled_by,
-        )
-        for series_id, each in sorted(by_series.items())
-    ]
+def _measurement_rows(
+    run_id: int, run: PackedRun, ids: Sequence[int], earlier: Mapping[int, Figures]
+) -> Rows:
+    """One for each series, with its repeats pooled."""
+    by_series = dict(zip(ids, run.figures, strict=True))
+    if earlier or len(by_series) < len(ids):
+        repeats = defaultdict(list, {id: [figures] for id, figures in earlier.items()})
+        for id, figures in zip(ids, run.figures, strict=True):
+            repeats[id].append(figures)
+        names = dict(zip(ids, run.series, strict=True))
+        by_series |= {id: pool(names[id], its) for id, its in repeats.items() if len(its) > 1}
+    return [(run_id, id, *by_series[id]) for id in sorted(by_series)]
 
 
 def _placed(labels: Labels) -> dict[str, Any]:

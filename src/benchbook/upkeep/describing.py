@@ -6,10 +6,11 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from benchbook.records import Benchmark, Better, Counter, Run, Scope
+from benchbook.records import Benchmark, Better, Counter, Scope
 from benchbook.store import reads
 from benchbook.store.moving import Mover
 from benchbook.store.naming import key_of
+from benchbook.store.packing import PackedRun
 
 T = TypeVar("T")
 
@@ -21,11 +22,9 @@ class Descriptions:
         self._benchmarks: dict[Benchmark, None] = {}
         self._series: dict[tuple[str, Benchmark, Scope, Counter], None] = {}
 
-    def hear(self, run: Run, machine: str) -> None:
-        for each in run.measurements:
-            self._series[machine, each.benchmark, each.scope, each.counter] = None
-            self._benchmarks[each.benchmark] = None
-        self._benchmarks |= dict.fromkeys(each.benchmark for each in run.failures)
+    def hear(self, run: PackedRun, machine: str) -> None:
+        self._series |= dict.fromkeys((machine, *each) for each in run.series)
+        self._benchmarks |= dict.fromkeys(run.benchmarks)
 
     def correct(self, connection: Connection) -> set[int]:
         """Gives the ids of the runs that this changes."""

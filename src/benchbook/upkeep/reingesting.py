@@ -15,10 +15,11 @@ from benchbook.ingest.rereading import Replay, Rereader
 from benchbook.ingest.tally import Tally
 from benchbook.listings import IngestReport, RunRow
 from benchbook.query.runs import RunName
-from benchbook.records import Problem, Run
+from benchbook.records import Problem
 from benchbook.store import reads, removals, sightings, sources
 from benchbook.store.copying import labels_of
 from benchbook.store.database import Database
+from benchbook.store.packing import PackedRun
 from benchbook.store.sources import Kept
 from benchbook.store.writes import Writer
 from benchbook.upkeep.describing import Descriptions
@@ -77,7 +78,7 @@ class _Reingester:
             removals.prune(self._writer.connection)
 
     def _revise(self, rows: Sequence[RunRow]) -> None:
-        read: dict[int, list[tuple[Kept, Run]]] = {}
+        read: dict[int, list[tuple[Kept, PackedRun]]] = {}
         with self._writer.reading() as connection:
             for row in rows:
                 files = [
@@ -92,17 +93,19 @@ class _Reingester:
                 if row.id in read and self._writer.parts_of(row.id) == set(self._parts[row.id]):
                     self._rewrite(row, read[row.id], replay)
 
-    def _read(self, connection: Connection, part: str, id: int) -> tuple[Kept, Run] | None:
+    def _read(self, connection: Connection, part: str, id: int) -> tuple[Kept, PackedRun] | None:
         source = self._kept[id]
         with self.tally.refusing(source.path):
             reread = self._rereader.read(connection, source)
             if id not in self._defined:
                 self._defined[id] = reread.contents.definitions
-                self._found[id] = list(reread.by_part)
+                self._found[id] = list(reread.contents.runs)
             return source, reread.run(part)
         return None
 
-    def _rewrite(self, row: RunRow, files: Sequence[tuple[Kept, Run]], replay: Replay) -> None:
+    def _rewrite(
+        self, row: RunRow, files: Sequence[tuple[Kept, PackedRun]], replay: Replay
+    ) -> None:
         first, _ = files[0]
         said = [said_of(run.labels, source.labels) for source, run in files]
         run = replace(replay.run(files), labels=relabelled(labels_of(row), said))
@@ -114,9 +117,9 @@ class _Reingester:
             if changed:
                 self._count(row.id, run)
 
-    def _count(self, id: int, run: Run) -> None:
+    def _count(self, id: int, run: PackedRun) -> None:
         self.tally.run_ids.add(id)
-        self.tally.measurements += len(run.measurements)
+        self.tally.measurements += len(run.series)
 
     def add_missed_runs(self) -> None:
         with self._writer.transaction():
@@ -136,8 +139,8 @@ class _Reingester:
             (labels_of(row), said_of(reread.run(stored[row.id]).labels, source.labels))
             for row in reads.runs(writer.connection, stored)
         ]
-        had = writer.stored_as(reread.by_part)
-        for part in (part for part in reread.by_part if part not in had):
+        had = writer.stored_as(reread.contents.runs)
+        for part in (part for part in reread.contents.runs if part not in had):
             run = reread.run(part)
             if labels := labelled_like(said_of(run.labels, source.labels), others):
                 run = replace(replay.run([(source, run)]), labels=labels)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import benchbook
-from benchbook.store.tables import Base
+from benchbook.store.tables import metadata
 
 BOTH = pytest.mark.parametrize("location", ["sqlite", "postgresql"], indirect=True)
 
@@ -64,7 +64,7 @@ def test_an_upgrade_on_a_server_copies_every_row_first(location, cli, nights, ne
         def rows(table):
             return sorted(server.execute(f"SELECT each::text FROM {table} AS each"))
 
-        before = {table: rows(table) for table in (*Base.metadata.tables, "alembic_version")}
+        before = {table: rows(table) for table in (*metadata.tables, "alembic_version")}
         head = next_release()
         # As after an upgrade that was taken back.
         server.execute(f"CREATE TABLE backup_{head}_runs (stale int)")

@@ -2,7 +2,7 @@ from sqlalchemy import NullPool, create_engine, inspect, text
 
 import benchbook
 from benchbook.store import upgrade
-from benchbook.store.tables import Base
+from benchbook.store.tables import metadata
 
 
 def test_a_new_book_has_just_the_schema_that_the_migrations_lead_to():
@@ -22,11 +22,11 @@ def test_the_migrations_run_on_a_server(postgres_url):
         book._database.writing() as connection,
         connection.begin(),
     ):
-        Base.metadata.drop_all(connection)
+        metadata.drop_all(connection)
         connection.execute(text("DROP TABLE alembic_version"))
         upgrade.migrate(connection)
         assert upgrade.revision(connection, "book") == upgrade.HEAD
         assert set(inspect(connection).get_table_names()) == {
-            *Base.metadata.tables,
+            *metadata.tables,
             "alembic_version",
         }

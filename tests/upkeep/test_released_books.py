@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import benchbook
-from benchbook.store.tables import Base
+from benchbook.store.tables import metadata
 from benchbook.store.upgrade import HEAD
 
 BOOKS = Path(__file__).parent / "books"
@@ -25,9 +25,7 @@ def old(request):
 def test_the_present_schema_has_a_book_with_rows_in_every_table():
     with closing(sqlite3.connect(":memory:")) as raw:
         raw.executescript((BOOKS / f"{HEAD}.sql").read_text("utf-8"))
-        empty = [
-            t for t in Base.metadata.tables if not raw.execute(f"SELECT 1 FROM {t}").fetchone()
-        ]
+        empty = [t for t in metadata.tables if not raw.execute(f"SELECT 1 FROM {t}").fetchone()]
     assert empty == []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Select, Text, cast, func, or_, select
+from sqlalchemy import Connection, Select, Table, Text, cast, func, or_, select
 
 from benchbook.errors import ReadError
 from benchbook.store import definitions, notes, reads, renames, sightings, sources
@@ -33,31 +33,32 @@ def damage(connection: Connection) -> Iterator[str]:
 def _contradictions() -> Iterator[tuple[Select[Any], str, str]]:
     links: list[tuple[Any, Any]] = [
         (key.parent, key.column)
-        for table in t.Base.metadata.sorted_tables
+        for table in t.metadata.sorted_tables
         for key in sorted(table.foreign_keys, key=lambda key: key.parent.name)
     ]
-    for child, parent in [*links, (t.Measurement.series_id.expression, t.Series.id.expression)]:
+    for child, parent in [*links, (t.measurements.c.series_id, t.series.c.id)]:
         orphans = select(child).where(~select(parent).where(parent == child).exists())
         yield orphans, "row", f"of {child.table.name} with no row in {parent.table.name}"
-    figures = select(t.Measurement.run_id)
+    figures = select(t.measurements.c.run_id)
     astray = (
-        figures.join(t.Run)
-        .join(t.Series, t.Series.id == t.Measurement.series_id)
-        .where(t.Series.machine_id != t.Run.machine_id)
+        figures.join(t.runs)
+        .join(t.series, t.series.c.id == t.measurements.c.series_id)
+        .where(t.series.c.machine_id != t.runs.c.machine_id)
     )
     yield astray, "measurement", "in a series of another machine than the run's"
-    cut = figures.where(func.length(t.Measurement.samples) % 8 != 0)
+    cut = figures.where(func.length(t.measurements.c.samples) % 8 != 0)
     yield cut, "measurement", "with samples that are cut short"
 
-    def has(table: Any) -> Any:
-        return select(table.run_id).where(table.run_id == t.Run.id).exists()
+    def has(table: Table) -> Any:
+        return select(table.c.run_id).where(table.c.run_id == t.runs.c.id).exists()
 
-    yield select(t.Run.id).where(~has(t.Part)), "run", "with no source"
-    yield select(t.Run.id).where(~or_(has(t.Measurement), has(t.Failure))), "run", "with no results"
+    yield select(t.runs.c.id).where(~has(t.parts)), "run", "with no source"
+    empty = select(t.runs.c.id).where(~or_(has(t.measurements), has(t.failures)))
+    yield empty, "run", "with no results"
 
 
 def _read_statistics(connection: Connection) -> None:
-    for column, shape in ((t.Measurement.stated, float), (t.Measurement.details, str)):
+    for column, shape in ((t.measurements.c.stated, float), (t.measurements.c.details, str)):
         decode = msgspec.json.Decoder(dict[str, shape]).decode  # type: ignore[valid-type]
         query = select(cast(column, Text)).where(column.is_not(None))
         with connection.execute(query.execution_options(yield_per=10_000)) as rows:

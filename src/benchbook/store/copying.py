@@ -78,7 +78,7 @@ def copy_file(connection: Connection, path: Path) -> bool:
 
 def is_unused(connection: Connection) -> bool:
     """Whether the book has never had a run."""
-    keys = (t.Run.identity, t.Removal.identity)
+    keys = (t.runs.c.identity, t.removals.c.identity)
     return not any(connection.scalar(select(key).limit(1)) for key in keys)
 
 
@@ -86,7 +86,7 @@ def continue_run_ids(connection: Connection) -> None:
     """SQLite goes on from the highest id by itself."""
     if connection.dialect.name == "postgresql":
         sequence = func.pg_get_serial_sequence("runs", "id")
-        connection.execute(select(func.setval(sequence, func.max(t.Run.id))))
+        connection.execute(select(func.setval(sequence, func.max(t.runs.c.id))))
 
 
 def records(connection: Connection, runs: Sequence[RunRow]) -> Iterator[PackedRun]:

@@ -15,14 +15,14 @@ _IDENTITY = ("library", "profiler", "suite", "device")
 
 def statements(connection: Connection) -> list[Statement]:
     """By holder and name, so that the order of ingesting and editing decides nothing."""
-    table = t.Definition
-    query = select(table.holder, table.name, table.id, table.origin, table.fields)
+    table = t.definitions
+    query = select(table.c.holder, table.c.name, table.c.id, table.c.origin, table.c.fields)
     return msgspec.convert([row[3:] for row in sorted(connection.execute(query))], list[Statement])
 
 
 def by_holder(connection: Connection) -> dict[tuple[Origin, str], list[Definition]]:
     found = defaultdict(list)
-    for row in connection.execute(select(t.Definition).order_by(t.Definition.id)):
+    for row in connection.execute(select(t.definitions).order_by(t.definitions.c.id)):
         found[row.origin, row.holder].append(msgspec.convert(row.fields, Definition))
     return dict(found)
 
@@ -35,8 +35,8 @@ def define(
     With a `holder`, such as a file's path, the definitions are all that it has: those that it has
     dropped since last time go.
     """
-    table = t.Definition
-    query = select(table.id, table.fields).filter_by(origin=origin, holder=holder)
+    table = t.definitions
+    query = select(table.c.id, table.c.fields).filter_by(origin=origin, holder=holder)
     stored = {
         key_of(earlier := msgspec.convert(fields, Definition)): (id, earlier)
         for id, fields in connection.execute(query)
@@ -47,7 +47,7 @@ def define(
     }
     dropped = stored.keys() - wanted.keys() if holder else set()
     for key in dropped | (stored.keys() & changed.keys()):
-        connection.execute(delete(table).where(table.id == stored[key][0]))
+        connection.execute(delete(table).where(table.c.id == stored[key][0]))
     rows = [
         {
             "origin": origin,

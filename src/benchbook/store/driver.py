@@ -9,13 +9,10 @@ from functools import cache
 from operator import call
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table
 from sqlalchemy.exc import DBAPIError
 
-from benchbook.store.tables import Base
-
 T = TypeVar("T", int, str)
-Table = type[Base]
 Rows = list[tuple[Any, ...]]
 
 _CONSTANTS = {None: "NULL", False: "FALSE"}
@@ -71,7 +68,7 @@ class Driver:
     def _make_plan(
         self, table: Table, columns: tuple[str, ...], returning: str
     ) -> tuple[str, list[Callable[[Any], Any]]]:
-        kinds = (table.__table__.columns[name].type.dialect_impl(self._dialect) for name in columns)
+        kinds = (table.columns[name].type.dialect_impl(self._dialect) for name in columns)
         return (
             _insertion(table, columns) + (returning and f" RETURNING {returning}"),
             [kind.bind_processor(self._dialect) or (lambda value: value) for kind in kinds],
@@ -98,10 +95,10 @@ def batches(things: Collection[T]) -> Iterator[list[T]]:
 
 @cache
 def columns_of(table: Table) -> tuple[str, ...]:
-    return tuple(table.__table__.columns.keys())
+    return tuple(table.columns.keys())
 
 
 @cache
 def _insertion(table: Table, columns: tuple[str, ...], marks: tuple[str, ...] = ()) -> str:
     values = ", ".join(marks or "?" * len(columns))
-    return f"INSERT INTO {table.__tablename__} ({', '.join(columns)}) VALUES ({values})"
+    return f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({values})"

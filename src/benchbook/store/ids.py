@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Connection, insert, select
-from sqlalchemy.orm import InstrumentedAttribute
+from sqlalchemy import Column, Connection, insert, select
 
 T = TypeVar("T")
 Key = tuple[Any, ...]
@@ -16,11 +15,11 @@ class Ids(Generic[T]):
     def __init__(
         self,
         connection: Connection,
-        key: tuple[InstrumentedAttribute[Any], ...],
+        key: tuple[Column[Any], ...],
         other_columns: Callable[[T], Mapping[str, Any]] = lambda thing: {},
     ) -> None:
         self._connection = connection
-        self._table: Any = key[0].class_
+        self._table = key[0].table
         self._key = key
         self._other_columns = other_columns
         self._known: dict[Key, int] = {}
@@ -43,7 +42,7 @@ class Ids(Generic[T]):
         return self._known
 
     def _catch_up(self) -> None:
-        newer = select(self._table.id, *self._key).where(self._table.id > self._newest)
+        newer = select(self._table.c.id, *self._key).where(self._table.c.id > self._newest)
         for id, *key in self._connection.execute(newer):
             self._known[tuple(key)] = id
             self._newest = max(self._newest, id)

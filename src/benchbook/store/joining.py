@@ -21,9 +21,9 @@ def take_repeated(
     connection: Connection, run_id: int, series_ids: Collection[int]
 ) -> dict[int, Figures]:
     """Remove the run's measurements of these series, and give them to be pooled."""
-    table = t.Measurement
+    table = t.measurements
     taken: dict[int, Figures] = {}
-    stored = select(table.series_id, table.value, table.samples, table.failed)
+    stored = select(table.c.series_id, table.c.value, table.c.samples, table.c.failed)
     for id, value, samples, failed in connection.execute(stored.filter_by(run_id=run_id)).all():
         if id in series_ids:
             taken[id] = (value, samples, None, None, None, failed, False, None)

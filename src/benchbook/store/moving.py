@@ -23,10 +23,10 @@ class Mover:
         self._ids = SeriesIds(connection)
         self._run_ids: set[int] = set()
         self._relabelled: set[int] = set()
-        self._failing = set(connection.scalars(select(t.Failure.benchmark_id).distinct()))
+        self._failing = set(connection.scalars(select(t.failures.c.benchmark_id).distinct()))
         self._series: dict[tuple[int, ...], int] = {}
         self._of: dict[tuple[str, int], list[dict[str, int]]] = defaultdict(list)
-        for id, *key in connection.execute(select(*(getattr(t.Series, c) for c in ("id", *_KEY)))):
+        for id, *key in connection.execute(select(*(t.series.c[c] for c in ("id", *_KEY)))):
             self._series[tuple(key)] = id
             columns = dict(zip(_KEY, key, strict=True))
             for column in columns.items():
@@ -39,21 +39,23 @@ class Mover:
             self._move_series("counter_id", id, self._ids.counter(new))
         else:
             self._move_series("machine_id", id, new_id := self._ids.machine(new))
-            moving = update(t.Run).filter_by(machine_id=id).values(machine_id=new_id)
-            self._run_ids.update(self._connection.scalars(moving.returning(t.Run.id)))
+            moving = update(t.runs).filter_by(machine_id=id).values(machine_id=new_id)
+            self._run_ids.update(self._connection.scalars(moving.returning(t.runs.c.id)))
 
     def turn(self, series_id: int, better: Better) -> None:
-        self._connection.execute(update(t.Series).filter_by(id=series_id).values(better=better))
+        self._connection.execute(update(t.series).filter_by(id=series_id).values(better=better))
         self._relabelled.add(series_id)
 
     def revise_runs(self) -> set[int]:
         """Mark the runs that the moves have changed, and give their ids."""
-        runs, found = select(t.Measurement.run_id).distinct(), set(self._run_ids)
+        runs, found = select(t.measurements.c.run_id).distinct(), set(self._run_ids)
         for batch in batches(self._relabelled):
-            found.update(self._connection.scalars(runs.where(t.Measurement.series_id.in_(batch))))
-        revised = update(t.Run).values(revision=t.Run.revision + 1)
+            found.update(
+                self._connection.scalars(runs.where(t.measurements.c.series_id.in_(batch)))
+            )
+        revised = update(t.runs).values(revision=t.runs.c.revision + 1)
         for batch in batches(found):
-            self._connection.execute(revised.where(t.Run.id.in_(batch)))
+            self._connection.execute(revised.where(t.runs.c.id.in_(batch)))
         return found
 
     def _move_benchmark(self, id: int, new: Benchmark) -> None:
@@ -62,16 +64,16 @@ class Mover:
             self._regroup(id, new)
             return
         if id in self._failing:
-            self._hand_over(t.Failure.__table__, "benchmark_id", id, new_id, select(t.Run.id))
+            self._hand_over(t.failures, "benchmark_id", id, new_id, select(t.runs.c.id))
         self._move_series("benchmark_id", id, new_id)
 
     def _regroup(self, id: int, new: Benchmark) -> None:
         """It keeps its name, and takes another family or other parameters."""
         columns = {"family": new.family, "parameters": dict(new.parameters)}
-        self._connection.execute(update(t.Benchmark).filter_by(id=id).values(columns))
+        self._connection.execute(update(t.benchmarks).filter_by(id=id).values(columns))
         its = self._of["benchmark_id", id]
         self._relabelled.update(self._series[tuple(each.values())] for each in its)
-        failed = select(t.Failure.run_id).filter_by(benchmark_id=id)
+        failed = select(t.failures.c.run_id).filter_by(benchmark_id=id)
         self._run_ids.update(self._connection.scalars(failed) if id in self._failing else ())
 
     def _move_series(self, column: str, old: int, new: int) -> None:
@@ -79,11 +81,11 @@ class Mover:
             key, new_key = tuple(columns.values()), tuple((columns | {column: new}).values())
             id = self._series[key]
             if target := self._series.get(new_key):
-                runs = select(t.Run.id).filter_by(machine_id=columns["machine_id"])
-                self._hand_over(t.Measurement.__table__, "series_id", id, target, runs)
+                runs = select(t.runs.c.id).filter_by(machine_id=columns["machine_id"])
+                self._hand_over(t.measurements, "series_id", id, target, runs)
             else:
                 # With nothing to merge into, no measurement need be touched.
-                self._connection.execute(update(t.Series).filter_by(id=id).values({column: new}))
+                self._connection.execute(update(t.series).filter_by(id=id).values({column: new}))
                 self._series[new_key] = self._series.pop(key)
                 self._relabelled.add(id)
 

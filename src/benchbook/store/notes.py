@@ -14,14 +14,14 @@ def notes(connection: Connection) -> list[Note]:
 
 
 def holders(connection: Connection) -> dict[Note, str]:
-    rows = connection.execute(select(t.Note))
+    rows = connection.execute(select(t.notes))
     return {msgspec.convert(row.fields, Note): row.holder for row in rows}
 
 
 def add_one(connection: Connection, note: Note, holder: str) -> None:
     """It must be new."""
     row = {"id": note.id, "holder": holder, "fields": msgspec.to_builtins(note)}
-    connection.execute(insert(t.Note), row)
+    connection.execute(insert(t.notes), row)
 
 
 def add(connection: Connection, new: Iterable[Note], holder: str = "") -> int:
@@ -38,9 +38,9 @@ def add(connection: Connection, new: Iterable[Note], holder: str = "") -> int:
         if id not in held:
             add_one(connection, note, holder)
         elif holder and not held[id]:
-            connection.execute(update(t.Note).filter_by(id=id).values(holder=holder))
+            connection.execute(update(t.notes).filter_by(id=id).values(holder=holder))
     return len(dropped) + len(wanted.keys() - held.keys())
 
 
 def remove(connection: Connection, ids: Collection[str]) -> int:
-    return connection.execute(delete(t.Note).where(t.Note.id.in_(ids))).rowcount if ids else 0
+    return connection.execute(delete(t.notes).where(t.notes.c.id.in_(ids))).rowcount if ids else 0

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import (
+    Column,
     ColumnElement,
     Connection,
     Executable,
@@ -19,7 +20,6 @@ from sqlalchemy import (
     text,
     true,
 )
-from sqlalchemy.orm import InstrumentedAttribute
 
 from benchbook.listings import RunRow
 from benchbook.records import Benchmark, Better, Counter, Failure, Profiler, Scope
@@ -49,7 +49,7 @@ class Stored(NamedTuple):
     scaled_by: float | None = None
 
 
-def _among(column: InstrumentedAttribute[int], ids: Collection[int] | None) -> ColumnElement[bool]:
+def _among(column: Column[int], ids: Collection[int] | None) -> ColumnElement[bool]:
     # Integers written into the statement escape the limit on the number of parameters.
     if ids is None:
         return true()
@@ -59,13 +59,13 @@ def _among(column: InstrumentedAttribute[int], ids: Collection[int] | None) -> C
 
 def runs(connection: Connection, ids: Collection[int] | None = None) -> list[RunRow]:
     """Oldest first, by when they were measured."""
-    absent, run = failures(connection, ids), t.Run
+    absent, run = failures(connection, ids), t.runs.c
     query = select(
-        *(run.id, run.name, t.Machine.name, run.date, run.commit_hash, run.commit_date),
+        *(run.id, run.name, t.machines.c.name, run.date, run.commit_hash, run.commit_date),
         *(run.branch, run.meta, run.identity),
     )
     rows = []
-    found = connection.execute(query.join(t.Machine).where(_among(run.id, ids))).all()
+    found = connection.execute(query.join(t.machines).where(_among(run.id, ids))).all()
     for id, name, machine, date, commit, commit_date, branch, meta, identity in found:
         failed: dict[str, str] = {}
         skipped: dict[str, str] = {}
@@ -80,7 +80,9 @@ def failures(
     connection: Connection, ids: Collection[int] | None = None
 ) -> dict[int, list[Failure]]:
     """By the id of their run."""
-    query = select(t.Failure, t.Benchmark).join(t.Benchmark).where(_among(t.Failure.run_id, ids))
+    query = (
+        select(t.failures, t.benchmarks).join(t.benchmarks).where(_among(t.failures.c.run_id, ids))
+    )
     found = defaultdict(list)
     for row in sorted(connection.execute(query), key=lambda row: (row.suite, row.name)):
         found[row.run_id].append(Failure(_benchmark(row), row.message, row.skipped))
@@ -104,7 +106,7 @@ def stamp(connection: Connection) -> tuple[object, object]:
 
 
 def benchmarks(connection: Connection) -> dict[int, Benchmark]:
-    return {row.id: _benchmark(row) for row in connection.execute(select(t.Benchmark))}
+    return {row.id: _benchmark(row) for row in connection.execute(select(t.benchmarks))}
 
 
 def _benchmark(row: Any) -> Benchmark:
@@ -112,27 +114,27 @@ def _benchmark(row: Any) -> Benchmark:
 
 
 def counters(connection: Connection) -> dict[int, Counter]:
-    query = select(t.Counter, t.Profiler.name.label("profiler"), t.Profiler.library)
+    query = select(t.counters, t.profilers.c.name.label("profiler"), t.profilers.c.library)
     return {
         row.id: Counter(Profiler(row.library, row.profiler), row.name, row.dimension, row.unit)
-        for row in connection.execute(query.join(t.Profiler))
+        for row in connection.execute(query.join(t.profilers))
     }
 
 
 def series(connection: Connection, benchmark_ids: Collection[int]) -> list[StoredSeries]:
-    query = select(t.Series, t.Scope.path, t.Machine.name).join(t.Scope).join(t.Machine)
+    query = select(t.series, t.scopes.c.path, t.machines.c.name).join(t.scopes).join(t.machines)
     return [
         StoredSeries(
             row.id, row.benchmark_id, unpack_scope(row.path), row.counter_id, row.name, row.better
         )
-        for row in connection.execute(query.where(_among(t.Series.benchmark_id, benchmark_ids)))
+        for row in connection.execute(query.where(_among(t.series.c.benchmark_id, benchmark_ids)))
     ]
 
 
 def measurements(
     connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
 ) -> Iterator[Stored]:
-    table, decode = t.Measurement, msgspec.json.decode
+    table, decode = t.measurements.c, msgspec.json.decode
     query = select(
         *(table.run_id, table.series_id, table.value, table.samples),
         *(cast(table.stated, Text), cast(table.details, Text)),
@@ -161,7 +163,7 @@ def figures(
     Each has its run, series, value, packed samples, stated statistics as JSON (if it has no
     samples to speak of), version, and whether it failed, is of intervals and has details.
     """
-    table = t.Measurement
+    table = t.measurements.c
     stated = case((func.length(table.samples) > 8, None), else_=cast(table.stated, Text))
     query = select(
         *(table.run_id, table.series_id, table.value, table.samples, stated, table.version),
@@ -170,9 +172,9 @@ def figures(
     return _as_the_driver_gives(connection, query.where(_of(run_ids, series_ids)))
 
 
-_OF_A_RUN = select(t.Measurement.series_id, t.Measurement.samples, t.Measurement.details).where(
-    t.Measurement.run_id == bindparam("run")
-)
+_OF_A_RUN = select(
+    t.measurements.c.series_id, t.measurements.c.samples, t.measurements.c.details
+).where(t.measurements.c.run_id == bindparam("run"))
 
 
 def particulars(connection: Connection, run_id: int) -> dict[int, tuple[bytes, Mapping[str, str]]]:
@@ -183,13 +185,15 @@ def particulars(connection: Connection, run_id: int) -> dict[int, tuple[bytes, M
 
 def latest_ingest(connection: Connection) -> set[int]:
     """The ids of the runs that the last command to store any has added or joined."""
-    last = select(func.max(t.Source.ingested)).join(t.Part).scalar_subquery()
-    query = select(t.Part.run_id).join(t.Source).where(t.Source.ingested == last)
+    last = select(func.max(t.sources.c.ingested)).join(t.parts).scalar_subquery()
+    query = select(t.parts.c.run_id).join(t.sources).where(t.sources.c.ingested == last)
     return set(connection.scalars(query))
 
 
 def revisions(connection: Connection) -> dict[int, int]:
-    return {row.id: row.revision for row in connection.execute(select(t.Run.id, t.Run.revision))}
+    return {
+        row.id: row.revision for row in connection.execute(select(t.runs.c.id, t.runs.c.revision))
+    }
 
 
 class SourceFile(NamedTuple):
@@ -204,12 +208,12 @@ class SourceFile(NamedTuple):
 
 def source_files(connection: Connection) -> dict[int, list[SourceFile]]:
     """By the id of their run."""
-    found, source = defaultdict(list), t.Source
+    found, source = defaultdict(list), t.sources.c
     query = select(
-        *(t.Part.run_id, source.path, source.format, source.digest, t.Part.identity),
+        *(t.parts.c.run_id, source.path, source.format, source.digest, t.parts.c.identity),
         *(func.coalesce(source.default_suite, ""), cast(source.companions, Text)),
     )
-    for run_id, *fields in _as_the_driver_gives(connection, query.join(source)):
+    for run_id, *fields in _as_the_driver_gives(connection, query.join(t.sources)):
         found[run_id].append(SourceFile(*fields))
     return {run_id: sorted(files) for run_id, files in found.items()}
 
@@ -218,11 +222,13 @@ def pairs(
     connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
 ) -> Iterator[tuple[int, int]]:
     """The run and series of each measurement, without its figures."""
-    query = select(t.Measurement.run_id, t.Measurement.series_id).where(_of(run_ids, series_ids))
+    query = select(t.measurements.c.run_id, t.measurements.c.series_id).where(
+        _of(run_ids, series_ids)
+    )
     return ((run_id, id) for run_id, id in connection.execute(query) if id in series_ids)
 
 
 def _of(run_ids: Collection[int], series_ids: Collection[int]) -> ColumnElement[bool]:
     """SQLite looks up every pair of ids, so past a few series, scanning each run is cheaper."""
     few = series_ids if len(series_ids) <= 200 else None
-    return _among(t.Measurement.run_id, run_ids) & _among(t.Measurement.series_id, few)
+    return _among(t.measurements.c.run_id, run_ids) & _among(t.measurements.c.series_id, few)

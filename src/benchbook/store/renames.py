@@ -41,7 +41,7 @@ def log(connection: Connection) -> dict[Rename, Took]:
     """Oldest first."""
     return {
         msgspec.convert(row.fields | {"made": row.made}, Rename): msgspec.convert(row.took, Took)
-        for row in connection.execute(select(t.Rename).order_by(t.Rename.id))
+        for row in connection.execute(select(t.renames).order_by(t.renames.c.id))
     }
 
 
@@ -79,7 +79,7 @@ def apply(connection: Connection, rename: Rename, elsewhere: Took | None = None)
     fields = msgspec.to_builtins(rename)
     del fields["made"]
     row = {"made": rename.made, "fields": fields, "took": msgspec.to_builtins(took)}
-    connection.execute(insert(t.Rename), row)
+    connection.execute(insert(t.renames), row)
     removals.prune(connection)
     fresh = {key_of(new) for new in moves.values()} - set(map(key_of, ids))
     merged = sum(key_of(old) != key_of(new) for old, new in moves.items()) - len(fresh)

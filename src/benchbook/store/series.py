@@ -16,20 +16,25 @@ class SeriesIds:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._machines: Ids[None] = Ids(connection, (t.Machine.name,))
-        self._scopes: Ids[None] = Ids(connection, (t.Scope.path,))
-        self._profilers: Ids[None] = Ids(connection, (t.Profiler.library, t.Profiler.name))
+        self._machines: Ids[None] = Ids(connection, (t.machines.c.name,))
+        self._scopes: Ids[None] = Ids(connection, (t.scopes.c.path,))
+        self._profilers: Ids[None] = Ids(connection, (t.profilers.c.library, t.profilers.c.name))
         self._benchmarks: Ids[Benchmark] = Ids(
             connection,
-            (t.Benchmark.suite, t.Benchmark.name),
+            (t.benchmarks.c.suite, t.benchmarks.c.name),
             lambda each: {"family": each.family, "parameters": dict(each.parameters)},
         )
         self._counters: Ids[None] = Ids(
-            connection, (t.Counter.profiler_id, t.Counter.name, t.Counter.dimension)
+            connection, (t.counters.c.profiler_id, t.counters.c.name, t.counters.c.dimension)
         )
         self._series: Ids[Better] = Ids(
             connection,
-            (t.Series.benchmark_id, t.Series.scope_id, t.Series.counter_id, t.Series.machine_id),
+            (
+                t.series.c.benchmark_id,
+                t.series.c.scope_id,
+                t.series.c.counter_id,
+                t.series.c.machine_id,
+            ),
             lambda better: {"better": better},
         )
         self._counter_ids: dict[Counter, int] = {}
@@ -72,6 +77,6 @@ class SeriesIds:
             id = self._counter_ids[counter] = self._counters.of({key: None})[key]
             if counter.unit:
                 self._connection.execute(
-                    update(t.Counter).filter_by(id=id).values(unit=counter.unit)
+                    update(t.counters).filter_by(id=id).values(unit=counter.unit)
                 )
         return self._counter_ids[counter]

@@ -35,7 +35,7 @@ _decode = msgspec.json.Decoder(Outcome).decode
 
 def sightings(connection: Connection) -> dict[str, Sighting]:
     """By path."""
-    rows = connection.execute(select(t.Sighting.__table__)).all()
+    rows = connection.execute(select(t.sightings)).all()
     return {
         path: Sighting(terms, stamp, digest, _decode(outcome))
         for path, terms, stamp, digest, outcome in rows
@@ -48,7 +48,7 @@ def note(connection: Connection, new: Mapping[str, Sighting]) -> None:
         (path, terms, stamp, digest, msgspec.json.encode(outcome).decode())
         for path, (terms, stamp, digest, outcome) in new.items()
     ]
-    Driver(connection).insert_all(t.Sighting, rows)
+    Driver(connection).insert_all(t.sightings, rows)
 
 
 def forget_runs(connection: Connection, ids: Collection[int]) -> None:
@@ -58,9 +58,9 @@ def forget_runs(connection: Connection, ids: Collection[int]) -> None:
 
 
 def forget_all(connection: Connection) -> None:
-    connection.execute(delete(t.Sighting))
+    connection.execute(delete(t.sightings))
 
 
 def _forget_paths(connection: Connection, paths: Collection[str]) -> None:
     for batch in batches(paths):
-        connection.execute(delete(t.Sighting).where(t.Sighting.path.in_(batch)))
+        connection.execute(delete(t.sightings).where(t.sightings.c.path.in_(batch)))

@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
@@ -68,9 +68,9 @@ def compress(data: bytes) -> bytes:
 
 
 def compressed(connection: Connection, digest: str) -> bytes:
-    if (data := connection.scalar(select(t.Content.data).filter_by(digest=digest))) is None:
+    if (data := connection.scalar(select(t.contents.c.data).filter_by(digest=digest))) is None:
         raise ReadError("its kept copy is missing", "restore the book from a backup")
-    return data
+    return bytes(data)
 
 
 def content(connection: Connection, digest: str) -> bytes:
@@ -88,29 +88,30 @@ def beginning(connection: Connection, digest: str, most: int) -> bytes:
 
 def kept(connection: Connection) -> dict[int, Kept]:
     """By id, in the order of ingesting."""
-    columns = (getattr(t.Source, name) for name in Kept.__struct_fields__)
-    rows = connection.execute(select(t.Source.id, *columns).order_by(t.Source.id))
+    columns = (t.sources.c[name] for name in Kept.__struct_fields__)
+    rows = connection.execute(select(t.sources.c.id, *columns).order_by(t.sources.c.id))
     return {id: Kept(*fields) for id, *fields in rows}
 
 
 def parts(connection: Connection) -> dict[int, dict[str, int]]:
     """For each run, its parts with the ids of their sources, in the order of ingesting."""
     found: dict[int, dict[str, int]] = defaultdict(dict)
-    for row in connection.execute(select(t.Part).order_by(t.Part.source_id, t.Part.run_id)):
+    for row in connection.execute(select(t.parts).order_by(t.parts.c.source_id, t.parts.c.run_id)):
         found[row.run_id][row.identity] = row.source_id
     return dict(found)
 
 
 def earlier(connection: Connection) -> dict[tuple[str, str], list[Earlier]]:
     """What each path and digest has given, under whatever labels."""
-    stored, gone = t.Source, t.Removal
+    stored, gone = t.sources.c, t.removals.c
     found = defaultdict(list)
     for query in (
-        select(stored.path, stored.digest, stored.options, stored.companions, t.Part.run_id)
-        .join(t.Part)
-        .order_by(t.Part.run_id),
+        select(stored.path, stored.digest, stored.options, stored.companions, t.parts.c.run_id)
+        .join(t.parts)
+        .order_by(t.parts.c.run_id),
         select(gone.path, gone.digest, gone.options, gone.companions, null()),
     ):
-        for path, digest, *fields in connection.execute(query):
+        rows: Sequence[Any] = connection.execute(query).all()
+        for path, digest, *fields in rows:
             found[path, digest].append(Earlier(*fields))
     return dict(found)

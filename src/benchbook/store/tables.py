@@ -1,20 +1,29 @@
-"""The schema as it is today. The migrations create it, and a test holds the two equal."""
+"""The schema as it is today. The migrations create it, and a test holds the two equal.
 
+These are plain tables, since SQLAlchemy's ORM would add a quarter of a second to every command.
+"""
+
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any
 
 from sqlalchemy import (
     JSON,
+    Boolean,
+    Column,
     DateTime,
     Dialect,
     Double,
     ForeignKey,
+    Integer,
+    LargeBinary,
     MetaData,
+    Table,
     Text,
     TypeDecorator,
     UniqueConstraint,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -27,242 +36,226 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
 
-class Base(DeclarativeBase):
-    # Later migrations can only alter a constraint that has a name.
-    metadata = MetaData(
-        naming_convention={
-            "pk": "pk_%(table_name)s",
-            "fk": "fk_%(table_name)s_%(column_0_name)s",
-            "uq": "uq_%(table_name)s_%(column_0_name)s",
-            "ix": "ix_%(table_name)s_%(column_0_name)s",
-        }
-    )
-    type_annotation_map: ClassVar[dict[Any, Any]] = {
-        str: Text,
-        float: Double,
-        datetime: UtcDateTime,
-        dict[str, Any]: JSON(none_as_null=True),
+# Later migrations can only alter a constraint that has a name.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
     }
+)
+_JSON = JSON(none_as_null=True)
+_required: Callable[..., Column[Any]] = partial(Column, nullable=False)
 
+profilers = Table(
+    "profilers",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("library", Text),
+    _required("name", Text),
+    UniqueConstraint("library", "name"),
+)
 
-class Profiler(Base):
-    __tablename__ = "profilers"
-    __table_args__ = (UniqueConstraint("library", "name"),)
+counters = Table(
+    "counters",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("profiler_id", ForeignKey("profilers.id")),
+    _required("name", Text),
+    # The base unit that the files state.
+    _required("dimension", Text),
+    # For a counter with no dimension, the unit that some of its tool's files reveal.
+    Column("unit", Text),
+    UniqueConstraint("profiler_id", "name", "dimension"),
+)
 
-    id: Mapped[int] = mapped_column(primary_key=True)
-    library: Mapped[str]
-    name: Mapped[str]
+# One statement about a counter, profiler, benchmark, category, device or counter set. It is joined
+# to what it defines on reading, by name, so that it can arrive first.
+definitions = Table(
+    "definitions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("origin", Text),
+    # The file's path or the built-in library, whose next version replaces it. May be empty.
+    _required("holder", Text),
+    _required("kind", Text),
+    _required("name", Text),
+    _required("fields", _JSON),
+    sqlite_autoincrement=True,
+)
 
+benchmarks = Table(
+    "benchmarks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("suite", Text),
+    _required("name", Text),
+    _required("family", Text),
+    _required("parameters", _JSON),
+    UniqueConstraint("name", "suite"),
+)
 
-class Counter(Base):
-    __tablename__ = "counters"
-    __table_args__ = (UniqueConstraint("profiler_id", "name", "dimension"),)
+scopes = Table(
+    "scopes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    # A JSON array, held as text because PostgreSQL cannot compare its `json`.
+    _required("path", Text, unique=True),
+)
 
-    id: Mapped[int] = mapped_column(primary_key=True)
-    profiler_id: Mapped[int] = mapped_column(ForeignKey("profilers.id"))
-    name: Mapped[str]
-    dimension: Mapped[str]
-    """The base unit that the files state."""
-    unit: Mapped[str | None]
-    """For a counter with no dimension, the unit that some of its tool's files reveal."""
+machines = Table(
+    "machines",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text, unique=True),
+)
 
+series = Table(
+    "series",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("benchmark_id", ForeignKey("benchmarks.id")),
+    _required("scope_id", ForeignKey("scopes.id")),
+    _required("counter_id", ForeignKey("counters.id")),
+    _required("machine_id", ForeignKey("machines.id")),
+    # What the file says, since it can differ within a counter: one `%` is hits, one losses.
+    _required("better", Text),
+    UniqueConstraint("benchmark_id", "scope_id", "counter_id", "machine_id"),
+)
 
-class Definition(Base):
-    """One statement about a counter, profiler, benchmark, category, device or counter set.
-
-    It is joined to what it defines on reading, by name, so that it can arrive first.
-    """
-
-    __tablename__ = "definitions"
-    __table_args__ = ({"sqlite_autoincrement": True},)
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    origin: Mapped[str]
-    holder: Mapped[str]
-    """The file's path or the built-in library, whose next version replaces it. May be empty."""
-    kind: Mapped[str]
-    name: Mapped[str]
-    fields: Mapped[dict[str, Any]]
-
-
-class Benchmark(Base):
-    __tablename__ = "benchmarks"
-    __table_args__ = (UniqueConstraint("name", "suite"),)
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    suite: Mapped[str]
-    name: Mapped[str]
-    family: Mapped[str]
-    parameters: Mapped[dict[str, Any]]
-
-
-class Scope(Base):
-    __tablename__ = "scopes"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    path: Mapped[str] = mapped_column(unique=True)
-    """A JSON array, held as text because PostgreSQL cannot compare its `json`."""
-
-
-class Machine(Base):
-    __tablename__ = "machines"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    name: Mapped[str] = mapped_column(unique=True)
-
-
-class Series(Base):
-    __tablename__ = "series"
-    __table_args__ = (UniqueConstraint("benchmark_id", "scope_id", "counter_id", "machine_id"),)
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"))
-    scope_id: Mapped[int] = mapped_column(ForeignKey("scopes.id"))
-    counter_id: Mapped[int] = mapped_column(ForeignKey("counters.id"))
-    machine_id: Mapped[int] = mapped_column(ForeignKey("machines.id"))
-    better: Mapped[str]
-    """What the file says, since it can differ within a counter: one `%` is hits, one losses."""
-
-
-class Run(Base):
-    __tablename__ = "runs"
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("identity", Text, unique=True),
+    Column("name", Text),
+    _required("machine_id", ForeignKey("machines.id"), index=True),
+    _required("date", UtcDateTime),
+    Column("commit_hash", Text),
+    Column("commit_date", UtcDateTime),
+    Column("branch", Text),
+    _required("meta", _JSON),
+    # Grows when upkeep alters the run's measurements, so that its pages are written again.
+    _required("revision", Integer, server_default="0"),
     # People name runs by id, so the id of a removed run must not pass to another.
-    __table_args__ = ({"sqlite_autoincrement": True},)
+    sqlite_autoincrement=True,
+)
 
-    id: Mapped[int] = mapped_column(primary_key=True)
-    identity: Mapped[str] = mapped_column(unique=True)
-    name: Mapped[str | None]
-    machine_id: Mapped[int] = mapped_column(ForeignKey("machines.id"), index=True)
-    date: Mapped[datetime]
-    commit_hash: Mapped[str | None]
-    commit_date: Mapped[datetime | None]
-    branch: Mapped[str | None]
-    meta: Mapped[dict[str, Any]]
-    revision: Mapped[int] = mapped_column(server_default="0")
-    """Grows when upkeep alters the run's measurements, so that its pages are written again."""
+# Keyed by run first, so that ingesting appends. A history is one look-up for each run.
+measurements = Table(
+    "measurements",
+    metadata,
+    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    # No foreign key, which would scan this table for each deleted series. `verify` checks it.
+    Column("series_id", Integer, primary_key=True),
+    _required("value", Double),
+    # Little-endian doubles.
+    Column("samples", LargeBinary),
+    Column("stated", _JSON),
+    Column("details", _JSON),
+    Column("version", Text),
+    _required("failed", Boolean),
+    _required("intervals", Boolean),
+    Column("scaled_by", Double),
+    sqlite_with_rowid=False,
+)
 
+failures = Table(
+    "failures",
+    metadata,
+    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("benchmark_id", ForeignKey("benchmarks.id"), primary_key=True),
+    _required("skipped", Boolean),
+    _required("message", Text),
+)
 
-class Measurement(Base):
-    """Keyed by run first, so that ingesting appends. A history is one look-up for each run."""
+# It names its commit or run in words, so it can arrive first, and pass to another book.
+notes = Table(
+    "notes",
+    metadata,
+    # A hash of its fields.
+    Column("id", Text, primary_key=True),
+    # The path of its file, whose next version replaces it. May be empty.
+    _required("holder", Text),
+    _required("fields", _JSON),
+)
 
-    __tablename__ = "measurements"
-    __table_args__ = ({"sqlite_with_rowid": False},)
+# The bytes of a file, once however many sources share them.
+contents = Table(
+    "contents",
+    metadata,
+    # SHA-256 of the bytes.
+    Column("digest", Text, primary_key=True),
+    # Compressed with zlib.
+    _required("data", LargeBinary),
+)
 
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
-    series_id: Mapped[int] = mapped_column(primary_key=True)
-    """No foreign key, which would scan this table for each deleted series. `verify` checks it."""
-    value: Mapped[float]
-    samples: Mapped[bytes | None]
-    """Little-endian doubles."""
-    stated: Mapped[dict[str, Any] | None]
-    details: Mapped[dict[str, Any] | None]
-    version: Mapped[str | None]
-    failed: Mapped[bool]
-    intervals: Mapped[bool]
-    scaled_by: Mapped[float | None]
+sources = Table(
+    "sources",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("path", Text),
+    _required("format", Text),
+    _required("digest", ForeignKey("contents.digest"), index=True),
+    # The digests of the files that it was read with, by relative path.
+    _required("companions", _JSON),
+    _required("options", _JSON),
+    # The config's suite at the time.
+    Column("default_suite", Text),
+    # The same for all the files of one command.
+    _required("ingested", UtcDateTime),
+)
 
+# What one source gave to one run. A file can hold many runs, and a run join many files.
+parts = Table(
+    "parts",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    _required("run_id", ForeignKey("runs.id", ondelete="CASCADE"), index=True),
+    _required("source_id", ForeignKey("sources.id"), index=True),
+)
 
-class Failure(Base):
-    __tablename__ = "failures"
+# A part of a removed run, which is not to be ingested again, and the file that gave it.
+removals = Table(
+    "removals",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    _required("path", Text),
+    _required("digest", Text),
+    _required("companions", _JSON),
+    _required("options", _JSON),
+)
 
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
-    benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"), primary_key=True)
-    skipped: Mapped[bool]
-    message: Mapped[str]
+# A log, which the names in each later file pass through in order.
+renames = Table(
+    "renames",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("made", UtcDateTime),
+    # Its kind, the old and the new name, and the suite or profiler that they are in.
+    _required("fields", _JSON),
+    # The things that lost their names to it, which the site leaves redirects for.
+    _required("took", _JSON),
+)
 
+# A row for each time upkeep changed what ids mean. A writer then forgets those it knew.
+generations = Table(
+    "generations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+)
 
-class Note(Base):
-    """It names its commit or run in words, so it can arrive first, and pass to another book."""
-
-    __tablename__ = "notes"
-
-    id: Mapped[str] = mapped_column(primary_key=True)
-    """A hash of its fields."""
-    holder: Mapped[str]
-    """The path of its file, whose next version replaces it. May be empty."""
-    fields: Mapped[dict[str, Any]]
-
-
-class Content(Base):
-    """The bytes of a file, once however many sources share them."""
-
-    __tablename__ = "contents"
-
-    digest: Mapped[str] = mapped_column(primary_key=True)
-    """SHA-256 of the bytes."""
-    data: Mapped[bytes]
-    """Compressed with zlib."""
-
-
-class Source(Base):
-    __tablename__ = "sources"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    path: Mapped[str]
-    format: Mapped[str]
-    digest: Mapped[str] = mapped_column(ForeignKey("contents.digest"), index=True)
-    companions: Mapped[dict[str, Any]]
-    """The digests of the files that it was read with, by relative path."""
-    options: Mapped[dict[str, Any]]
-    default_suite: Mapped[str | None]
-    """The config's suite at the time."""
-    ingested: Mapped[datetime]
-    """The same for all the files of one command."""
-
-
-class Part(Base):
-    """What one source gave to one run. A file can hold many runs, and a run join many files."""
-
-    __tablename__ = "parts"
-
-    identity: Mapped[str] = mapped_column(primary_key=True)
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
-    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"), index=True)
-
-
-class Removal(Base):
-    """A part of a removed run, which is not to be ingested again, and the file that gave it."""
-
-    __tablename__ = "removals"
-
-    identity: Mapped[str] = mapped_column(primary_key=True)
-    path: Mapped[str]
-    digest: Mapped[str]
-    companions: Mapped[dict[str, Any]]
-    options: Mapped[dict[str, Any]]
-
-
-class Rename(Base):
-    """A log, which the names in each later file pass through in order."""
-
-    __tablename__ = "renames"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    made: Mapped[datetime]
-    fields: Mapped[dict[str, Any]]
-    """Its kind, the old and the new name, and the suite or profiler that they are in."""
-    took: Mapped[dict[str, Any]]
-    """The things that lost their names to it, which the site leaves redirects for."""
-
-
-class Generation(Base):
-    """A row for each time upkeep changed what ids mean. A writer then forgets those it knew."""
-
-    __tablename__ = "generations"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-
-
-class Sighting(Base):
-    """What came of a path when it was last ingested. It only saves time, and can be emptied."""
-
-    __tablename__ = "sightings"
-
-    path: Mapped[str] = mapped_column(primary_key=True)
-    terms: Mapped[str]
-    """A hash of all else that decided the outcome, such as the options."""
-    stamp: Mapped[str | None]
-    """The file's size and times, unless it was too fresh for them to show the next change."""
-    digest: Mapped[str]
-    outcome: Mapped[str]
-    """A JSON object, held as text because thousands are decoded straight to records."""
+# What came of a path when it was last ingested. It only saves time, and can be emptied.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("path", Text, primary_key=True),
+    # A hash of all else that decided the outcome, such as the options.
+    _required("terms", Text),
+    # The file's size and times, unless it was too fresh for them to show the next change.
+    Column("stamp", Text),
+    _required("digest", Text),
+    # A JSON object, held as text because thousands are decoded straight to records.
+    _required("outcome", Text),
+)

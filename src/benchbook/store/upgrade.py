@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 
 from benchbook.errors import DatabaseError
-from benchbook.store.tables import Base
+from benchbook.store.tables import metadata
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -46,7 +46,7 @@ def _known() -> set[str]:
 
 def _create(connection: Connection) -> None:
     """The schema that the migrations lead to, without the half second that Alembic takes."""
-    Base.metadata.create_all(connection, checkfirst=False)
+    metadata.create_all(connection, checkfirst=False)
     version = Table(
         "alembic_version",
         MetaData(),

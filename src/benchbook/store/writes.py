@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Any, Self
 
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import Connection, Row, Table, delete, select, update
 from sqlalchemy.exc import DBAPIError
 
 from benchbook.counters.builtins import builtin_definitions
@@ -15,7 +15,7 @@ from benchbook.store import renames
 from benchbook.store import tables as t
 from benchbook.store.database import Database
 from benchbook.store.definitions import define
-from benchbook.store.driver import Driver, Rows, Table, batches, columns_of
+from benchbook.store.driver import Driver, Rows, batches, columns_of
 from benchbook.store.joining import check_one_execution, joined_labels, take_repeated
 from benchbook.store.naming import Rename
 from benchbook.store.packing import Figures, PackedRun, pool
@@ -94,7 +94,7 @@ class Writer:
         found: dict[str, int | None] = {}
         for batch in batches(parts):
             if restore:
-                self.connection.execute(delete(t.Removal).where(t.Removal.identity.in_(batch)))
+                self.connection.execute(delete(t.removals).where(t.removals.c.identity.in_(batch)))
             among = f"WHERE identity IN ({', '.join('?' * len(batch))})"
             sql = f"SELECT identity, run_id FROM parts {among} UNION ALL "
             found.update(
@@ -107,8 +107,14 @@ class Writer:
 
     def named(self, name: str) -> dict[str, str]:
         """The machine of each run of this name, by the run's identity, oldest first."""
-        query = select(t.Run.identity, t.Machine.name).join(t.Machine).where(t.Run.name == name)
-        return {row.identity: row.name for row in self.connection.execute(query.order_by(t.Run.id))}
+        query = (
+            select(t.runs.c.identity, t.machines.c.name)
+            .join(t.machines)
+            .where(t.runs.c.name == name)
+        )
+        return {
+            row.identity: row.name for row in self.connection.execute(query.order_by(t.runs.c.id))
+        }
 
     def parts_of(self, run_id: int) -> set[str]:
         rows = self._driver.rows("SELECT identity FROM parts WHERE run_id = ?", run_id)
@@ -118,8 +124,8 @@ class Writer:
         """`compressed` gives the data for a digest that the book lacks."""
         for digest in (source.digest, *source.companions.values()):
             if not self._driver.rows("SELECT 1 FROM contents WHERE digest = ?", digest):
-                self._driver.insert(t.Content, digest=digest, data=compressed(digest))
-        return int(self._driver.insert(t.Source, "id", **asdict(source)))
+                self._driver.insert(t.contents, digest=digest, data=compressed(digest))
+        return int(self._driver.insert(t.sources, "id", **asdict(source)))
 
     def add_builtin(self, run: PackedRun) -> None:
         """The book keeps its own copy, so that it explains itself to any reader of SQL."""
@@ -142,9 +148,9 @@ class Writer:
         else:
             machine_id = self._ids.machine(str(labels.machine))
             row = {"identity": identity, "name": labels.run, "machine_id": machine_id}
-            run_id = self._driver.insert(t.Run, "id", **row, **_placed(labels), **columns)
+            run_id = self._driver.insert(t.runs, "id", **row, **_placed(labels), **columns)
         for part, source_id in parts.items():
-            self._driver.insert(t.Part, identity=part, run_id=run_id, source_id=source_id)
+            self._driver.insert(t.parts, identity=part, run_id=run_id, source_id=source_id)
         ids, failed = (
             self._ids.series(run.series, machine_id),
             self._failure_rows(run_id, run.failures),
@@ -154,19 +160,19 @@ class Writer:
         if earlier:
             if repeated:
                 check_one_execution(earlier, labels)
-            noted = {row[1] for row in self._stored(t.Failure, run_id)}
+            noted = {row[1] for row in self._stored(t.failures, run_id)}
             failed = [row for row in failed if row[1] not in noted]
-        self._driver.insert_all(t.Measurement, measured)
-        self._driver.insert_all(t.Failure, failed)
+        self._driver.insert_all(t.measurements, measured)
+        self._driver.insert_all(t.failures, failed)
         return int(run_id)
 
     def rewrite(self, run_id: int, run: PackedRun) -> bool:
         """Give a run these results and labels, on its own machine. Says whether they differ."""
-        stored = self.connection.execute(select(t.Run).filter_by(id=run_id)).one()
+        stored = self.connection.execute(select(t.runs).filter_by(id=run_id)).one()
         ids = self._ids.series(run.series, stored.machine_id)
         wanted: dict[Table, Rows] = {
-            t.Measurement: _measurement_rows(run_id, run, ids, {}),
-            t.Failure: self._failure_rows(run_id, run.failures),
+            t.measurements: _measurement_rows(run_id, run, ids, {}),
+            t.failures: self._failure_rows(run_id, run.failures),
         }
         placed = _placed(run.labels)
         if all(getattr(stored, name) == value for name, value in placed.items()) and all(
@@ -180,10 +186,10 @@ class Writer:
         return True
 
     def _run(self, **key: object) -> Row[Any] | None:
-        return self.connection.execute(select(t.Run).filter_by(**key)).first()
+        return self.connection.execute(select(t.runs).filter_by(**key)).first()
 
     def _revise(self, run_id: int, columns: Mapping[str, Any]) -> None:
-        revised = update(t.Run).filter_by(id=run_id).values(revision=t.Run.revision + 1)
+        revised = update(t.runs).filter_by(id=run_id).values(revision=t.runs.c.revision + 1)
         self.connection.execute(revised.values(columns))
 
     def _stored(self, table: Table, run_id: int) -> Rows:
@@ -192,7 +198,7 @@ class Writer:
             f"CAST({name} AS TEXT)" if name in ("stated", "details") else name
             for name in columns_of(table)
         )
-        sql = f"SELECT {', '.join(columns)} FROM {table.__tablename__} WHERE run_id = ? ORDER BY 2"
+        sql = f"SELECT {', '.join(columns)} FROM {table.name} WHERE run_id = ? ORDER BY 2"
         return self._driver.rows(sql, run_id)
 
     def _failure_rows(self, run_id: int, failures: Sequence[Failure]) -> Rows:

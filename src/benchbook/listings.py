@@ -1,9 +1,10 @@
 """What a book answers with: frozen rows, and lists of them that turn into data frames."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from benchbook.definitions import Member, Origin
 from benchbook.errors import Error
@@ -164,25 +165,69 @@ class Listing(list[Row]):
         return pandas.DataFrame(list(self.cells()), columns=self.columns)
 
 
-class History(Listing[MeasurementRow]):
-    """The measurements of one counter of one benchmark, in the order of the series."""
+class History(Sequence[MeasurementRow]):
+    """The measurements of one counter of one benchmark, in the order of the series.
 
-    def __init__(self, rows: Iterable[MeasurementRow]) -> None:
-        super().__init__(MeasurementRow, rows)
-        self.suite, self.benchmark, self.scope = self[0].suite, self[0].benchmark, self[0].scope
-        self.counter, self.unit = self[0].counter, self[0].unit
+    Most questions want only the values, so the rows are made when they are first asked for.
+    """
+
+    def __init__(
+        self, runs: Sequence[RunRow], values: list[float], row: Callable[[RunRow], MeasurementRow]
+    ) -> None:
+        self._runs, self._values, self._row = runs, values, row
+        first = row(runs[0])
+        self.suite, self.benchmark, self.scope = first.suite, first.benchmark, first.scope
+        self.counter, self.unit = first.counter, first.unit
 
     @property
     def values(self) -> list[float]:
-        return [row.value for row in self]
+        return list(self._values)
 
     @property
     def dates(self) -> list[datetime]:
-        return [row.date for row in self]
+        return [run.date for run in self._runs]
 
     @property
     def commits(self) -> list[str | None]:
-        return [row.commit for row in self]
+        return [run.commit for run in self._runs]
+
+    @property
+    def columns(self) -> list[str]:
+        return Listing(MeasurementRow).columns
+
+    def cells(self) -> Iterable[list[Any]]:
+        return self._rows.cells()
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return self._rows.to_pandas()
+
+    @cached_property
+    def _rows(self) -> Listing[MeasurementRow]:
+        return Listing(MeasurementRow, map(self._row, self._runs))
+
+    @overload
+    def __getitem__(self, index: int) -> MeasurementRow: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[MeasurementRow]: ...
+    def __getitem__(self, index: int | slice) -> MeasurementRow | list[MeasurementRow]:
+        return self._rows[index]
+
+    def __iter__(self) -> Iterator[MeasurementRow]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def __eq__(self, other: object) -> bool:
+        return other == self._rows
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return repr(self._rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_rows": self._rows, "_row": None}
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from benchbook.cli.options import (
 )
 from benchbook.cli.output import Columns, print_batches, print_listing, say
 from benchbook.dates import format_date
+from benchbook.listings import Listing, MeasurementRow
 from benchbook.units import format_change, format_value
 
 _EXPORT_FORMATS = ("table", "json", "jsonl", "csv", "markdown", "parquet")
@@ -139,7 +140,11 @@ def history(benchmark: str, db: str, config: str | None, format: str, **filters:
     if format == "table":
         say(f"{series.counter} of {'/'.join([series.benchmark, *series.scope])}")
     columns = {"run>": lambda row: row.run, **_WHEN, **_VALUE}
-    print_listing(series, format, columns | {"change>": lambda row: changes.get(row.run)})
+    print_listing(
+        Listing(MeasurementRow, series),
+        format,
+        columns | {"change>": lambda row: changes.get(row.run)},
+    )
 
 
 @click.command()

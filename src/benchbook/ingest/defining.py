@@ -14,10 +14,10 @@ from benchbook.errors import ReadError
 from benchbook.ingest.finding import STDIN
 from benchbook.listings import CounterRow
 from benchbook.matching import nearest
-from benchbook.query.view import View
+from benchbook.query.view import View, run_batches
 from benchbook.records import Problem, Source
 from benchbook.store import definitions as stored
-from benchbook.store import reads
+from benchbook.store import measurements
 from benchbook.store.sources import Kept
 from benchbook.units import counted
 
@@ -92,8 +92,11 @@ def _rescalings(before: View, after: View) -> list[Problem]:
     }
     if not changes:
         return []
-    pairs = reads.pairs(after.connection, [run.id for run in after.runs], changes)
-    affected = Tally(changes[series_id] for _, series_id in pairs)
+    affected = Tally(
+        changes[series_id]
+        for runs in run_batches(after.runs, changes)
+        for _, series_id in measurements.pairs(after.connection, [run.id for run in runs], changes)
+    )
     return [
         Problem(
             f"{name!r} goes from {was} to {now}, which affects {counted(number, 'stored value')}"

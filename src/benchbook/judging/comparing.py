@@ -17,7 +17,7 @@ from benchbook.query.runs import RunName, share_commit
 from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.table import Rows, Table
 from benchbook.query.view import View
-from benchbook.store.reads import Stored
+from benchbook.store.measurements import Stored
 from benchbook.verdicts import ANOTHER_VERSION, Comparison, Difference, Outcome
 
 _HISTORY = 60
@@ -146,7 +146,7 @@ def _pooled(table: Table, measurements: Sequence[Stored], own: Rows, other: Rows
     samples = [
         sample
         for each in measurements
-        for sample in (each.samples if each.samples and not each.intervals else [each.value])
+        for sample in (each.samples if each.packed and not each.intervals else [each.value])
     ]
     history = table.history(int(table.series[own[0]]))
     history = history[table.version[history] == table.version[own[0]]]

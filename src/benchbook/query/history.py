@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from benchbook.config import Config
 from benchbook.errors import AmbiguousError, Error, NotFoundError
-from benchbook.listings import History
+from benchbook.listings import History, MeasurementRow, RunRow
 from benchbook.matching import natural
-from benchbook.query import rows
+from benchbook.query.rows import measurement_row
 from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.series import Series
 from benchbook.query.view import View
@@ -28,20 +28,30 @@ def history(view: View, config: Config, filters: Filters) -> History:
     pinned = branch is None and bool(filters.get("run") or filters.get("commit"))
     on_main = config.is_main(branch) and not pinned
     selection = select(view, filters | {"branch": None} if on_main else filters)
-    runs = [run for run in selection.runs if not on_main or config.is_main(run.branch)]
+    runs = selection.runs
+    if on_main:
+        runs = [run for run in runs if config.is_main(run.branch)]
     series = selection.series
     if series[1:]:
         _, measured = view.measured(runs, series)
         series = [each for each in series if each.id in measured]
-    if not (found := series and rows.measurements(view, runs, _one_series(series, filters))):
+    series = series and list(_one_series(series, filters))
+    if not (found := view.measurements(runs, series)):
         raise _why_none(view, selection, str(name))
-    if not (sound := [row for row in found if not row.failed]):
+    # The series differ only in their machines, so no run has two.
+    if not (sound := {each.run_id: each for each in found if not each.failed}):
         raise NotFoundError(f"{name!r} failed in every run; `export` lists its figures")
-    branches = {row.branch for row in sound}
+    runs = view.in_order([run for run in runs if run.id in sound])
+    branches = {run.branch for run in runs}
     if pinned and len({None if config.is_main(each) else each for each in branches}) > 1:
         choices = sorted({each or config.main_branches[0] for each in branches})
         raise AmbiguousError(f"{name!r} ran on several branches; choose a branch:", choices)
-    return History(sound)
+    by_id = {each.id: each for each in series}
+
+    def row(run: RunRow) -> MeasurementRow:
+        return measurement_row(run, by_id[sound[run.id].series_id], sound[run.id])
+
+    return History(runs, [sound[run.id].value for run in runs], row)
 
 
 def _why_none(view: View, selection: Selection, name: str) -> Error:

@@ -20,7 +20,7 @@ from benchbook.matching import natural
 from benchbook.query.selection import Filters, Selection, measured_runs, named_counters, select
 from benchbook.query.series import Series
 from benchbook.query.view import View, run_batches
-from benchbook.store.reads import Stored
+from benchbook.store.measurements import Stored
 
 
 def runs(view: View, selection: Selection) -> Listing[RunRow]:
@@ -90,7 +90,7 @@ def measurement_batches(
     """In the order of the series, and within a run by benchmark."""
     series = sorted(series, key=lambda s: (s.benchmark.suite, natural(s.benchmark.name), s.rank))
     series_place = {each.id: place for place, each in enumerate(series)}
-    for batch in run_batches(sorted(runs, key=lambda run: run.order), series) or [[]]:
+    for batch in run_batches(view.in_order(runs), series) or [[]]:
         run_place = {run.id: place for place, run in enumerate(batch)}
         placed = sorted(
             view.measurements(batch, series),
@@ -99,21 +99,26 @@ def measurement_batches(
         yield Listing(
             MeasurementRow,
             [
-                _row(batch[run_place[e.run_id]], series[series_place[e.series_id]], e)
+                measurement_row(batch[run_place[e.run_id]], series[series_place[e.series_id]], e)
                 for e in placed
             ],
         )
 
 
-def _row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
-    """By position, since naming 25 arguments would take a third of a history's time."""
-    benchmark, counter, stated = series.benchmark, series.counter, stored.stated
+def measurement_row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
+    """By position, since naming 25 arguments would take a third of a listing's time."""
+    benchmark, counter, samples, stated = (
+        series.benchmark,
+        series.counter,
+        stored.samples,
+        stored.stated,
+    )
     return MeasurementRow(
         run.id, run.machine, run.date, run.commit, run.commit_date, run.branch,
         benchmark.suite, benchmark.name, series.scope,
         counter.library, counter.profiler, counter.name, counter.unit,
-        stored.value, stated["mean"] if "mean" in stated else _mean(stored.samples),
-        stored.samples, stated, stored.details, stored.version, stored.failed,
+        stored.value, stated["mean"] if "mean" in stated else _mean(samples),
+        samples, stated, stored.details, stored.version, bool(stored.failed),
         series.recipe is not None, benchmark.family, dict(benchmark.parameters),
         counter.dimension, stored.scaled_by or 1,
     )  # fmt: skip

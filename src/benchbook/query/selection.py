@@ -136,6 +136,8 @@ def _in_scope(series: list[Series], scope: str | Scope | None) -> list[Series]:
 
 def _runs(everything: list[RunRow], filters: Filters) -> list[RunRow]:
     """Each name is looked up among all runs, so two good names with no run in common give none."""
+    if all(filters.get(name) is None for name in _OF_RUNS):
+        return everything
     kept = {run.id for run in everything}
 
     def keep(runs: list[RunRow]) -> None:

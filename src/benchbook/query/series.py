@@ -4,15 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
+from math import isfinite
 from types import MappingProxyType
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from benchbook.counters.recipes import Recipe, recipes
 from benchbook.counters.reference import Devices, Reference
 from benchbook.listings import CounterRow
 from benchbook.matching import natural
 from benchbook.records import Benchmark, Scope
-from benchbook.store.reads import Stored
+from benchbook.store.measurements import Stored
+from benchbook.store.packing import pack_json, pack_samples
 
 
 class Series(NamedTuple):
@@ -55,16 +59,18 @@ class Series(NamedTuple):
 def scaled(stored: Stored, counter: CounterRow) -> Stored:
     """Apply a definition's class and multiplier."""
     if stored.intervals and counter.class_ == "delta":
-        stored = stored._replace(value=sum(stored.samples))
+        stored = replace(stored, value=sum(stored.samples))
     if counter.scale == 1:
         return stored
     by = counter.scale / (stored.scaled_by or 1)
     factors = {"count": 1, "stddev": abs(by)}
-    return stored._replace(
+    stated = {name: x * factors.get(name, by) for name, x in stored.stated.items()}
+    return replace(
+        stored,
         scaled_by=counter.scale,
         value=stored.value * by,
-        samples=tuple(sample * by for sample in stored.samples),
-        stated={name: x * factors.get(name, by) for name, x in stored.stated.items()},
+        packed=pack_samples(tuple(sample * by for sample in stored.samples)),
+        stated_json=pack_json({name: x for name, x in stated.items() if isfinite(x)}),
     )
 
 
@@ -99,8 +105,8 @@ def derive(series: Series, stored: Mapping[int, Mapping[int, Stored]]) -> Iterat
         if value is not None:
             first = next(iter(found.values()))
             failed = any(each.failed for each in found.values())
-            samples = _samples(series, found)
-            yield Stored(run_id, series.id, value, samples, {}, {}, first.version, failed)
+            packed = pack_samples(_samples(series, found))
+            yield Stored(run_id, series.id, value, packed, None, None, first.version, failed)
 
 
 def _value(series: Series, inputs: Mapping[int, float]) -> float | None:
@@ -110,11 +116,9 @@ def _value(series: Series, inputs: Mapping[int, float]) -> float | None:
 def _samples(series: Series, found: Mapping[int, Stored]) -> tuple[float, ...]:
     """Samples pair up only if they are repeats that one library took together."""
     libraries = {series.inputs[position].counter.library for position in found}
-    counts = {0 if each.intervals else len(each.samples) for each in found.values()}
-    if len(libraries) > 1 or len(counts) > 1:
+    samples = {position: () if each.intervals else each.samples for position, each in found.items()}
+    if len(libraries) > 1 or len(set(map(len, samples.values()))) > 1:
         return ()
-    values = (
-        _value(series, {position: each.samples[index] for position, each in found.items()})
-        for index in range(counts.pop())
-    )
+    together = zip(*samples.values(), strict=True)
+    values = (_value(series, dict(zip(samples, each, strict=True))) for each in together)
     return tuple(value for value in values if value is not None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import msgspec
@@ -15,9 +15,9 @@ from benchbook.listings import RunRow
 from benchbook.query.series import Series
 from benchbook.query.view import View, run_batches
 from benchbook.records import Benchmark
-from benchbook.store import reads
-from benchbook.store.packing import pack_samples, unpack_samples
-from benchbook.store.reads import Stored
+from benchbook.store import measurements
+from benchbook.store.measurements import Stored
+from benchbook.store.packing import unpack_samples
 
 Rows = NDArray[np.intp]
 """Positions in a table's columns."""
@@ -32,6 +32,7 @@ _COLUMNS: dict[str, type] = {
     "version": np.int32,
     "failed": np.bool_,
     "detailed": np.bool_,
+    "sampled": np.bool_,
 }
 
 
@@ -55,6 +56,8 @@ class Table:
     """Equal for equal versions of a benchmark."""
     failed: NDArray[np.bool_]
     detailed: NDArray[np.bool_]
+    sampled: NDArray[np.bool_]
+    """Whether it has several samples, and does not only state their count."""
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -140,17 +143,19 @@ def load_table(
             *rows, strict=True
         )
         values = np.array(value)
-        low, high, count = _spreads(values, samples, stated)
-        for row in np.flatnonzero(intervals):
+        sizes = np.array([len(each) // 8 if each else 0 for each in samples])
+        low, high, count = _spreads(values, samples, sizes, stated)
+        for row in np.flatnonzero(_flags(intervals)):
             if ids[row] in totals:
                 values[row], low[row], high[row] = sum(unpack_samples(samples[row])), np.nan, np.nan
         for each in set(version):
             versions.setdefault(each, len(versions))
         coded = (_coded(places, run), _coded(positions, ids))
-        columns = (*coded, values, low, high, count, _coded(versions, version), failed, detailed)
+        marks = (_coded(versions, version), _flags(failed), _flags(detailed), sizes > 1)
+        columns, finite = (*coded, values, low, high, count, *marks), np.isfinite(values)
         with np.errstate(over="ignore"):
             for (name, kind), column in zip(_COLUMNS.items(), columns, strict=True):
-                buffers[name] += np.asarray(column, kind)[np.isfinite(values)].tobytes()
+                buffers[name] += np.asarray(column, kind)[finite].tobytes()
     order = np.lexsort([np.frombuffer(buffers[name], np.int32) for name in ("run", "series")])
     ordered: list[Any] = [
         np.frombuffer(buffers.pop(n), kind)[order] for n, kind in _COLUMNS.items()
@@ -164,23 +169,26 @@ def _coded(codes: Mapping[Any, int], keys: Sequence[Any]) -> NDArray[np.int32]:
     return np.fromiter(map(codes.__getitem__, keys), np.int32, len(keys))
 
 
+def _flags(column: Sequence[int]) -> NDArray[np.bool_]:
+    return np.frombuffer(bytes(column), np.bool_)
+
+
 def _batches(
     view: View, runs: Sequence[RunRow], series: Sequence[Series]
-) -> Iterator[list[tuple[Any, ...]]]:
+) -> Iterator[Sequence[tuple[Any, ...]]]:
     plain = {each.id for each in series if each.is_plain}
     defined = [each for each in series if each.id not in plain]
     machines = {each.machine for each in series}
     for batch in run_batches([run for run in runs if run.machine in machines], series):
-        rows = reads.figures(view.connection, [run.id for run in batch], plain)
-        yield [row for row in rows if row[1] in plain]
+        yield measurements.outlines(view.connection, [run.id for run in batch], plain)
         if defined:
-            yield list(map(_as_figures, view.measurements(batch, defined)))
+            yield list(map(_outline, view.measurements(batch, defined)))
 
 
-def _as_figures(stored: Stored) -> tuple[Any, ...]:
-    stated = msgspec.json.encode(stored.stated) if len(stored.samples) < 2 else None
-    marks = (stored.version, stored.failed, stored.intervals, bool(stored.details))
-    return *stored[:3], pack_samples(stored.samples), stated, *marks
+def _outline(each: Stored) -> tuple[Any, ...]:
+    stated = None if each.samples[1:] else each.stated_json
+    marks = (each.version, each.failed, each.intervals, bool(each.details_json))
+    return each.run_id, each.series_id, each.value, each.packed, stated, *marks
 
 
 class _Stated(msgspec.Struct):
@@ -192,10 +200,13 @@ class _Stated(msgspec.Struct):
 
 @np.errstate(all="ignore")
 def _spreads(
-    values: NDArray[np.float64], samples: Sequence[bytes | None], stated: Sequence[str | None]
+    values: NDArray[np.float64],
+    samples: Sequence[bytes | None],
+    sizes: Rows,
+    stated: Sequence[str | None],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.intp]]:
     low, high = np.full((2, len(values)), np.nan)
-    count = np.array([len(each) // 8 if each else 0 for each in samples])
+    count = sizes.copy()
     for size in set(count.tolist()) - {0, 1}:
         rows = np.flatnonzero(count == size)
         packed = b"".join([samples[row] or b"" for row in rows.tolist()])
@@ -204,7 +215,7 @@ def _spreads(
         low[rows] = ordered[:, whole] * (1 - part / 4) + ordered[:, whole + 1] * part / 4
         high[rows] = ordered[:, -1 - whole] * (1 - part / 4) + ordered[:, -2 - whole] * part / 4
     decode = msgspec.json.Decoder(_Stated).decode
-    if told := [row for row, text in enumerate(stated) if text]:
+    if told := list(compress(range(len(stated)), stated)):
         figures = [msgspec.structs.astuple(decode(stated[row] or "")) for row in told]
         q1, q3, stddev, number = np.array(figures, float).T
         low[told] = np.where(np.isnan(q1 + q3), values[told] - stddev, q1)

@@ -1,7 +1,7 @@
 """The book as questions see it: measurements joined to definitions, and derived ones added."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import isfinite
@@ -16,9 +16,9 @@ from benchbook.definitions import Statement
 from benchbook.listings import CounterRow, RunRow
 from benchbook.query.series import Series, derive, derived_series, scaled
 from benchbook.records import Benchmark, Counter
-from benchbook.store import definitions, reads
+from benchbook.store import definitions, measurements, reads
 from benchbook.store.database import Database
-from benchbook.store.reads import Stored
+from benchbook.store.measurements import Stored
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Names:
     """What every question needs, and is read when first asked for."""
 
     runs: list[RunRow] | None = None
+    places: dict[int, int] | None = None
     benchmarks: dict[int, Benchmark] | None = None
     counters: dict[int, Counter] | None = None
 
@@ -77,6 +78,13 @@ class View:
     def runs(self) -> list[RunRow]:
         self._names.runs = self._names.runs or reads.runs(self.connection)
         return self._names.runs
+
+    def in_order(self, runs: Iterable[RunRow]) -> list[RunRow]:
+        """As every series has them."""
+        if not (places := self._names.places):
+            ordered = sorted(self.runs, key=lambda run: run.order)
+            places = self._names.places = {run.id: place for place, run in enumerate(ordered)}
+        return sorted(runs, key=lambda run: places[run.id])
 
     @property
     def benchmarks(self) -> dict[int, Benchmark]:
@@ -149,40 +157,37 @@ class View:
             if row.key not in keys and (origin != "builtin" or self.all_definitions)
         }
 
-    def measurements(
-        self, runs: Collection[RunRow], series: Collection[Series]
-    ) -> Iterator[Stored]:
+    def measurements(self, runs: Collection[RunRow], series: Collection[Series]) -> list[Stored]:
         derived = [each for each in series if each.recipe]
         wanted = {each.id: each for each in series if not each.recipe}
-        inputs = {each.id: each for one in derived for each in one.inputs.values()}
-        needed = wanted | inputs
-        kept: dict[int, dict[int, Stored]] = defaultdict(dict)
-        for stored in reads.measurements(self.connection, _run_ids(runs, series), needed):
-            stored = scaled(stored, needed[stored.series_id].counter)
-            if not isfinite(stored.value):
-                continue
-            if stored.series_id in inputs:
-                kept[stored.series_id][stored.run_id] = stored
-            if stored.series_id in wanted:
-                yield stored
-        for each in derived:
-            yield from derive(each, kept)
+        needed = wanted | {each.id: each for one in derived for each in one.inputs.values()}
+        found = measurements.stored(self.connection, _run_ids(runs, series), needed)
+        if any(each.intervals for each in found) or not all(e.is_plain for e in needed.values()):
+            defined = (scaled(each, needed[each.series_id].counter) for each in found)
+            found = [each for each in defined if isfinite(each.value)]
+        if not derived:
+            return found
+        inputs: dict[int, dict[int, Stored]] = defaultdict(dict)
+        for each in found:
+            inputs[each.series_id][each.run_id] = each
+        computed = (stored for each in derived for stored in derive(each, inputs))
+        return [*(each for each in found if each.series_id in wanted), *computed]
 
     def measured(
-        self, runs: Collection[RunRow], series: Collection[Series]
+        self, runs: Sequence[RunRow], series: Collection[Series]
     ) -> tuple[set[int], set[int]]:
         """The ids of those of the runs and series that have a measurement in common."""
         stored = {each.id for each in series if not each.recipe}
         derived = self.measurements(runs, [each for each in series if each.recipe])
-        run_ids, series_ids = set(), set()
-        for pairs in (reads.pairs(self.connection, _run_ids(runs, series), stored), derived):
-            for run_id, series_id, *_ in pairs:
+        run_ids, series_ids = {e.run_id for e in derived}, {e.series_id for e in derived}
+        for batch in run_batches(runs, series):
+            for run_id, id in measurements.pairs(self.connection, _run_ids(batch, series), stored):
                 run_ids.add(run_id)
-                series_ids.add(series_id)
+                series_ids.add(id)
         return run_ids, series_ids
 
 
-def run_batches(runs: Sequence[RunRow], series: Collection[Series]) -> list[Sequence[RunRow]]:
+def run_batches(runs: Sequence[RunRow], series: Sized) -> list[Sequence[RunRow]]:
     """The runs in batches whose measurements fit in memory with ease."""
     size = max(50_000 // max(len(series), 1), 10)
     return [runs[start : start + size] for start in range(0, len(runs), size)]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
+from msgspec.json import decode
 from numpy.typing import NDArray
 
 from benchbook.listings import ProfilerRow, RunRow
@@ -21,8 +22,7 @@ from benchbook.render import data, urls
 from benchbook.render.model import SHOWN_VERDICTS, Site
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.stamps import digest
-from benchbook.store import reads
-from benchbook.store.packing import pack_samples
+from benchbook.store import measurements
 from benchbook.units import format_change, format_value
 
 ROWS_IN_HTML = 100
@@ -89,14 +89,14 @@ class Results:
         series = [
             self._table.all_series[position] for position in self._table.series[rows].tolist()
         ]
-        found = reads.particulars(self._view.connection, run.id)
+        found = measurements.particulars(self._view.connection, run.id)
         if with_samples and (defined := [each for each in series if not each.is_plain]):
             for each in self._view.measurements([run], defined):
-                found[each.series_id] = (bytes(pack_samples(each.samples) or b""), each.details)
-        own = [found.get(each.id, (b"", {})) for each in series]
+                found[each.series_id] = (bytes(each.packed or b""), each.details_json)
+        own = [found.get(each.id, (b"", None)) for each in series]
         return Particulars(
             [_thinned(samples) for samples, _ in own] if with_samples else (),
-            {row: sorted(details.items()) for row, (_, details) in enumerate(own) if details},
+            {row: sorted(decode(text).items()) for row, (_, text) in enumerate(own) if text},
         )
 
     @np.errstate(all="ignore")

@@ -27,7 +27,7 @@ def run_jobs(
     def job(run: RunRow, before: RunRow | None, after: RunRow | None, recent: bool) -> Job:
         rows, page = table.of_run(table.place[run.id]), urls.run(run)
         layout, findings = results.layout(rows), remarked.get(run.id, [])
-        sampled = recent and bool((table.count[rows] > 1).any())
+        sampled = recent and bool(table.sampled[rows].any())
         reads_book = sampled or bool(table.detailed[rows].any())
         inputs = digest(
             (stamps.shared, stamps.runs[run.id], after and stamps.runs[after.id]),

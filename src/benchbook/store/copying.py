@@ -12,13 +12,11 @@ from sqlalchemy.engine import ExceptionContext
 
 from benchbook.errors import DatabaseError, ReadError
 from benchbook.listings import RunRow
-from benchbook.records import Labels, Measurement, Run
-from benchbook.store import reads
+from benchbook.records import Labels
+from benchbook.store import measurements, reads
 from benchbook.store import tables as t
 from benchbook.store.database import Database
-from benchbook.store.packing import PackedRun, pack_run
-
-_FIGURES = [name for name in reads.Stored._fields if name in Measurement.__struct_fields__]
+from benchbook.store.packing import PackedRun
 
 
 def is_book(path: Path) -> bool:
@@ -95,21 +93,16 @@ def records(connection: Connection, runs: Sequence[RunRow]) -> Iterator[PackedRu
     series = {
         each.id: (
             benchmarks[each.benchmark_id],
-            replace(counters[each.counter_id], better=each.better),
             each.scope,
+            replace(counters[each.counter_id], better=each.better),
         )
         for each in reads.series(connection, benchmarks)
     }
     failures = reads.failures(connection)
     for run in runs:
-        measurements = []
-        for each in reads.measurements(connection, [run.id], series):
-            benchmark, counter, scope = series[each.series_id]
-            fields = {name: getattr(each, name) for name in _FIGURES}
-            measurements.append(Measurement(benchmark, counter, scope=scope, **fields))
-        yield pack_run(
-            Run("", tuple(measurements), labels_of(run), tuple(failures.get(run.id, ())))
-        )
+        found = measurements.stored(connection, [run.id], series)
+        names, figures = [series[each.series_id] for each in found], [e.figures for e in found]
+        yield PackedRun(names, figures, labels_of(run), failures.get(run.id, ()))
 
 
 def labels_of(run: RunRow) -> Labels:

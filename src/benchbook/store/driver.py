@@ -24,7 +24,7 @@ class Driver:
     def __init__(self, connection: Connection) -> None:
         self._dialect = connection.dialect
         self._raw: Any = connection.connection.dbapi_connection
-        self._mark = "?" if self._dialect.paramstyle == "qmark" else "%s"
+        self._mark = _mark(connection)
         self._plan = cache(self._make_plan)
 
     def rows(self, sql: str, *parameters: object) -> Rows:
@@ -85,6 +85,21 @@ class Driver:
             raise DBAPIError(sql, None, error) from error
         finally:
             cursor.close()
+
+
+def fetch(connection: Connection, sql: str, *parameters: object) -> Rows:
+    """A query's rows as the driver gives them, several times as fast as SQLAlchemy's."""
+    with connection.exec_driver_sql(sql.replace("?", _mark(connection)), parameters) as result:
+        return list(result.cursor.fetchall())
+
+
+def _mark(connection: Connection) -> str:
+    return "?" if connection.dialect.paramstyle == "qmark" else "%s"
+
+
+def listed(ids: Collection[int]) -> str:
+    """For `IN`. Integers written into a statement escape the limit on its parameters."""
+    return f"({repr(sorted(map(int, ids)))[1:-1] or 'NULL'})"
 
 
 def batches(things: Collection[T]) -> Iterator[list[T]]:

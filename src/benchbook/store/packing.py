@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -34,13 +34,12 @@ class PackedRun(msgspec.Struct, frozen=True):
 
 
 def pack_run(run: Run) -> PackedRun:
-    encode = msgspec.json.encode
     figures = [
         (
             each.value,
             pack_samples(each.samples),
-            encode(each.stated).decode() if each.stated else None,
-            encode(each.details).decode() if each.details else None,
+            pack_json(each.stated),
+            pack_json(each.details),
             each.version,
             each.failed,
             each.intervals,
@@ -65,6 +64,10 @@ def pool(series: SeriesName, repeats: Sequence[Figures]) -> Figures:
     failed = any(failed for *_, failed, _, _ in repeats)
     *_, details, version, _, intervals, scaled_by = repeats[-1]
     return value, samples, None, details, version, failed, intervals, scaled_by
+
+
+def pack_json(mapping: Mapping[str, object]) -> str | None:
+    return msgspec.json.encode(mapping).decode() if mapping else None
 
 
 def pack_samples(samples: tuple[float, ...]) -> bytearray | None:

@@ -1,30 +1,24 @@
 """Reading rows back as records."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
-import msgspec
 from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
-    Executable,
-    Text,
-    bindparam,
-    case,
-    cast,
     func,
     literal_column,
     select,
-    text,
     true,
 )
 
 from benchbook.listings import RunRow
 from benchbook.records import Benchmark, Better, Counter, Failure, Profiler, Scope
 from benchbook.store import tables as t
-from benchbook.store.packing import unpack_samples, unpack_scope
+from benchbook.store.driver import fetch, listed
+from benchbook.store.packing import unpack_scope
 
 
 class StoredSeries(NamedTuple):
@@ -36,25 +30,10 @@ class StoredSeries(NamedTuple):
     better: Better
 
 
-class Stored(NamedTuple):
-    run_id: int
-    series_id: int
-    value: float
-    samples: tuple[float, ...]
-    stated: Mapping[str, float]
-    details: Mapping[str, str]
-    version: str | None
-    failed: bool
-    intervals: bool = False
-    scaled_by: float | None = None
-
-
 def _among(column: Column[int], ids: Collection[int] | None) -> ColumnElement[bool]:
-    # Integers written into the statement escape the limit on the number of parameters.
     if ids is None:
         return true()
-    listed = ", ".join(map(str, sorted(map(int, ids)))) or "NULL"
-    return column.op("IN", is_comparison=True)(literal_column(f"({listed})"))
+    return column.op("IN", is_comparison=True)(literal_column(listed(ids)))
 
 
 def runs(connection: Connection, ids: Collection[int] | None = None) -> list[RunRow]:
@@ -89,7 +68,7 @@ def failures(
     return dict(found)
 
 
-_STAMP = text(
+_STAMP = (
     "SELECT count(*), max(id), sum(revision), (SELECT max(id) FROM generations),"
     " (SELECT max(id) FROM renames), (SELECT max(id) FROM definitions),"
     " (SELECT count(*) FROM definitions) FROM runs"
@@ -101,7 +80,7 @@ def stamp(connection: Connection) -> tuple[object, object]:
 
     A definition's row is replaced, and never updated.
     """
-    found = tuple(connection.execute(_STAMP).one())
+    [found] = fetch(connection, _STAMP)
     return found[:5], found[5:]
 
 
@@ -122,65 +101,15 @@ def counters(connection: Connection) -> dict[int, Counter]:
 
 
 def series(connection: Connection, benchmark_ids: Collection[int]) -> list[StoredSeries]:
-    query = select(t.series, t.scopes.c.path, t.machines.c.name).join(t.scopes).join(t.machines)
+    sql = (
+        "SELECT series.id, benchmark_id, path, counter_id, name, better FROM series"
+        " JOIN scopes ON scopes.id = scope_id JOIN machines ON machines.id = machine_id"
+        f" WHERE benchmark_id IN {listed(benchmark_ids)}"
+    )
     return [
-        StoredSeries(
-            row.id, row.benchmark_id, unpack_scope(row.path), row.counter_id, row.name, row.better
-        )
-        for row in connection.execute(query.where(_among(t.series.c.benchmark_id, benchmark_ids)))
+        StoredSeries(id, benchmark_id, unpack_scope(path), *rest)
+        for id, benchmark_id, path, *rest in fetch(connection, sql)
     ]
-
-
-def measurements(
-    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
-) -> Iterator[Stored]:
-    table, decode = t.measurements.c, msgspec.json.decode
-    query = select(
-        *(table.run_id, table.series_id, table.value, table.samples),
-        *(cast(table.stated, Text), cast(table.details, Text)),
-        *(table.version, table.failed, table.intervals, table.scaled_by),
-    )
-    rows = _as_the_driver_gives(connection, query.where(_of(run_ids, series_ids)))
-    for run_id, id, value, data, stated, details, version, failed, intervals, scaled_by in rows:
-        if id in series_ids:
-            stated, details = decode(stated) if stated else {}, decode(details) if details else {}
-            marks = (version, bool(failed), bool(intervals), scaled_by)
-            yield Stored(run_id, id, value, unpack_samples(data), stated, details, *marks)
-
-
-def _as_the_driver_gives(connection: Connection, query: Executable) -> Sequence[tuple[Any, ...]]:
-    """Several times faster, since no row is wrapped or converted."""
-    with connection.execute(query) as result:
-        rows: Sequence[tuple[Any, ...]] = result.cursor.fetchall()
-    return rows
-
-
-def figures(
-    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
-) -> Sequence[tuple[Any, ...]]:
-    """What analysis needs of these measurements, as plain tuples. It may give more.
-
-    Each has its run, series, value, packed samples, stated statistics as JSON (if it has no
-    samples to speak of), version, and whether it failed, is of intervals and has details.
-    """
-    table = t.measurements.c
-    stated = case((func.length(table.samples) > 8, None), else_=cast(table.stated, Text))
-    query = select(
-        *(table.run_id, table.series_id, table.value, table.samples, stated, table.version),
-        *(table.failed, table.intervals, table.details.is_not(None)),
-    )
-    return _as_the_driver_gives(connection, query.where(_of(run_ids, series_ids)))
-
-
-_OF_A_RUN = select(
-    t.measurements.c.series_id, t.measurements.c.samples, t.measurements.c.details
-).where(t.measurements.c.run_id == bindparam("run"))
-
-
-def particulars(connection: Connection, run_id: int) -> dict[int, tuple[bytes, Mapping[str, str]]]:
-    """The packed samples and the details of one run's measurements, by their series."""
-    rows = connection.execute(_OF_A_RUN, {"run": run_id}).all()
-    return {id: (samples or b"", details or {}) for id, samples, details in rows}
 
 
 def latest_ingest(connection: Connection) -> set[int]:
@@ -191,9 +120,7 @@ def latest_ingest(connection: Connection) -> set[int]:
 
 
 def revisions(connection: Connection) -> dict[int, int]:
-    return {
-        row.id: row.revision for row in connection.execute(select(t.runs.c.id, t.runs.c.revision))
-    }
+    return dict(fetch(connection, "SELECT id, revision FROM runs"))
 
 
 class SourceFile(NamedTuple):
@@ -208,27 +135,11 @@ class SourceFile(NamedTuple):
 
 def source_files(connection: Connection) -> dict[int, list[SourceFile]]:
     """By the id of their run."""
-    found, source = defaultdict(list), t.sources.c
-    query = select(
-        *(t.parts.c.run_id, source.path, source.format, source.digest, t.parts.c.identity),
-        *(func.coalesce(source.default_suite, ""), cast(source.companions, Text)),
+    found = defaultdict(list)
+    sql = (
+        "SELECT run_id, path, format, digest, identity, coalesce(default_suite, ''),"
+        " CAST(companions AS TEXT) FROM parts JOIN sources ON sources.id = source_id"
     )
-    for run_id, *fields in _as_the_driver_gives(connection, query.join(t.sources)):
+    for run_id, *fields in fetch(connection, sql):
         found[run_id].append(SourceFile(*fields))
     return {run_id: sorted(files) for run_id, files in found.items()}
-
-
-def pairs(
-    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
-) -> Iterator[tuple[int, int]]:
-    """The run and series of each measurement, without its figures."""
-    query = select(t.measurements.c.run_id, t.measurements.c.series_id).where(
-        _of(run_ids, series_ids)
-    )
-    return ((run_id, id) for run_id, id in connection.execute(query) if id in series_ids)
-
-
-def _of(run_ids: Collection[int], series_ids: Collection[int]) -> ColumnElement[bool]:
-    """SQLite looks up every pair of ids, so past a few series, scanning each run is cheaper."""
-    few = series_ids if len(series_ids) <= 200 else None
-    return _among(t.measurements.c.run_id, run_ids) & _among(t.measurements.c.series_id, few)

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete
 
 from benchbook.store import tables as t
-from benchbook.store.driver import Driver, batches
+from benchbook.store.driver import Driver, batches, fetch
 
 
 class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,7 +35,7 @@ _decode = msgspec.json.Decoder(Outcome).decode
 
 def sightings(connection: Connection) -> dict[str, Sighting]:
     """By path."""
-    rows = connection.execute(select(t.sightings)).all()
+    rows = fetch(connection, "SELECT path, terms, stamp, digest, outcome FROM sightings")
     return {
         path: Sighting(terms, stamp, digest, _decode(outcome))
         for path, terms, stamp, digest, outcome in rows

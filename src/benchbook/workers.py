@@ -42,8 +42,12 @@ def collecting_seldom() -> Iterator[None]:
 
 def cores(tasks: int) -> int:
     """How many processes so many small tasks are worth. With one, nothing is forked."""
+    return usable_cores() if tasks >= _WORTH_A_WORKER else 1
+
+
+def usable_cores() -> int:
     # Forking is not safe on macOS or beside another thread, and not allowed in a pool's worker.
-    if tasks < _WORTH_A_WORKER or sys.platform != "linux" or threading.active_count() > 1:
+    if sys.platform != "linux" or threading.active_count() > 1:
         return 1
     import multiprocessing
 

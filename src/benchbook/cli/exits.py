@@ -3,6 +3,8 @@
 Python and click both end with 1 when they give up, and here that means a regression.
 """
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -28,6 +30,8 @@ class Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> NoReturn:
         # SQLAlchemy's pool logs a traceback for a Ctrl-C, and then raises it all the same.
         logging.getLogger("sqlalchemy").setLevel(logging.CRITICAL)
+        # Python would search every object for garbage as it ends, which can take half a second.
+        atexit.register(gc.freeze)
         options["standalone_mode"] = False
         with _ending_plainly():
             sys.exit(super().main(*args, **options))

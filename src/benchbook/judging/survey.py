@@ -1,7 +1,6 @@
 """Every step, and the gate's verdict on every measurement, as the site shows them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial, reduce
 from operator import itemgetter
 from typing import NamedTuple, get_args
@@ -50,9 +49,7 @@ class Survey(NamedTuple):
         )
 
 
-@contextmanager
-def surveying(study: Study) -> Iterator[Callable[[], Survey]]:
-    """Gives a function that waits for the survey. Workers begin on it at once, if it is large."""
+def survey(study: Study) -> Survey:
     table = study.table
     count = cores(len(table.value) // 100)
     # More shares than cores even out the work, and each costs the detector a batch.
@@ -63,7 +60,7 @@ def surveying(study: Study) -> Iterator[Callable[[], Survey]]:
     for index, series in enumerate(table.all_series):
         shares[numbers[series.benchmark] % turns].append(index)
     with ahead(partial(_survey, study), shares, count) as parts:
-        yield lambda: reduce(_joined, parts)
+        return reduce(_joined, parts)
 
 
 def _joined(a: Survey, b: Survey) -> Survey:

@@ -9,10 +9,10 @@ import numpy as np
 from benchbook.listings import CounterRow, RunRow
 from benchbook.records import WITHIN, Benchmark, Note
 from benchbook.render import charts, data, urls, wording
-from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
 from benchbook.render.model import Family, Line, Site, grouped
 from benchbook.render.reference import ReferenceModel
+from benchbook.render.renderer import Renderer
 from benchbook.verdicts import Step
 
 _CURVES_ON_A_PAGE = 24

@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from jinja2 import Environment
+
 from benchbook.config import Config
 from benchbook.judging.replay import THRESHOLD
-from benchbook.judging.survey import surveying
+from benchbook.judging.study import Study
+from benchbook.judging.survey import survey
 from benchbook.listings import RunRow
 from benchbook.query.view import View
 from benchbook.reading.addresses import masked
 from benchbook.render import assets, data, urls, wording
 from benchbook.render.benchmark_pages import benchmark_jobs, main_lines
-from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
-from benchbook.render.model import Site, grouped, whole_study
+from benchbook.render.model import Site, grouped
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.reference_pages import (
     SERIES_ON_A_PAGE,
@@ -23,6 +25,7 @@ from benchbook.render.reference_pages import (
     profiler_jobs,
     redirect_jobs,
 )
+from benchbook.render.renderer import Renderer
 from benchbook.render.run_pages import run_jobs
 from benchbook.render.stamps import Stamps, digest, step_inputs
 from benchbook.store.sources import beginning
@@ -36,13 +39,10 @@ _LISTED_BYTES = 150_000
 _LISTED_LINES = 4000
 
 
-def site_jobs(view: View, config: Config, stamps: Stamps) -> list[Job]:
-    study = whole_study(view, config)
-    with surveying(study) as surveyed:
-        pages = Renderer(config)
-        site = Site(view, study, surveyed())
+def site_jobs(view: View, study: Study, jinja: Environment, stamps: Stamps) -> list[Job]:
+    config, site = study.config, Site(view, study, survey(study))
     reference = ReferenceModel(view, site)
-    pages.show(site, reference)
+    pages = Renderer(jinja, site, reference)
     jobs = [
         *_static_jobs(config, stamps),
         *_summary_jobs(site, reference, pages),

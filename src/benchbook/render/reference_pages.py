@@ -8,10 +8,10 @@ import numpy as np
 from benchbook.query.view import View
 from benchbook.records import Benchmark, Counter
 from benchbook.render import classes, urls
-from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
 from benchbook.render.model import Site, grouped
 from benchbook.render.reference import ReferenceModel
+from benchbook.render.renderer import Renderer
 from benchbook.store import renames
 
 SERIES_ON_A_PAGE = 250

@@ -9,10 +9,10 @@ from benchbook.listings import RunRow
 from benchbook.query.table import Rows
 from benchbook.query.view import View
 from benchbook.render import data, urls
-from benchbook.render.environment import Renderer
 from benchbook.render.folder import Job
 from benchbook.render.model import SHOWN_VERDICTS, Site, grouped
 from benchbook.render.reference import ReferenceModel
+from benchbook.render.renderer import Renderer
 from benchbook.render.results import ROWS_IN_HTML, Particulars, Results
 from benchbook.render.stamps import Stamps, digest, step_inputs
 

@@ -1,18 +1,12 @@
-"""The Jinja environment, with what the templates may call, and the jobs that render them."""
+"""What the templates may call, and the jobs that render them."""
 
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from types import CodeType
 from typing import Any, NamedTuple, TypeVar
 
 import jinja2
-from jinja2.bccache import Bucket
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 
-from benchbook.config import Config
-from benchbook.dates import format_date
 from benchbook.errors import ConfigError
 from benchbook.render import assets, charts, urls, wording
 from benchbook.render.folder import Job
@@ -20,13 +14,11 @@ from benchbook.render.model import Site
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.relations import why_not_computed
 from benchbook.render.stamps import digest
-from benchbook.units import counted
 
 T = TypeVar("T")
 
 _MACROS = {"frame": "frame", "link": "links", "verdict": "verdicts", "table": "tables"}
 """Every template sees these, and each of them sees those before it."""
-_IN_EVERY_SITE = ("page", "run", "benchmark", "chart", "counter", "profiler", "overview", "machine")
 
 
 class Pager(NamedTuple):
@@ -35,63 +27,11 @@ class Pager(NamedTuple):
     """The position among them of the page that shows this."""
 
 
-class _Environment(jinja2.Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Each page starts from a copy, and a plain dict copies far faster than Jinja's chain."""
-        return {**self.globals, **d} if d else self.globals
-
-
-class _Compiled(jinja2.BytecodeCache):
-    """Compiling the templates takes longer than a small site, so a process does it once."""
-
-    def __init__(self) -> None:
-        self._kept: dict[tuple[str, str], CodeType | None] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.code = self._kept.get((bucket.key, bucket.checksum))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._kept[bucket.key, bucket.checksum] = bucket.code
-
-
-_COMPILED = _Compiled()
-
-
 class Renderer:
-    """It compiles the templates first, which needs no site, and is then given one to show."""
-
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, jinja: jinja2.Environment, site: Site, reference: ReferenceModel) -> None:
+        self.jinja = jinja
         self.macros: dict[str, Any] = {}
-        ours = jinja2.PackageLoader("benchbook.templates", "")
-        theirs = [config.folder / config.site.templates] if config.site.templates else []
-        # An override can build on what it replaces: {% extends "benchbook/page.html.jinja" %}.
-        loaders = [jinja2.FileSystemLoader(theirs), ours, jinja2.PrefixLoader({"benchbook": ours})]
-        self.jinja = _Environment(
-            loader=jinja2.ChoiceLoader(loaders),
-            bytecode_cache=_COMPILED,
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-            auto_reload=False,
-        )
-        # Raw HTML would not stay text, and an image would be an outside request.
-        markdown = MarkdownIt("commonmark", {"html": False}).disable("image")
-        self.jinja.filters |= {
-            "markdown": cache(lambda text: Markup(markdown.render(text))),
-            "summary": cache(lambda text: Markup(markdown.renderInline(_first_sentence(text)))),
-            "date": format_date,
-            "counted": counted,
-            "run": lambda id: self._site.run(id),
-        }
-        for name in (*_MACROS.values(), *_IN_EVERY_SITE):
-            with self._explained(name):
-                self.jinja.get_template(f"{name}.html.jinja")
-
-    def show(self, site: Site, reference: ReferenceModel) -> None:
-        self._site, config = site, self._config
+        self._config = config = site.config
         self.jinja.globals |= {
             "site": site,
             "reference": reference,
@@ -173,8 +113,3 @@ def _chunks(rows: Sequence[Any], size: int) -> list[Sequence[Any]]:
 
 def _numbered(address: str, number: int) -> str:
     return f"{address.removesuffix('.html')}-{number}.html"
-
-
-def _first_sentence(text: str) -> str:
-    sentence, stop, _ = " ".join(text.split()).partition(". ")
-    return sentence + stop.strip()

@@ -1,0 +1,109 @@
+"""The Jinja environment, before it has a site to show.
+
+Compiling the templates takes longer than writing a small site. So a process does it once, and
+where it can, a worker does it while the book is loaded.
+"""
+
+import marshal
+from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from jinja2.bccache import Bucket
+from markupsafe import Markup
+
+from benchbook.config import Config
+from benchbook.dates import format_date
+from benchbook.render.assets import TEMPLATES
+from benchbook.units import counted
+from benchbook.workers import ahead, usable_cores
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_Code = dict[tuple[str, str], bytes]
+
+
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each page starts from a copy, and a plain dict copies far faster than Jinja's chain."""
+        return {**self.globals, **d} if d else self.globals
+
+
+class _Compiled(jinja2.BytecodeCache):
+    def __init__(self) -> None:
+        self.code: _Code = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        if code := self.code.get((bucket.key, bucket.checksum)):
+            bucket.code = marshal.loads(code)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self.code[bucket.key, bucket.checksum] = marshal.dumps(bucket.code)
+
+
+_COMPILED = _Compiled()
+
+
+@contextmanager
+def compiling(config: Config) -> Iterator[Callable[[], jinja2.Environment]]:
+    """Gives a function that waits for the environment."""
+    environment = _environment(config)
+
+    def compiled(name: str) -> _Code:
+        before = dict(_COMPILED.code)
+        # A fault is explained when a page needs the template.
+        with suppress(jinja2.TemplateError):
+            environment.get_template(name)
+        return dict(_COMPILED.code.items() - before.items())
+
+    cores = 1 if _COMPILED.code else min(usable_cores(), 2)
+    names = [path.name for path in TEMPLATES.glob("*.jinja")] if cores > 1 else []
+    with ahead(compiled, names, cores) as results:
+
+        def ready() -> jinja2.Environment:
+            for each in results:
+                _COMPILED.code |= each
+            return environment
+
+        yield ready
+
+
+def _environment(config: Config) -> jinja2.Environment:
+    ours = jinja2.PackageLoader("benchbook.templates", "")
+    theirs = [config.folder / config.site.templates] if config.site.templates else []
+    # An override can build on what it replaces: {% extends "benchbook/page.html.jinja" %}.
+    loaders = [jinja2.FileSystemLoader(theirs), ours, jinja2.PrefixLoader({"benchbook": ours})]
+    environment = _Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        bytecode_cache=_COMPILED,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "markdown": cache(lambda text: Markup(_markdown().render(text))),
+        "summary": cache(lambda text: Markup(_markdown().renderInline(_first_sentence(text)))),
+        "date": format_date,
+        "counted": counted,
+        "run": jinja2.pass_context(lambda context, id: context["site"].run(id)),
+    }
+    return environment
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Raw HTML would not stay text, and an image would be an outside request.
+    return MarkdownIt("commonmark", {"html": False}).disable("image")
+
+
+def _first_sentence(text: str) -> str:
+    sentence, stop, _ = " ".join(text.split()).partition(". ")
+    return sentence + stop.strip()

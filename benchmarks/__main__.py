@@ -31,6 +31,9 @@ def _asv_results(_context: object, _option: object, folder: Path | None) -> Path
     default=1.0,
     help="Multiply the number of generated runs. The targets are for 1.",
 )
+@click.option(
+    "--rounds", type=click.IntRange(1), default=3, show_default=True, help="Of each race with asv."
+)
 @click.option("--openblas", type=FOLDER, callback=_asv_results, help="OpenBLAS's asv history.")
 @click.option(
     "--cache",
@@ -38,7 +41,9 @@ def _asv_results(_context: object, _option: object, folder: Path | None) -> Path
     default=Path(__file__).parent.parent / "build/bench",
     help="Where generated histories are kept.  [default: build/bench]",
 )
-def main(names: tuple[str, ...], scale: float, openblas: Path | None, cache: Path) -> None:
+def main(
+    names: tuple[str, ...], scale: float, rounds: int, openblas: Path | None, cache: Path
+) -> None:
     """Measure benchbook beside its references. With no CASE, run all but tenfold.
 
     A missed target is printed, and is not a failure.
@@ -49,7 +54,7 @@ def main(names: tuple[str, ...], scale: float, openblas: Path | None, cache: Pat
     )
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=cache) as scratch:
-        bench = Workbench(cache, Path(scratch), scale, openblas)
+        bench = Workbench(cache, Path(scratch), scale, openblas, rounds)
         bench.warm_up()
         for name, case in CASES.items():
             if name in (names or CASES.keys() - ONLY_BY_NAME):

@@ -1,10 +1,9 @@
 """One case for each target of speed and size. A case's docstring is its heading."""
 
 import re
-import shutil
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import benchbook
@@ -22,23 +21,22 @@ HEAVY_PACKAGES = {"sqlalchemy", "numpy", "jinja2", "plotly"}
 
 def django(bench: Workbench) -> Iterator[Figure]:
     """A history of Django's shape, from files to finished site"""
-    yield from _beside_asv(bench.django.built, bench.django, 1 / 3)
+    yield from _beside_asv([(each.build, each.asv) for each in bench.django_rounds], 1 / 3)
     yield Figure.under("peak memory", bench.django.built.megabytes, 300, "MB")
 
 
 def openblas(bench: Workbench) -> Iterator[Figure]:
     """OpenBLAS, from files to finished site"""
-    yield from _beside_asv(bench.openblas.built, bench.openblas, 1)
+    # Its rounds are short, and so at the mercy of a moment's noise.
+    rounds = [bench.openblas.race() for _ in range(3 * bench.rounds)]
+    yield from _beside_asv([(each.build, each.asv) for each in rounds], 1)
 
 
 def one_more(bench: Workbench) -> Iterator[Figure]:
     """Ingest one more run and rebuild, at Django's size"""
-    project = bench.django
-    before = _built_files(project)
-    shutil.copytree(project.folder / "next", project.folder / "results", dirs_exist_ok=True)
-    cost = project.benchbook("build")
-    yield Figure("files written", f"{_count_written(project, before):,} of {len(before):,}")
-    yield from _beside_asv(cost, project, 1 / 10)
+    rounds = bench.django_rounds
+    yield Figure("files written", f"{rounds[0].written:,}")
+    yield from _beside_asv([(each.one_more, each.asv) for each in rounds if each.one_more], 1 / 10)
 
 
 def nothing_new(bench: Workbench) -> Iterator[Figure]:
@@ -50,7 +48,7 @@ def nothing_new(bench: Workbench) -> Iterator[Figure]:
     yield Figure("benchbook build", str(cost))
     yield Figure("import sqlalchemy", str(reference))
     yield Figure.ratio(cost.seconds, reference.seconds, 3)
-    written = _count_written(project, before)
+    written = project.written_since(before)
     yield Figure("files written", f"{written:,} of {len(before):,}", "none", written == 0)
 
 
@@ -134,10 +132,14 @@ CASES: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
 ONLY_BY_NAME = {"tenfold"}
 
 
-def _beside_asv(cost: Cost, project: Project, limit: float) -> Iterator[Figure]:
-    yield Figure("benchbook build", str(cost))
-    yield Figure("asv publish", str(project.published))
-    yield Figure.ratio(cost.seconds, project.published.seconds, limit)
+def _beside_asv(rounds: Sequence[tuple[Cost, Cost]], limit: float) -> Iterator[Figure]:
+    """The round with the median ratio. The tools take turns, since a machine's speed drifts."""
+    ranked = sorted(rounds, key=lambda each: each[0].seconds / each[1].seconds)
+    ours, theirs = ranked[len(ranked) // 2]
+    yield Figure("benchbook build", str(ours))
+    yield Figure("asv publish", str(theirs))
+    yield Figure("each round's ratio", " ".join(f"{a.seconds / b.seconds:.3f}" for a, b in ranked))
+    yield Figure.ratio(ours.seconds, theirs.seconds, limit)
 
 
 def _typical(run: Callable[[], Cost]) -> Cost:
@@ -150,13 +152,8 @@ def _peak(project: Project) -> float:
 
 
 def _built_files(project: Project) -> dict[Path, int]:
-    """Each file of the finished site, with the time at which it was written."""
     _ = project.built
-    return {path: path.stat().st_mtime_ns for path in project.site.rglob("*") if path.is_file()}
-
-
-def _count_written(project: Project, before: dict[Path, int]) -> int:
-    return len(_built_files(project).items() - before.items())
+    return project.files()
 
 
 def _kind(page: Path) -> str:

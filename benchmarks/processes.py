@@ -22,22 +22,26 @@ class Cost:
     seconds: float
     cpu_seconds: float
     megabytes: float
-    """The peak of the process tree's memory."""
+    """The peak of the process tree's memory, or 0 if that was not watched."""
     output: str
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} s of CPU, {self.megabytes:.0f} MB"
+        memory = f", {self.megabytes:.0f} MB" if self.megabytes else ""
+        return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} s of CPU{memory}"
 
 
-def run_python(folder: Path, *arguments: str) -> Cost:
-    """Run this interpreter in a folder. A command that fails ends the benchmarks with its words."""
+def run_python(folder: Path, *arguments: str, watched: bool = True) -> Cost:
+    """Run this interpreter in a folder. A command that fails ends the benchmarks with its words.
+
+    Watching its memory takes a twentieth of a core, which slows a command that uses them all.
+    """
     # A user's Python caches bytecode, and a stray BENCHBOOK_DB must not receive these runs.
     unwanted = ("PYTHONDONTWRITEBYTECODE", "BENCHBOOK_DB")
     environment = {name: value for name, value in os.environ.items() if name not in unwanted}
     samples, done = [0], threading.Event()
 
     def watch(process: psutil.Process) -> None:
-        while not done.wait(SAMPLE_SECONDS):
+        while watched and not done.wait(SAMPLE_SECONDS):
             samples.append(_tree_bytes(process))
 
     with tempfile.TemporaryFile() as log:

@@ -14,6 +14,15 @@ from benchmarks.processes import Cost, run_python
 from benchmarks.projects import cached, copy_asv_history
 
 
+@dataclass(frozen=True, slots=True)
+class Round:
+    build: Cost
+    one_more: Cost | None
+    written: int
+    """How many files the build after one more run wrote."""
+    asv: Cost
+
+
 @dataclass
 class Project:
     """A scratch copy of a project, with the cost of each thing that is done to it only once."""
@@ -24,8 +33,8 @@ class Project:
     def site(self) -> Path:
         return self.folder / "site/html"
 
-    def benchbook(self, *arguments: str) -> Cost:
-        return run_python(self.folder, "-m", "benchbook", *arguments)
+    def benchbook(self, *arguments: str, watched: bool = True) -> Cost:
+        return run_python(self.folder, "-m", "benchbook", *arguments, watched=watched)
 
     def warm(self) -> None:
         """Otherwise whichever tool went first would wait for the disk, and the other not."""
@@ -42,11 +51,39 @@ class Project:
         self.warm()
         return self.benchbook("build")
 
-    @cached_property
-    def published(self) -> Cost:
+    def race(self) -> Round:
+        """Each tool from nothing to its site, and benchbook again after the run in `next/`."""
         require("asv")
+        self._clear()
         self.warm()
-        return run_python(self.folder, "-m", "asv", "publish", "--no-pull")
+        build, one_more, written = self.benchbook("build", watched=False), None, 0
+        if (self.folder / "next").exists():
+            before = self.files()
+            shutil.copytree(self.folder / "next", self.folder / "results", dirs_exist_ok=True)
+            one_more = self.benchbook("build", watched=False)
+            written = self.written_since(before)
+        self.warm()
+        asv = run_python(self.folder, "-m", "asv", "publish", "--no-pull", watched=False)
+        self._clear()
+        return Round(build, one_more, written, asv)
+
+    def files(self) -> dict[Path, int]:
+        """Each file of the site, with the time at which it was written."""
+        return {path: path.stat().st_mtime_ns for path in self.site.rglob("*") if path.is_file()}
+
+    def written_since(self, before: dict[Path, int]) -> int:
+        return len(self.files().items() - before.items())
+
+    def _clear(self) -> None:
+        for made in (self.site, self.folder / "asv-html"):
+            shutil.rmtree(made, ignore_errors=True)
+        (self.folder / "benchbook.db").unlink(missing_ok=True)
+        for path in self.folder.glob("next/**/*.json"):
+            (self.folder / "results" / path.relative_to(self.folder / "next")).unlink(
+                missing_ok=True
+            )
+        # Or the next command would wait for the last one's files to reach the disk.
+        os.sync()
 
 
 @dataclass
@@ -55,6 +92,7 @@ class Workbench:
     scratch: Path
     scale: float
     openblas_folder: Path | None
+    rounds: int
 
     def warm_up(self) -> None:
         """Have both tools compile their bytecode, so that no case pays for it."""
@@ -65,9 +103,16 @@ class Workbench:
 
     @cached_property
     def django(self) -> Project:
-        return self._generated(
-            "django", generators.write_django, self._runs(generators.DJANGO_RUNS)
-        )
+        return self._generated("django", generators.write_django, self._django_runs)
+
+    @cached_property
+    def django_rounds(self) -> list[Round]:
+        project = self._generated("django", generators.write_django, self._django_runs, "-raced")
+        return [project.race() for _ in range(self.rounds)]
+
+    @property
+    def _django_runs(self) -> int:
+        return self._runs(generators.DJANGO_RUNS)
 
     @cached_property
     def wide(self) -> Project:
@@ -93,8 +138,12 @@ class Workbench:
         _ = project.ingested, project.built
         return project
 
-    def _generated(self, name: str, write: Callable[[Path, int], None], runs: int) -> Project:
+    def _generated(
+        self, name: str, write: Callable[[Path, int], None], runs: int, use: str = ""
+    ) -> Project:
         original = cached(self.cache / f"{name}-{runs}", lambda folder: write(folder, runs))
         # Links, since the largest is over a gigabyte and no case writes into an input file.
-        copy = shutil.copytree(original, self.scratch / original.name, copy_function=os.link)
+        copy = shutil.copytree(
+            original, self.scratch / f"{original.name}{use}", copy_function=os.link
+        )
         return Project(copy)

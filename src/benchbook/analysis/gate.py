@@ -3,7 +3,7 @@
 from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import groupby, pairwise
 from math import inf, log, log1p
@@ -75,9 +75,13 @@ class Regression:
     bar: Bar
     after: float
     closed: int | None = None
+    _undone: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._undone = min(self.bar.odd, self.bar.move(self.after) / 2)
 
     def is_undone_by(self, value: float) -> bool:
-        return self.bar.move(value) <= min(self.bar.odd, self.bar.move(self.after) / 2)
+        return self.bar.move(value) <= self._undone
 
 
 class _Window:
@@ -90,10 +94,11 @@ class _Window:
         self.ranked = sorted(self.arrived)
 
     def add(self, figure: float) -> None:
-        self.arrived.append(figure)
-        insort(self.ranked, figure)
-        if len(self.ranked) > self.size:
-            del self.ranked[bisect_left(self.ranked, self.arrived.popleft())]
+        arrived, ranked = self.arrived, self.ranked
+        arrived.append(figure)
+        insort(ranked, figure)
+        if len(ranked) > self.size:
+            del ranked[bisect_left(ranked, arrived.popleft())]
 
 
 class Watch:
@@ -158,17 +163,17 @@ class Watch:
         return Bar(level, odd, sure, sign, self._relative)
 
     def _judge(self, value: float, bar: Bar) -> Outcome:
-        if reverted := self._open and self._close(value):
+        if reverted := self._open and self._open[-1][0].is_undone_by(value) and self._close(value):
             bar = self._next_bar()
         move = bar.move(value)
-        is_odd = abs(move) > bar.odd
+        size = abs(move)
+        is_odd = size > bar.odd
         if self._odd and not (is_odd and move * bar.move(self._odd[0]) > 0):
             for each in self._odd:
                 self._level.add(each)
                 self._noise.add(abs(bar.move(each)))
             self._odd = []
         if not is_odd:
-            size = abs(move)
             # Readings that agree with each other, away from the level, are a step and no noise.
             if size > bar.odd / 2:
                 size = min(size, abs(move - bar.move(self._last)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchbook.analysis.levels import Batch, robust_deviation
-from benchbook.analysis.segments import Floats, Ints, Segments
+from benchbook.analysis.segments import Floats, Ints, Segments, distinct
 
 SHORTEST = 3
 """The fewest points that make a level. One or two odd readings are a spike."""
@@ -18,7 +18,7 @@ _MOST_ROUNDS = 100
 def propose_cuts(batch: Batch) -> Ints:
     """Leaps first, since ranks are blind to size, and then splits of what lies between them."""
     leaps = _leaps(batch.series, batch.values)
-    return np.union1d(leaps, _splits(batch.series.cut_at(leaps), batch.grades))
+    return distinct(np.append(leaps, _splits(batch.series.cut_at(leaps), batch.grades)))
 
 
 def _leaps(series: Segments, values: Floats) -> Ints:
@@ -46,7 +46,7 @@ def _splits(series: Segments, grades: Ints) -> Ints:
         edges = (starts + np.stack([0 * first, first, last, parts.lengths]))[:, strength > 1]
         cuts += [edges[1], edges[2]]
         starts, lengths = edges[:-1].ravel(), np.diff(edges, axis=0).ravel()
-    return np.unique(np.concatenate(cuts))
+    return distinct(np.concatenate(cuts))
 
 
 def rank_z(rank_sum: Ints, some: Ints | int, among: Ints) -> Floats:

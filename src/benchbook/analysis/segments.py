@@ -24,6 +24,12 @@ def grade(values: Floats) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
+def distinct(values: NDArray[T]) -> NDArray[T]:
+    """Sorted. `np.unique` is slower on few, and its first call imports NumPy's masked arrays."""
+    ordered = np.sort(values)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 class Segments:
     """A division of an array into consecutive parts, none of them empty."""
 

@@ -27,15 +27,14 @@ ABOUT_THE_COMMIT = ("message", "commit_url")
 
 def evidence(table: Table, before: Rows, after: Rows) -> tuple[Evidence, ...]:
     """For the move between two sets of one series' measurements, the strongest first."""
-    own = table.all_series[table.series[after[0]]]
+    old, own = (table.all_series[table.series[rows[0]]] for rows in (before, after))
+    facts = metadata(table, int(table.run[before[-1]]), int(table.run[after[0]]))
+    if old is own and len(table.siblings[own.benchmark, own.machine]) == 1:
+        return tuple(facts)
     whole = Levels(_level(table, before), _level(table, after))
     pairs = list(_siblings(table, before, after))
     others = [each for each in pairs if each.series.scope == own.scope and each.series is not own]
-    return (
-        *_scopes(table, own, whole, pairs),
-        *_counters(table, others),
-        *metadata(table, int(table.run[before[-1]]), int(table.run[after[0]])),
-    )
+    return (*_scopes(table, own, whole, pairs), *_counters(table, others), *facts)
 
 
 class _Pair(NamedTuple):

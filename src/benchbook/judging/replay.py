@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -61,8 +62,8 @@ class Replay:
     def before(self, position: int, bar: Bar | None) -> Rows:
         """The nearest earlier readings at the bar's level, which leaves spikes and blips out."""
         earlier = range(position - 1, max(position - _LOOK_BACK, -1), -1)
-        level = [p for p in earlier if bar and abs(bar.move(self.values[p])) <= bar.odd]
-        nearest = level[: _CONTEXT if bar and bar.sure else 1] or list(earlier[:1])
+        level = (p for p in earlier if bar and abs(bar.move(self.values[p])) <= bar.odd)
+        nearest = list(islice(level, _CONTEXT if bar and bar.sure else 1)) or list(earlier[:1])
         return self.history[sorted(nearest)]
 
     def reading(self, position: int) -> Reading:

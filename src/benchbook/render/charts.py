@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from benchbook.analysis.segments import distinct
 from benchbook.query.table import Rows, Table
 from benchbook.render.model import Line
 from benchbook.units import readable_scale
@@ -51,7 +52,7 @@ def chart(table: Table, lines: Sequence[Line]) -> Chart:
     """One counter on several machines, with their runs evenly spaced."""
     histories = [table.shown(line.position) for line in lines]
     everything = np.concatenate(histories)
-    places, values = np.unique(table.run[everything]), table.value[everything]
+    places, values = distinct(table.run[everything]), table.value[everything]
     divisor, unit = readable_scale(float(np.abs(values).max()), lines[0].series.counter.unit)
     levels = _levels(float(values.min()) / divisor, float(values.max()) / divisor)
     xs = np.linspace(LEFT + _INSET, RIGHT - _INSET, len(places)).round().astype(int)
@@ -84,10 +85,10 @@ def _thinned(table: Table, rows: Rows) -> Rows:
     if len(rows) <= _MOST_POINTS:
         return rows
     size = ceil(2 * len(rows) / _MOST_POINTS)
-    stretches = np.pad(rows, (0, -len(rows) % size), "edge").reshape(-1, size)
+    stretches = np.append(rows, rows[-1:].repeat(-len(rows) % size)).reshape(-1, size)
     values, each = table.value[stretches], np.arange(len(stretches))
     extremes = (stretches[each, values.argmin(1)], stretches[each, values.argmax(1)])
-    return np.unique(np.concatenate([*extremes, rows[[0, -1]]]))
+    return distinct(np.concatenate([*extremes, rows[[0, -1]]]))
 
 
 def _dates(table: Table, places: Sequence[int], xs: Sequence[int]) -> list[Tick]:

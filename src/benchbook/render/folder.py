@@ -93,8 +93,7 @@ class Folder:
         def run(job: Job) -> None:
             for address, data in zip(job.addresses, job.make(), strict=True):
                 if address not in existing or _read(f"{root}/{address}") != data:
-                    with open(waiting[address], "wb") as file:
-                        file.write(data)
+                    _write(waiting[address], data)
                     if address not in existing and address != _FIRST_PAGE:
                         os.replace(waiting[address], f"{root}/{address}")
 
@@ -166,5 +165,11 @@ def _share_out(run: Callable[[Job], None], jobs: Sequence[Job]) -> None:
 
 
 def _read(path: str) -> bytes:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return file.read()
+
+
+def _write(path: str, data: bytes) -> None:
+    with open(path, "wb", buffering=0) as file:
+        while data:
+            data = data[file.write(data) :]

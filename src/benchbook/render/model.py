@@ -8,8 +8,6 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from benchbook.config import Config
 from benchbook.judging import changes
 from benchbook.judging.checking import gravity
@@ -132,8 +130,8 @@ class Site:
     @cached_property
     def failing(self) -> set[int]:
         """The ids of the runs that failed the gate."""
-        places = np.unique(self.table.run[self.survey.codes <= WORDS.index("over budget")])
-        return {self.runs[place].id for place in places.tolist()}
+        places = self.table.run[self.survey.codes <= WORDS.index("over budget")]
+        return {self.runs[place].id for place in set(places.tolist())}
 
     @property
     def current_machines(self) -> list[str]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from urllib.parse import urlencode
 
 from benchbook.listings import CounterRow, ProfilerRow, RunRow
-from benchbook.records import WITHIN, Benchmark
+from benchbook.records import WITHIN, Benchmark, Scope
 from benchbook.render.relations import group_key
 from benchbook.verdicts import Move
 
@@ -58,9 +58,13 @@ def benchmark(member: Benchmark) -> str:
 def history(move: Move) -> str:
     """A benchmark's page, with its chart turned to one series."""
     member = Benchmark(move.benchmark, move.family, suite=move.suite)
-    view = {"counter": token(counter_by_key(*move.counter_key)), "machine": move.machine}
-    view |= {"scope": WITHIN.join(move.scope)} if move.scope else {}
-    return f"{family(member)}?{urlencode(view)}#{anchor(member)}"
+    return f"{family(member)}?{_view(move.counter_key, move.machine, move.scope)}#{anchor(member)}"
+
+
+@lru_cache(maxsize=4096)
+def _view(counter: tuple[str, str, str, str], machine: str, scope: Scope) -> str:
+    view = {"counter": token(counter_by_key(*counter)), "machine": machine}
+    return urlencode(view | {"scope": WITHIN.join(scope)} if scope else view)
 
 
 def token(address: str) -> str:

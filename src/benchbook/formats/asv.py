@@ -9,7 +9,8 @@ from math import prod
 from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import MsgspecError, Struct
+from msgspec.json import Decoder
 
 from benchbook.errors import ReadError
 from benchbook.reading import File, Format, as_text, documents, numbered, shaped, stated_date
@@ -87,6 +88,13 @@ class _Row(_Result, array_like=True):
     """The same, from a list with the columns in the order that asv writes them."""
 
 
+class _UsualFile(_ResultFile):
+    results: dict[str, _Row]
+
+
+_decode_usual = Decoder(_UsualFile).decode
+
+
 class _OldStatistics(Struct):
     q_25: float | None = None
     q_75: float | None = None
@@ -131,9 +139,7 @@ def accompanies(file: File) -> bool:
 def read(file: File) -> Iterator[Run | Problem]:
     index = file.companion("../benchmarks.json")
     declared = _declarations(index.data) if index else {}
-    for document in documents(file.text):
-        run = shaped(document.value, _ResultFile)
-        results = _results(run)
+    for run, results, text in _runs(file.text):
         found = _Found([], [], [])
         for name, result in results.items():
             _add_combinations(found, name, result, declared.get(name, _UNDECLARED))
@@ -146,7 +152,7 @@ def read(file: File) -> Iterator[Run | Problem]:
             meta=as_text(run.params | run.env_vars | {"machine": None}),
         )
         yield from found.problems
-        content = f"{labels.machine}\n{document.text}"
+        content = f"{labels.machine}\n{text}"
         yield Run(content, tuple(found.measurements), labels, tuple(found.failures))
 
 
@@ -168,12 +174,15 @@ def _machine(run: _ResultFile, file: File) -> str | None:
     return "/".join(str(part) for part in parts if part) or None
 
 
-def _results(run: _ResultFile) -> Mapping[str, _Result]:
-    if tuple(run.result_columns or ()) == _Row.__struct_fields__:
-        # All at once is quicker. One at a time says which benchmark is at fault.
-        with suppress(ReadError):
-            return shaped(run.results, dict[str, _Row])
-    return {name: _result(run, name) for name in run.results}
+def _runs(text: str) -> Iterator[tuple[_ResultFile, Mapping[str, _Result], str]]:
+    """Each with its results and its text."""
+    # A file as asv writes it today is decoded in one go. Piece by piece says what is at fault.
+    with suppress(MsgspecError, RecursionError, ValueError):
+        usual = _decode_usual(text)
+        if tuple(usual.result_columns or ()) == _Row.__struct_fields__:
+            return iter([(usual, usual.results, text.strip())])
+    runs = ((shaped(each.value, _ResultFile), each.text) for each in documents(text))
+    return ((run, {name: _result(run, name) for name in run.results}, own) for run, own in runs)
 
 
 def _result(run: _ResultFile, name: str) -> _Result:

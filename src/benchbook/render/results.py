@@ -23,6 +23,7 @@ from benchbook.render.model import SHOWN_VERDICTS, Site
 from benchbook.render.reference import ReferenceModel
 from benchbook.render.stamps import digest
 from benchbook.store import measurements
+from benchbook.store.driver import Driver
 from benchbook.units import format_change, format_value
 
 ROWS_IN_HTML = 100
@@ -50,7 +51,7 @@ class Results:
         self, view: View, site: Site, reference: ReferenceModel, badges: Sequence[str]
     ) -> None:
         self._view, self._site, self._reference, self._badges = view, site, reference, badges
-        self._table = site.table
+        self._table, self._driver = site.table, Driver(view.connection)
         self._cells = cache(self._name_cells)
         self.layouts: dict[bytes, Layout] = {}
 
@@ -89,7 +90,7 @@ class Results:
         series = [
             self._table.all_series[position] for position in self._table.series[rows].tolist()
         ]
-        found = measurements.particulars(self._view.connection, run.id)
+        found = measurements.particulars(self._driver, run.id)
         if with_samples and (defined := [each for each in series if not each.is_plain]):
             for each in self._view.measurements([run], defined):
                 found[each.series_id] = (bytes(each.packed or b""), each.details_json)

@@ -26,7 +26,16 @@ def take_repeated(
     stored = select(table.c.series_id, table.c.value, table.c.samples, table.c.failed)
     for id, value, samples, failed in connection.execute(stored.filter_by(run_id=run_id)).all():
         if id in series_ids:
-            taken[id] = (value, samples, None, None, None, failed, False, None)
+            taken[id] = (
+                value,
+                samples and bytearray(samples),
+                None,
+                None,
+                None,
+                failed,
+                False,
+                None,
+            )
             connection.execute(delete(table).filter_by(run_id=run_id, series_id=id))
     return taken
 

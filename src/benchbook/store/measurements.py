@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection
 
-from benchbook.store.driver import fetch, listed
+from benchbook.store.driver import Driver, fetch, listed
 from benchbook.store.packing import Figures, unpack_samples
 
 _FEW_SERIES = 200
@@ -42,7 +42,13 @@ class Stored(msgspec.Struct, frozen=True, gc=False):
     def figures(self) -> Figures:
         texts = (self.stated_json, self.details_json, self.version)
         marks = (bool(self.failed), bool(self.intervals))
-        return self.value, self.packed, *texts, *marks, self.scaled_by
+        return (
+            self.value,
+            bytearray(self.packed) if self.packed else None,
+            *texts,
+            *marks,
+            self.scaled_by,
+        )
 
 
 def stored(
@@ -77,12 +83,10 @@ def pairs(
     return _select(connection, run_ids, series_ids)
 
 
-def particulars(connection: Connection, run_id: int) -> dict[int, tuple[bytes, str | None]]:
+def particulars(driver: Driver, run_id: int) -> dict[int, tuple[bytes, str | None]]:
     """The packed samples and the details, as JSON, of one run's measurements, by their series."""
     sql = "SELECT series_id, samples, CAST(details AS TEXT) FROM measurements WHERE run_id = ?"
-    return {
-        id: (samples or b"", details) for id, samples, details in fetch(connection, sql, run_id)
-    }
+    return {id: (samples or b"", details) for id, samples, details in driver.rows(sql, run_id)}
 
 
 def _select(

@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 
@@ -12,9 +13,9 @@ from benchbook.records import Benchmark, Counter, Failure, Labels, Run, Scope, m
 
 SeriesName = tuple[Benchmark, Scope, Counter]
 Figures = tuple[
-    float, bytes | bytearray | None, str | None, str | None, str | None, bool, bool, float | None
+    float, bytearray | None, str | None, str | None, str | None, bool, bool, float | None
 ]
-"""A row of `measurements`, less its key. Plain tuples pass between processes fastest."""
+"""A row of `measurements`, less its key."""
 
 
 class PackedRun(msgspec.Struct, frozen=True):
@@ -32,6 +33,15 @@ class PackedRun(msgspec.Struct, frozen=True):
         measured = [benchmark for benchmark, _, _ in self.series]
         return list(dict.fromkeys([*measured, *(each.benchmark for each in self.failures)]))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers hand over millions of figures, and msgpack is five times as fast as pickle."""
+        figures = msgspec.msgpack.encode(self.figures)
+        return _unpickled, (self.series, figures, self.labels, self.failures)
+
+
+def _unpickled(series: Sequence[SeriesName], figures: bytes, *rest: Any) -> PackedRun:
+    return PackedRun(series, msgspec.msgpack.decode(figures, type=list[Figures]), *rest)
+
 
 def pack_run(run: Run) -> PackedRun:
     figures = [
@@ -48,7 +58,13 @@ def pack_run(run: Run) -> PackedRun:
         for each in run.measurements
     ]
     series = [(each.benchmark, each.scope, each.counter) for each in run.measurements]
-    return PackedRun(series, figures, run.labels, run.failures)
+    return PackedRun(_shared(tuple(series)), figures, run.labels, run.failures)
+
+
+@lru_cache(maxsize=1)
+def _shared(series: tuple[SeriesName, ...]) -> tuple[SeriesName, ...]:
+    """Most runs have the series of the one before, and one object is pickled only once."""
+    return series
 
 
 def pool(series: SeriesName, repeats: Sequence[Figures]) -> Figures:

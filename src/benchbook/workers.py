@@ -56,6 +56,11 @@ def usable_cores() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_WORKERS + 1)
 
 
+def dealt(items: Sequence[T], shares: int) -> list[Sequence[T]]:
+    """Like cards, so that each share has some of every kind and all take about as long."""
+    return [items[first::shares] for first in range(min(shares, len(items)))]
+
+
 @contextmanager
 def ahead(function: Callable[[T], R], items: Sequence[T], cores: int) -> Iterator[Iterator[R]]:
     """`map` on so many cores. Workers start at once, and the caller helps rather than wait."""

@@ -1,7 +1,9 @@
 """Every step, and the gate's verdict on every measurement, as the site shows them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial, reduce
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple, get_args
 
@@ -22,13 +24,14 @@ from benchbook.judging.replay import (
 )
 from benchbook.judging.study import Study
 from benchbook.verdicts import Finding, Step
-from benchbook.workers import ahead, cores
+from benchbook.workers import ahead, cores, dealt
 
 WORDS: tuple[Finding, ...] = get_args(Finding)
 """A verdict's code is its position here, so the gravest is the least."""
 UNJUDGED = len(WORDS)
 
 _SHARES_A_CORE = 4
+_LEAST_SHARE = 25_000
 _OF_OUTCOME = np.array([WORDS.index(FINDINGS[each]) for each in sorted(FINDINGS)], np.uint8)
 _OPEN, _ACCEPTED = WORDS.index("open"), WORDS.index("accepted")
 
@@ -52,13 +55,13 @@ class Survey(NamedTuple):
 def survey(study: Study) -> Survey:
     table = study.table
     count = cores(len(table.value) // 100)
-    # More shares than cores even out the work, and each costs the detector a batch.
-    turns = count * _SHARES_A_CORE if count > 1 else 1
+    # More shares than cores even out the work, but each costs the detector a batch.
+    turns = count * min(len(table.value) // (count * _LEAST_SHARE) + 1, _SHARES_A_CORE)
     # A step's scopes and its whole are weighed together, so a benchmark stays in one share.
-    numbers = {b: n for n, b in enumerate(dict.fromkeys(s.benchmark for s in table.all_series))}
-    shares: list[list[int]] = [[] for _ in range(turns)]
+    by_benchmark = defaultdict(list)
     for index, series in enumerate(table.all_series):
-        shares[numbers[series.benchmark] % turns].append(index)
+        by_benchmark[series.benchmark].append(index)
+    shares = [sorted(chain(*each)) for each in dealt([*by_benchmark.values()], turns)] or [[]]
     with ahead(partial(_survey, study), shares, count) as parts:
         return reduce(_joined, parts)
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import compress
+from math import nan
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -89,14 +91,18 @@ class Table:
     def of_run(self, place: int) -> Rows:
         return self._by_run[place].astype(np.intp)
 
+    @cached_property
+    def _in_history(self) -> NDArray[np.bool_]:
+        return ~self.failed & self.on_main[self.run]
+
     def sound(self, series: int) -> Rows:
         """A series' measurements on every branch, less those that failed."""
         start, end = self._starts[series : series + 2]
-        return start + np.flatnonzero(~self.failed[start:end])
+        return start + (~self.failed[start:end]).nonzero()[0]
 
     def history(self, series: int) -> Rows:
-        rows = self.sound(series)
-        return rows[self.on_main[self.run[rows]]]
+        start, end = self._starts[series : series + 2]
+        return start + self._in_history[start:end].nonzero()[0]
 
     def shown(self, series: int) -> Rows:
         """Its history, or for a series that the main branch lacks, what other branches have."""
@@ -113,16 +119,17 @@ class Table:
 
     def previous(self) -> NDArray[np.int32]:
         """For each row, the sound one before it on the main branch, or else -1."""
-        found = np.empty(len(self.value), np.int32)
-        for series, (start, end) in enumerate(pairwise(self._starts)):
-            history = self.history(series)
-            found[start:end] = np.append(-1, history)[history.searchsorted(np.arange(start, end))]
+        found = np.arange(-1, len(self.value) - 1, dtype=np.int32)
+        found[1:][~self._in_history[:-1]] = -1
+        np.maximum.accumulate(found, out=found)
+        found[self.series[found] != self.series] = -1
         return found
 
     def by_version(self, rows: Rows) -> list[Rows]:
         """Another version of a benchmark is another workload, with a history of its own."""
         versions = self.version[rows]
-        return [rows[versions == each] for each in dict.fromkeys(versions.tolist())]
+        found = dict.fromkeys(versions.tolist())
+        return [rows] if len(found) == 1 else [rows[versions == each] for each in found]
 
     def run_of(self, row: int | np.intp) -> RunRow:
         return self.runs[int(self.run[row])]
@@ -191,10 +198,10 @@ def _outline(each: Stored) -> tuple[Any, ...]:
     return each.run_id, each.series_id, each.value, each.packed, stated, *marks
 
 
-class _Stated(msgspec.Struct):
-    q1: float | None = None
-    q3: float | None = None
-    stddev: float | None = None
+class _Stated(msgspec.Struct, gc=False):
+    q1: float = nan
+    q3: float = nan
+    stddev: float = nan
     count: float = 0
 
 
@@ -214,10 +221,11 @@ def _spreads(
         whole, part = divmod(size - 1, 4)
         low[rows] = ordered[:, whole] * (1 - part / 4) + ordered[:, whole + 1] * part / 4
         high[rows] = ordered[:, -1 - whole] * (1 - part / 4) + ordered[:, -2 - whole] * part / 4
-    decode = msgspec.json.Decoder(_Stated).decode
     if told := list(compress(range(len(stated)), stated)):
-        figures = [msgspec.structs.astuple(decode(stated[row] or "")) for row in told]
-        q1, q3, stddev, number = np.array(figures, float).T
+        figures = msgspec.json.decode(f"[{','.join(filter(None, stated))}]", type=list[_Stated])
+        q1, q3, stddev, number = (
+            np.fromiter(map(attrgetter(name), figures), float) for name in _Stated.__struct_fields__
+        )
         low[told] = np.where(np.isnan(q1 + q3), values[told] - stddev, q1)
         high[told] = np.where(np.isnan(q1 + q3), values[told] + stddev, q3)
         count[told] = np.maximum(count[told], number.clip(0, 2**31 - 1))

@@ -1,6 +1,8 @@
 """The geometry of sparklines, and of the charts that show without scripts."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
 from math import ceil, floor, log10
 from typing import NamedTuple
 
@@ -66,8 +68,9 @@ def chart(table: Table, lines: Sequence[Line]) -> Chart:
         rows = _thinned(table, history)
         x, heights = xs[np.searchsorted(places, table.run[rows])], y(table.value[rows] / divisor)
         stepped = line.series.counter.interpolation == "step"
-        versions = np.flatnonzero(np.diff(table.version[rows])) + 1
-        pieces = zip(np.split(x, versions), np.split(heights, versions), strict=True)
+        versions = table.version[rows]
+        edges = [0, *((versions[1:] != versions[:-1]).nonzero()[0] + 1).tolist(), len(rows)]
+        pieces = ((x[start:end], heights[start:end]) for start, end in pairwise(edges))
         marks = zip(x.tolist(), heights.tolist(), rows.tolist(), strict=True)
         curves.append(
             Curve(
@@ -100,7 +103,7 @@ def _dates(table: Table, places: Sequence[int], xs: Sequence[int]) -> list[Tick]
     return ticks
 
 
-def _path(x: Rows, y: Rows, stepped: bool = False) -> str:
+def _path(x: Rows, y: Rows, stepped: bool) -> str:
     if len(x) == 1:
         # A line of no length shows as a dot.
         return f"M{x[0]} {y[0]}h0"
@@ -125,8 +128,14 @@ def _levels(low: float, high: float) -> list[float]:
 
 def sparkline(table: Table, series: int) -> str:
     """The newest values as a path in a box of 240 by 48. Small wobbles stay small."""
-    values = table.value[table.shown(series)[-_SPARKLINE_POINTS:]] / 4
-    low, high = float(values.min()), float(values.max())
-    span = max(high - low, abs(high) * 0.2) or 1
-    x = 236 - np.arange(len(values))[::-1] * 232 // max(len(values) - 1, 1)
-    return _path(x, (24.5 - 40 * ((values - (low + high) / 2) / span)).astype(int))
+    values = (table.value[table.shown(series)[-_SPARKLINE_POINTS:]] / 4).tolist()
+    low, high = min(values), max(values)
+    middle, span = (low + high) / 2, max(high - low, abs(high) * 0.2) or 1
+    return _spark(len(values)) % tuple([24.5 - 40 * ((each - middle) / span) for each in values])
+
+
+@cache
+def _spark(points: int) -> str:
+    """A path that lacks only its heights."""
+    xs = (236 - left * 232 // max(points - 1, 1) for left in reversed(range(points)))
+    return "M" + " ".join(f"{x} %d" for x in xs) + ("h0" if points == 1 else "")

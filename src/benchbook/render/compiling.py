@@ -5,7 +5,7 @@ where it can, a worker does it while the book is loaded.
 """
 
 import marshal
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -18,11 +18,12 @@ from benchbook.config import Config
 from benchbook.dates import format_date
 from benchbook.render.assets import TEMPLATES
 from benchbook.units import counted
-from benchbook.workers import ahead, usable_cores
+from benchbook.workers import ahead, dealt, usable_cores
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+_SHARES = 5
 _Code = dict[tuple[str, str], bytes]
 
 
@@ -52,16 +53,16 @@ def compiling(config: Config) -> Iterator[Callable[[], jinja2.Environment]]:
     """Gives a function that waits for the environment."""
     environment = _environment(config)
 
-    def compiled(name: str) -> _Code:
-        before = dict(_COMPILED.code)
-        # A fault is explained when a page needs the template.
-        with suppress(jinja2.TemplateError):
-            environment.get_template(name)
-        return dict(_COMPILED.code.items() - before.items())
+    def compiled(names: Sequence[str]) -> _Code:
+        for name in names:
+            # A fault is explained when a page needs the template.
+            with suppress(jinja2.TemplateError):
+                environment.get_template(name)
+        return dict(_COMPILED.code)
 
     cores = 1 if _COMPILED.code else min(usable_cores(), 2)
     names = [path.name for path in TEMPLATES.glob("*.jinja")] if cores > 1 else []
-    with ahead(compiled, names, cores) as results:
+    with ahead(compiled, dealt(names, _SHARES), cores) as results:
 
         def ready() -> jinja2.Environment:
             for each in results:

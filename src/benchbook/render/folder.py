@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from benchbook.config import SITE_MANIFEST
 from benchbook.errors import Error
-from benchbook.workers import ahead, cores
+from benchbook.workers import ahead, cores, dealt
 
 _ASIDE = ".benchbook-partial"
 _STAMP = "#"
@@ -151,15 +151,13 @@ class Folder:
 def _share_out(run: Callable[[Job], None], jobs: Sequence[Job]) -> None:
     """The database's connection cannot be shared, so workers get the jobs that do without."""
     anyones = [job for job in jobs if not job.reads_book]
-    # Each share has some of every kind of page, so that all take about as long.
-    shares = [anyones[first::_SHARES] for first in range(_SHARES)]
     count = cores(sum(len(job.addresses) for job in anyones))
 
     def run_all(share: Iterable[Job]) -> None:
         for job in share:
             run(job)
 
-    with ahead(run_all, shares, count) as done:
+    with ahead(run_all, dealt(anyones, _SHARES), count) as done:
         run_all(job for job in jobs if job.reads_book)
         deque(done, 0)
 

@@ -29,11 +29,16 @@ _FREE = b"\xff"
 _LOCK_SECONDS = 5
 
 
+def collect_seldom() -> None:
+    """Records hold no cycles, and Python would search them for some every 700 objects."""
+    youngest, *older = gc.get_threshold()
+    gc.set_threshold(youngest and max(youngest, 500_000), *older)
+
+
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
-    """Records hold no cycles, and Python would search them for some every 700 objects."""
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 100_000), *usual[1:])
+    collect_seldom()
     try:
         yield
     finally:
@@ -117,7 +122,7 @@ def _gathered(
                 break
             early[spare] = function(items[spare])
         if pipe := pipes.get(claims.owners[number]):
-            with suppress(EOFError, OSError):
+            with suppress(Exception):
                 early.update([pipe.recv()])
         yield early.pop(number) if number in early else function(item)
 
@@ -135,8 +140,8 @@ def _worker(results: Iterator[object]) -> Iterator["Connection"]:
                     receiving.close()
                     # A search of the parent's objects would copy every page that holds one.
                     gc.freeze()
-                    with collecting_seldom():
-                        _send_all(results, sending)
+                    collect_seldom()
+                    _send_all(results, sending)
                 finally:
                     # Tidying up would close the parent's database under it.
                     os._exit(0)

@@ -1,5 +1,6 @@
 """The commands that write the site: `build` once, and `serve` whenever there is something new."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -96,6 +97,8 @@ def _keep_up(rebuild: Callable[[], None]) -> None:
             if str(error) != fault:
                 say(f"error: {error}")
             fault = str(error)
+        # Commands seldom collect, and this one lasts.
+        gc.collect()
         took = time.monotonic() - start
 
 

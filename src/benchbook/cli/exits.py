@@ -3,8 +3,6 @@
 Python and click both end with 1 when they give up, and here that means a regression.
 """
 
-import atexit
-import gc
 import io
 import logging
 import os
@@ -18,7 +16,6 @@ import click
 
 from benchbook.cli.output import say
 from benchbook.errors import Error
-from benchbook.workers import collecting_seldom
 
 BAD_INPUT = 2
 DEFECT = 70
@@ -30,8 +27,6 @@ class Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> NoReturn:
         # SQLAlchemy's pool logs a traceback for a Ctrl-C, and then raises it all the same.
         logging.getLogger("sqlalchemy").setLevel(logging.CRITICAL)
-        # Python would search every object for garbage as it ends, which can take half a second.
-        atexit.register(gc.freeze)
         options["standalone_mode"] = False
         with _ending_plainly():
             sys.exit(super().main(*args, **options))
@@ -45,7 +40,7 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A redirected stream takes the locale's encoding, which may lack a name's letters.
             sys.stdout.reconfigure(encoding="utf-8")
-        with _ending_plainly(), collecting_seldom():
+        with _ending_plainly():
             return super().invoke(ctx)
 
 

@@ -37,3 +37,40 @@ def test_workers_give_the_same_book_and_site(results, write):
     assert said["alone"].startswith("False 109 [('results/55.json', 'broken JSON")
     assert said["forked"] == said["alone"].replace("False", "True")
     assert files["forked"] == files["alone"]
+
+
+SQUARES = """
+import multiprocessing.synchronize, os, signal, sys, time
+from benchbook.workers import ahead
+parent, mishap = os.getpid(), sys.argv[1]
+def square(number):
+    time.sleep(0.002 * (number % 3))
+    if os.getpid() != parent and number > 20:
+        exec(mishap)
+    return number * number, os.getpid() != parent
+exec(sys.argv[2])
+with ahead(square, range(60), 3) as results:
+    squares, by_worker = zip(*results)
+print(list(squares) == [number * number for number in range(60)], any(by_worker))
+"""
+REFUSED = "def refuse(*_, **__): raise PermissionError\n{} = refuse"
+
+
+@pytest.mark.parametrize(
+    ("in_a_worker", "at_first", "workers_help"),
+    [
+        ("", "", True),
+        ("1 / 0", "", True),
+        ("os.kill(os.getpid(), signal.SIGKILL)", "", True),
+        ("", REFUSED.format("os.fork"), False),
+        ("", REFUSED.format("multiprocessing.synchronize.Lock.__init__"), False),
+    ],
+    ids=["well", "failing", "killed", "no-fork", "no-lock"],
+)
+def test_results_come_whole_and_in_order_whatever_befalls_workers(
+    in_a_worker, at_first, workers_help
+):
+    said = subprocess.check_output(
+        [sys.executable, "-c", SQUARES, in_a_worker, at_first], text=True
+    )
+    assert said == f"True {workers_help}\n"

@@ -23,7 +23,7 @@ R = TypeVar("R")
 
 _WORTH_A_WORKER = 100
 _MOST_WORKERS = 3
-_MOST_AHEAD = 4
+_MOST_AHEAD = 8
 """How many results a process holds before their turn."""
 _FREE = b"\xff"
 _LOCK_SECONDS = 5

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 import benchbook
@@ -39,6 +41,19 @@ def test_an_ambiguous_history_lists_the_choices(book, results, word):
         book.history("a")
     assert raised.value.choices == ["x", "y"]
     assert book.history("a", **{word: "y"}).values == [2]
+
+
+def test_a_history_is_a_sequence_of_rows_that_outlives_its_book(book, results):
+    for day, value in enumerate((3, 1, 2), 1):
+        book.ingest(results({"b": value}, date=f"2025-01-0{day}", commit=f"c{day}"))
+    history, rows = book.history("b"), book.measurements()
+    book.remove(1)
+    book.close()
+    for each in (pickle.loads(pickle.dumps(history)), history):
+        assert (each, len(each), each[-1], each[1:]) == (rows, 3, rows[-1], rows[1:])
+        assert (each.values, each.commits) == ([3, 1, 2], ["c1", "c2", "c3"])
+        assert each.dates == [row.date for row in rows]
+        assert (each.columns, list(each.cells())) == (rows.columns, list(rows.cells()))
 
 
 def test_a_glob_asks_for_several_machines(book, results):

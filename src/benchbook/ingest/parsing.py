@@ -21,7 +21,7 @@ from benchbook.workers import ahead, cores
 
 _BATCH_FILES = 25
 _BATCH_BYTES = 500_000
-_LARGEST_AHEAD = 20_000_000
+_LARGEST_AHEAD = 8_000_000
 """Several larger files at once would cost too much memory."""
 
 

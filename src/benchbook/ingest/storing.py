@@ -27,8 +27,8 @@ from benchbook.store.writes import Writer
 from benchbook.workers import collecting_seldom
 
 # Files share a transaction up to here. A commit costs more than a small file does.
-_GROUP_FILES = 50
-_GROUP_BYTES = 1_000_000
+_GROUP_FILES = 200
+_GROUP_BYTES = 4_000_000
 
 
 class _Read(NamedTuple):

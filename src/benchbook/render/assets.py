@@ -10,6 +10,18 @@ from benchbook.config import Config
 from benchbook.errors import ConfigError
 
 TEMPLATES = Path(str(files("benchbook.templates").joinpath("static"))).parent
+_FOLDERS = (
+    "analysis",
+    "counters",
+    "formats",
+    "ingest",
+    "judging",
+    "query",
+    "reading",
+    "render",
+    "store",
+)
+_SOURCE = ("*.py", "formats/*/*.py", *(f"{folder}/*.py" for folder in _FOLDERS))
 
 
 def static_files(config: Config) -> Iterator[tuple[str, Path]]:
@@ -31,18 +43,13 @@ def logo(config: Config) -> str:
 
 @cache
 def program_files() -> str:
-    """A digest of benchbook itself. Its version number would miss an install from git."""
+    """A digest of benchbook itself. Its version number would miss an install from git.
+
+    The readers count too: a book that is made again from the same files may differ by them.
+    """
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
-    patterns = (
-        "*.py",
-        "analysis/*.py",
-        "counters/*.py",
-        "judging/*.py",
-        "query/*.py",
-        "render/*.py",
-    )
-    found = [path for pattern in patterns for path in sorted(package.glob(pattern))]
-    for path in (*found, *sorted(TEMPLATES.glob("*.jinja")), *sorted(TEMPLATES.glob("static/*"))):
+    own = [path for pattern in _SOURCE for path in sorted(package.glob(pattern))]
+    for path in (*own, *sorted(TEMPLATES.glob("*.jinja")), *sorted(TEMPLATES.glob("static/*"))):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

@@ -10,18 +10,6 @@ from benchbook.config import Config
 from benchbook.errors import ConfigError
 
 TEMPLATES = Path(str(files("benchbook.templates").joinpath("static"))).parent
-_FOLDERS = (
-    "analysis",
-    "counters",
-    "formats",
-    "ingest",
-    "judging",
-    "query",
-    "reading",
-    "render",
-    "store",
-)
-_SOURCE = ("*.py", "formats/*/*.py", *(f"{folder}/*.py" for folder in _FOLDERS))
 
 
 def static_files(config: Config) -> Iterator[tuple[str, Path]]:
@@ -48,7 +36,11 @@ def program_files() -> str:
     The readers count too: a book that is made again from the same files may differ by them.
     """
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
-    own = [path for pattern in _SOURCE for path in sorted(package.glob(pattern))]
+    # A wheel has these two folders within the package, and a checkout beside it.
+    apart = (package / "migrations", package / "templates")
+    own = sorted(
+        {*package.rglob("*.py")}.difference(*(each.rglob("*.py") for each in apart)), key=str
+    )
     for path in (*own, *sorted(TEMPLATES.glob("*.jinja")), *sorted(TEMPLATES.glob("static/*"))):
         digest.update(path.read_bytes())
     return digest.hexdigest()

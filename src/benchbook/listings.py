@@ -219,7 +219,7 @@ class History(Sequence[MeasurementRow]):
         return len(self._runs)
 
     def __eq__(self, other: object) -> bool:
-        return other == self._rows
+        return self._rows == (other._rows if isinstance(other, History) else other)
 
     __hash__ = None  # type: ignore[assignment]
 

@@ -178,9 +178,10 @@ def noting_non_finite() -> Iterator[list[tuple[Benchmark, Counter]]]:
 
 
 def median(figures: Iterable[float]) -> float:
+    """The standard one is slower, and overflows between two huge figures."""
     ordered = sorted(figures)
-    middle = len(ordered) // 2
-    return ordered[middle] if len(ordered) % 2 else (ordered[middle - 1] + ordered[middle]) / 2
+    low, high = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
+    return float(low if low == high else low / 2 + high / 2)
 
 
 def measure(
@@ -204,7 +205,7 @@ def measure(
     stated = stated or {}
     # Without a call for each, since a history has millions.
     times, over = unit.times, unit.over
-    given = [raw * times / over for raw in samples if raw is not None] if samples else []
+    given = [raw * times / over for raw in samples if raw is not None]
     kept = tuple(given if isfinite(sum(given)) else filter(isfinite, given))
     known = {}
     for name, raw in stated.items():

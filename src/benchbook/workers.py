@@ -67,15 +67,15 @@ def dealt(items: Sequence[T], shares: int) -> list[Sequence[T]]:
 
 
 @contextmanager
-def ahead(function: Callable[[T], R], items: Sequence[T], cores: int) -> Iterator[Iterator[R]]:
+def ahead(function: Callable[[T], R], items: Sequence[T], count: int) -> Iterator[Iterator[R]]:
     """`map` on so many cores. Workers start at once, and the caller helps rather than wait."""
     with ExitStack() as stack:
         pipes: dict[int, Connection] = {}
         # A sandbox may allow no locks, or no more processes.
         with suppress(OSError):
-            if cores > 1 and items:
+            if count > 1 and items:
                 claims = _Claims(len(items))
-                for worker in range(1, min(cores, len(items) + 1)):
+                for worker in range(1, min(count, len(items) + 1)):
                     results = ((n, function(items[n])) for n in claims.taken_by(worker))
                     pipes[worker] = stack.enter_context(_worker(results))
         yield _gathered(function, items, claims, pipes) if pipes else map(function, items)
@@ -122,8 +122,12 @@ def _gathered(
                 break
             early[spare] = function(items[spare])
         if pipe := pipes.get(claims.owners[number]):
+            # The worker may have ended, or sent what cannot be read back.
             with suppress(Exception):
-                early.update([pipe.recv()])
+                sent, result = pipe.recv()
+                early[sent] = result
+        else:
+            claims.owners[number] = 0  # Even if the lock was never had.
         yield early.pop(number) if number in early else function(item)
 
 

@@ -107,3 +107,8 @@ def test_what_overflows_has_no_value(book, counts, write):
     book.ingest(counts({"a": [1e308, 1.7e308, 1.7e308], "b": 10}))
     book.ingest(write("c.toml", "[counters.b]\nmultiplier = 1e308"))
     assert [m.counter for m in book.measurements()] == ["a"]
+
+
+def test_huge_repeats_pool_to_their_median(book, results):
+    book.ingest(results({"a": [1.5e308, 1.7e308]}))
+    assert book.history("a").values == [1.6e308]

@@ -210,13 +210,25 @@ def test_the_config_dresses_the_site(regressed, configured, built, write):
 
 
 @pytest.mark.parametrize(
-    ("setting", "cause"),
-    [('logo = "none.png"', "none.png"), ('templates = "ours"', r"overview\.html\.jinja:2")],
+    ("setting", "template", "cause"),
+    [
+        ('logo = "none.png"', b"", "none.png"),
+        ('templates = "ours"', b"\n{% if %}", r"overview\.html\.jinja:2"),
+        ('templates = "ours"', b"caf\xe9", "overview.*not UTF-8"),
+    ],
 )
-def test_a_missing_file_or_a_broken_template_is_named(configured, write, setting, cause):
-    write("ours/overview.html.jinja", "\n{% if %}")
+def test_a_missing_file_or_a_broken_template_is_named(configured, write, setting, template, cause):
+    write("ours/overview.html.jinja", "").write_bytes(template)
     with pytest.raises(benchbook.ConfigError, match=cause):
         configured(f"[site]\n{setting}").build("html")
+    assert not list(Path("html").iterdir())
+
+
+def test_a_template_may_use_our_names_for_its_own(configured, results, write):
+    write("ours/compare.html.jinja", '{% set site = "Lab" %}{{ site }} {{ (1 | run).machine }}')
+    book = configured('[site]\ntemplates = "ours"')
+    book.ingest(results({"a": 1}, machine="pi"))
+    assert book.build("html").with_name("compare.html").read_text() == "Lab pi"
 
 
 def test_sources_are_listed_if_asked_and_addresses_stay_off_the_site(

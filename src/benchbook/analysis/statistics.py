@@ -1,6 +1,6 @@
 """The few tests and distributions that comparing needs. The tests hold each equal to SciPy's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from math import erfc, exp, lgamma, log, sqrt
 from typing import NamedTuple
@@ -28,13 +28,6 @@ class Mean(NamedTuple):
     variance: float
     """Of the mean, and not of one sample."""
     freedom: float
-
-
-def median(values: Iterable[float] | Sample) -> float:
-    """The standard one overflows between two huge values."""
-    ordered = sorted(values)
-    low, high = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
-    return float(low if low == high else low / 2 + high / 2)
 
 
 def mann_whitney(a: Sample, b: Sample) -> tuple[Test, float]:

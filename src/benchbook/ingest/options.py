@@ -72,8 +72,10 @@ def first_wins(*authorities: Labels) -> Labels:
 
 
 def _under(weak: Labels, strong: Labels) -> Labels:
-    if _SILENT in (weak, strong):
-        return weak if strong == _SILENT else strong
+    if strong == _SILENT:
+        return weak
+    if weak == _SILENT:
+        return strong
     # A commit's date does not carry over to another commit.
     if strong.commit and weak.commit is not None and not same_commit(strong.commit, weak.commit):
         weak = replace(weak, commit_date=None)

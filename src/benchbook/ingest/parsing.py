@@ -23,6 +23,8 @@ _BATCH_FILES = 25
 _BATCH_BYTES = 500_000
 _LARGEST_AHEAD = 8_000_000
 """Several larger files at once would cost too much memory."""
+_UNPACKED = 10
+"""About how many times its size a gzip file holds."""
 
 
 class Parsed(NamedTuple):
@@ -87,19 +89,16 @@ class Parser:
         return Parsed(format.name, contents, others, self._companions(file))
 
     def _parse_batch(self, batch: Sequence[Found]) -> list[tuple[str, str, Parsed | None]]:
-        early = list(map(self._parse_early, batch))
-        return [
-            (found.path, digest_of(data), parsed and parsed._replace(compressed=compress(data)))
-            for found, (data, parsed) in zip(batch, early, strict=True)
-        ]
+        return [(found.path, *self._parse_early(found)) for found in batch]
 
-    def _parse_early(self, found: Found) -> tuple[bytes, Parsed | None]:
+    def _parse_early(self, found: Found) -> tuple[str, Parsed | None]:
         """A file that is refused here is parsed again in its turn, and then explained."""
         with suppress(Error, UnicodeEncodeError):
             options = options_for(found, self._options, self._config)
             file = self._neighbours.load(Path(found.path), options.hints)
-            return file.data, self._parse(found, file, options)
-        return b"", None
+            if parsed := self._parse(found, file, options):
+                return digest_of(file.data), parsed._replace(compressed=compress(file.data))
+        return "", None
 
 
 def _batches(files: Sequence[Found]) -> Iterator[list[Found]]:
@@ -107,7 +106,9 @@ def _batches(files: Sequence[Found]) -> Iterator[list[Found]]:
     room = _BATCH_BYTES
     for found in files:
         try:
-            size = Path(found.path).stat().st_size
+            size = Path(found.path).stat().st_size * (
+                _UNPACKED if found.path.endswith(".gz") else 1
+            )
         except (OSError, ValueError):
             continue
         # A pipe has no size, and can be read only once.

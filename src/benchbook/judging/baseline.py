@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from benchbook.analysis.comparison import compare
 from benchbook.analysis.gate import LEARNING, Tolerance
-from benchbook.analysis.statistics import median
 from benchbook.errors import Error
 from benchbook.judging.comparing import newest, sides
 from benchbook.judging.replay import Reading, Replay, beside, replay, tolerance, with_budget
@@ -15,6 +14,7 @@ from benchbook.judging.study import Study
 from benchbook.listings import RunRow
 from benchbook.query.table import Rows
 from benchbook.query.view import View
+from benchbook.records import median
 from benchbook.verdicts import Finding
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, get_args
 
-from benchbook.analysis.statistics import median
 from benchbook.analysis.steps import detect_changes, is_exact
 from benchbook.config import Config
 from benchbook.errors import Error
@@ -17,6 +16,7 @@ from benchbook.query.runs import share_commit
 from benchbook.query.selection import Filters, select
 from benchbook.query.table import Rows, Table
 from benchbook.query.view import View
+from benchbook.records import median
 from benchbook.verdicts import Change, Status, Step
 
 _CONTEXT = 10

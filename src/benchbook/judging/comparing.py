@@ -7,7 +7,6 @@ from typing import Literal, get_args
 import numpy as np
 
 from benchbook.analysis.comparison import Result, Side, compare
-from benchbook.analysis.statistics import median
 from benchbook.config import Config
 from benchbook.errors import Error, NotFoundError
 from benchbook.judging.evidence import evidence
@@ -17,6 +16,7 @@ from benchbook.query.runs import RunName, share_commit
 from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.table import Rows, Table
 from benchbook.query.view import View
+from benchbook.records import median
 from benchbook.store.measurements import Stored
 from benchbook.verdicts import ANOTHER_VERSION, Comparison, Difference, Outcome
 

@@ -12,11 +12,10 @@ from benchbook.analysis.explanation import (
     is_within,
     outermost,
 )
-from benchbook.analysis.statistics import median
 from benchbook.listings import RunRow
 from benchbook.query.series import Series
 from benchbook.query.table import Rows, Table
-from benchbook.records import WITHIN, Scope
+from benchbook.records import WITHIN, Scope, median
 from benchbook.verdicts import Evidence
 
 _MOST = 3

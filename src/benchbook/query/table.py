@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from math import nan
 from operator import attrgetter
 from typing import Any
 
@@ -199,9 +198,9 @@ def _outline(each: Stored) -> tuple[Any, ...]:
 
 
 class _Stated(msgspec.Struct, gc=False):
-    q1: float = nan
-    q3: float = nan
-    stddev: float = nan
+    q1: float | None = None
+    q3: float | None = None
+    stddev: float | None = None
     count: float = 0
 
 
@@ -224,7 +223,7 @@ def _spreads(
     if told := list(compress(range(len(stated)), stated)):
         figures = msgspec.json.decode(f"[{','.join(filter(None, stated))}]", type=list[_Stated])
         q1, q3, stddev, number = (
-            np.fromiter(map(attrgetter(name), figures), float) for name in _Stated.__struct_fields__
+            np.array([*map(attrgetter(name), figures)], float) for name in _Stated.__struct_fields__
         )
         low[told] = np.where(np.isnan(q1 + q3), values[told] - stddev, q1)
         high[told] = np.where(np.isnan(q1 + q3), values[told] + stddev, q3)

@@ -163,8 +163,8 @@ class View:
         needed = wanted | {each.id: each for one in derived for each in one.inputs.values()}
         found = measurements.stored(self.connection, _run_ids(runs, series), needed)
         if any(each.intervals for each in found) or not all(e.is_plain for e in needed.values()):
-            defined = (scaled(each, needed[each.series_id].counter) for each in found)
-            found = [each for each in defined if isfinite(each.value)]
+            found = [scaled(each, needed[each.series_id].counter) for each in found]
+        found = [each for each in found if isfinite(each.value)]
         if not derived:
             return found
         inputs: dict[int, dict[int, Stored]] = defaultdict(dict)

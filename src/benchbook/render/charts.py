@@ -136,6 +136,6 @@ def sparkline(table: Table, series: int) -> str:
 
 @cache
 def _spark(points: int) -> str:
-    """A path that lacks only its heights."""
+    """A path that lacks only its heights, which it rounds down."""
     xs = (236 - left * 232 // max(points - 1, 1) for left in reversed(range(points)))
     return "M" + " ".join(f"{x} %d" for x in xs) + ("h0" if points == 1 else "")

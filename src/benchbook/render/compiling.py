@@ -8,7 +8,7 @@ import marshal
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import jinja2
 from jinja2.bccache import Bucket
@@ -22,6 +22,8 @@ from benchbook.workers import ahead, dealt, usable_cores
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+    from benchbook.render.model import Site
 
 _SHARES = 5
 _Code = dict[tuple[str, str], bytes]
@@ -56,7 +58,7 @@ def compiling(config: Config) -> Iterator[Callable[[], jinja2.Environment]]:
     def compiled(names: Sequence[str]) -> _Code:
         for name in names:
             # A fault is explained when a page needs the template.
-            with suppress(jinja2.TemplateError):
+            with suppress(Exception):
                 environment.get_template(name)
         return dict(_COMPILED.code)
 
@@ -92,7 +94,7 @@ def _environment(config: Config) -> jinja2.Environment:
         "summary": cache(lambda text: Markup(_markdown().renderInline(_first_sentence(text)))),
         "date": format_date,
         "counted": counted,
-        "run": jinja2.pass_context(lambda context, id: context["site"].run(id)),
+        "run": lambda id: cast("Site", environment.globals["site"]).run(id),
     }
     return environment
 

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 _MACROS = {"frame": "frame", "link": "links", "verdict": "verdicts", "table": "tables"}
 """Every template sees these, and each of them sees those before it."""
+_IN_EVERY_SITE = ("page", "run", "benchmark", "chart", "counter", "profiler", "overview", "machine")
 
 
 class Pager(NamedTuple):
@@ -48,6 +49,10 @@ class Renderer:
             with self._explained(file):
                 self.macros[name] = self.jinja.get_template(f"{file}.html.jinja").module
             self.jinja.globals |= self.macros
+        # So that a broken one is refused before any page is written.
+        for file in _IN_EVERY_SITE:
+            with self._explained(file):
+                self.jinja.get_template(f"{file}.html.jinja")
 
     def render(self, address: str, template: str, /, **context: Any) -> bytes:
         section, slash, _ = address.rpartition("/")
@@ -60,6 +65,11 @@ class Renderer:
     def _explained(self, name: str) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError:
+            folder = self._config.site.templates
+            raise ConfigError(
+                f"{name}: a template is not UTF-8; save those in {folder} so"
+            ) from None
         except jinja2.TemplateError as error:
             if not (folder := self._config.site.templates):
                 raise

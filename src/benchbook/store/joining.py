@@ -4,13 +4,15 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select
+from sqlalchemy import Connection, Row, delete
 
 from benchbook.dates import format_date
 from benchbook.errors import ReadError
 from benchbook.matching import same_commit
 from benchbook.records import Labels
 from benchbook.store import tables as t
+from benchbook.store.driver import batches
+from benchbook.store.measurements import stored
 from benchbook.store.packing import Figures
 
 _LONGEST_RUN = timedelta(hours=12)
@@ -21,22 +23,10 @@ def take_repeated(
     connection: Connection, run_id: int, series_ids: Collection[int]
 ) -> dict[int, Figures]:
     """Remove the run's measurements of these series, and give them to be pooled."""
-    table = t.measurements
-    taken: dict[int, Figures] = {}
-    stored = select(table.c.series_id, table.c.value, table.c.samples, table.c.failed)
-    for id, value, samples, failed in connection.execute(stored.filter_by(run_id=run_id)).all():
-        if id in series_ids:
-            taken[id] = (
-                value,
-                samples and bytearray(samples),
-                None,
-                None,
-                None,
-                failed,
-                False,
-                None,
-            )
-            connection.execute(delete(table).filter_by(run_id=run_id, series_id=id))
+    taken = {each.series_id: each.figures for each in stored(connection, [run_id], series_ids)}
+    of_run = delete(t.measurements).filter_by(run_id=run_id)
+    for batch in batches(taken):
+        connection.execute(of_run.where(t.measurements.c.series_id.in_(batch)))
     return taken
 
 

@@ -15,11 +15,12 @@ SeriesName = tuple[Benchmark, Scope, Counter]
 Figures = tuple[
     float, bytearray | None, str | None, str | None, str | None, bool, bool, float | None
 ]
-"""A row of `measurements`, less its key."""
+"""A row of `measurements`, less its key: value, samples, stated, details, version, failed,
+intervals and scaled_by. A named tuple takes several times as long to make."""
 
 
 class PackedRun(msgspec.Struct, frozen=True):
-    """A run with its figures ready to insert, so that naming and storing it never walk them."""
+    """A run with its figures ready to insert, so that a worker can do most of the work."""
 
     series: Sequence[SeriesName]
     figures: Sequence[Figures]
@@ -69,7 +70,8 @@ def _shared(series: tuple[SeriesName, ...]) -> tuple[SeriesName, ...]:
 
 def pool(series: SeriesName, repeats: Sequence[Figures]) -> Figures:
     """The figures of one series in one run, as one with the samples of all."""
-    if not all(packed := [samples or b"" for _, samples, *_ in repeats]):
+    _, packed, _, details, versions, failed, intervals, scales = zip(*repeats, strict=True)
+    if not all(packed):
         benchmark, _, counter = series
         raise ReadError(
             f"the run has {counter.name!r} of {benchmark.name!r} twice, without samples to pool",
@@ -77,9 +79,7 @@ def pool(series: SeriesName, repeats: Sequence[Figures]) -> Figures:
         )
     samples = bytearray().join(packed)
     value = median(unpack_samples(samples))
-    failed = any(failed for *_, failed, _, _ in repeats)
-    *_, details, version, _, intervals, scaled_by = repeats[-1]
-    return value, samples, None, details, version, failed, intervals, scaled_by
+    return value, samples, None, details[-1], versions[-1], any(failed), intervals[-1], scales[-1]
 
 
 def pack_json(mapping: Mapping[str, object]) -> str | None:

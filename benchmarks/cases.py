@@ -1,5 +1,6 @@
 """One case for each target of speed and size. A case's docstring is its heading."""
 
+import random
 import re
 import statistics
 import time
@@ -82,9 +83,12 @@ def tenfold(bench: Workbench) -> Iterator[Figure]:
 def history(bench: Workbench) -> Iterator[Figure]:
     """One series' history from Python, at a million results"""
     folder = bench.wide.folder
+    bench.wide.warm("benchbook.db")
     milliseconds = []
+    # Neighbours share the database's pages, so they are taken in no order.
+    names = random.Random(0).sample(WIDE_BENCHMARKS, 400)
     with benchbook.open(folder / "benchbook.db", config=folder / "benchbook.toml") as book:
-        for name in WIDE_BENCHMARKS[::25]:
+        for name in names:
             start = time.perf_counter()
             values = book.history(name).values
             milliseconds.append(1000 * (time.perf_counter() - start))

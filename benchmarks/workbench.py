@@ -36,9 +36,9 @@ class Project:
     def benchbook(self, *arguments: str, watched: bool = True) -> Cost:
         return run_python(self.folder, "-m", "benchbook", *arguments, watched=watched)
 
-    def warm(self) -> None:
-        """Otherwise whichever tool went first would wait for the disk, and the other not."""
-        for path in self.folder.glob("results/**/*.json"):
+    def warm(self, pattern: str = "results/**/*.json") -> None:
+        """Otherwise a time would depend on what the system happens to have cached."""
+        for path in self.folder.glob(pattern):
             path.read_bytes()
 
     @cached_property
@@ -136,6 +136,7 @@ class Workbench:
     def _wide(self, runs: int) -> Project:
         project = self._generated("wide", generators.write_wide, runs)
         _ = project.ingested, project.built
+        os.sync()
         return project
 
     def _generated(

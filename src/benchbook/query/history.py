@@ -30,7 +30,8 @@ def history(view: View, config: Config, filters: Filters) -> History:
     selection = select(view, filters | {"branch": None} if on_main else filters)
     runs = selection.runs
     if on_main:
-        runs = [run for run in runs if config.is_main(run.branch)]
+        main = {None, *config.main_branches}
+        runs = [run for run in runs if run.branch in main]
     series = selection.series
     if series[1:]:
         _, measured = view.measured(runs, series)
@@ -41,9 +42,9 @@ def history(view: View, config: Config, filters: Filters) -> History:
     # The series differ only in their machines, so no run has two.
     if not (sound := {each.run_id: each for each in found if not each.failed}):
         raise NotFoundError(f"{name!r} failed in every run; `export` lists its figures")
-    runs = view.in_order([run for run in runs if run.id in sound])
-    branches = {run.branch for run in runs}
-    if pinned and len({None if config.is_main(each) else each for each in branches}) > 1:
+    runs = view.in_order(sound)
+    branches = {run.branch for run in runs} if pinned else set()
+    if len({None if config.is_main(each) else each for each in branches}) > 1:
         choices = sorted({each or config.main_branches[0] for each in branches})
         raise AmbiguousError(f"{name!r} ran on several branches; choose a branch:", choices)
     by_id = {each.id: each for each in series}

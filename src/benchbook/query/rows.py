@@ -90,7 +90,7 @@ def measurement_batches(
     """In the order of the series, and within a run by benchmark."""
     series = sorted(series, key=lambda s: (s.benchmark.suite, natural(s.benchmark.name), s.rank))
     series_place = {each.id: place for place, each in enumerate(series)}
-    for batch in run_batches(view.in_order(runs), series) or [[]]:
+    for batch in run_batches(view.in_order({run.id for run in runs}), series) or [[]]:
         run_place = {run.id: place for place, run in enumerate(batch)}
         placed = sorted(
             view.measurements(batch, series),

@@ -65,21 +65,23 @@ class Selection:
 def select(view: View, filters: Filters) -> Selection:
     """Apply the filters. A name that matches nothing in the book is an error."""
     if unknown := filters.keys() - Filters.__optional_keys__:
-        known = ", ".join(Filters.__annotations__)
-        raise TypeError(f"unknown filter {min(unknown)!r}; the filters are {known}")
-    named = list(view.benchmarks.values())
+        choices = ", ".join(Filters.__annotations__)
+        raise TypeError(f"unknown filter {min(unknown)!r}; the filters are {choices}")
+    known, ids = view.benchmarks, list(view.benchmarks)
     if (suite := filters.get("suite")) is not None:
-        named = find("suite", suite, named, lambda each: each.suite)
+        ids = find("suite", suite, ids, lambda id: known[id].suite)
     if (name := filters.get("benchmark")) is not None:
-        named = find("benchmark", name, named, lambda each: each.name, lambda each: each.family)
-    chosen = set(map(id, named))
-    series = view.series({key: each for key, each in view.benchmarks.items() if id(each) in chosen})
+        ids = find("benchmark", name, ids, lambda id: known[id].name, lambda id: known[id].family)
+    named = {id: known[id] for id in ids}
+    series = view.series(named)
     latest = filters.get("run") == "latest"
     runs = _runs(view.runs, filters | {"run": None} if latest else filters)
     machines = {run.machine for run in runs}
     series = _of_counters(view, [each for each in series if each.machine in machines], filters)
     filtered = frozenset(name for name, value in filters.items() if value is not None)
-    selection = Selection(runs, named, _in_scope(series, filters.get("scope")), filtered)
+    selection = Selection(
+        runs, [*named.values()], _in_scope(series, filters.get("scope")), filtered
+    )
     # The last run that has what was asked for: a nightly is often a run for each suite.
     return replace(selection, runs=measured_runs(view, selection)[-1:]) if latest else selection
 

@@ -1,7 +1,7 @@
 """The book as questions see it: measurements joined to definitions, and derived ones added."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import isfinite
@@ -26,7 +26,7 @@ class Names:
     """What every question needs, and is read when first asked for."""
 
     runs: list[RunRow] | None = None
-    places: dict[int, int] | None = None
+    ordered: list[RunRow] | None = None
     benchmarks: dict[int, Benchmark] | None = None
     counters: dict[int, Counter] | None = None
 
@@ -79,12 +79,10 @@ class View:
         self._names.runs = self._names.runs or reads.runs(self.connection)
         return self._names.runs
 
-    def in_order(self, runs: Iterable[RunRow]) -> list[RunRow]:
-        """As every series has them."""
-        if not (places := self._names.places):
-            ordered = sorted(self.runs, key=lambda run: run.order)
-            places = self._names.places = {run.id: place for place, run in enumerate(ordered)}
-        return sorted(runs, key=lambda run: places[run.id])
+    def in_order(self, run_ids: Container[int]) -> list[RunRow]:
+        """These runs, as every series has them."""
+        self._names.ordered = self._names.ordered or sorted(self.runs, key=lambda run: run.order)
+        return [run for run in self._names.ordered if run.id in run_ids]
 
     @property
     def benchmarks(self) -> dict[int, Benchmark]:

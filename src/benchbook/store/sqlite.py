@@ -14,6 +14,9 @@ from sqlalchemy import URL, Connection, NullPool, QueuePool, StaticPool, create_
 from benchbook.errors import DatabaseError
 
 _WAIT_FOR_READERS = 30
+_WRITER_CACHE_KB = 2000
+_READER_CACHE_KB = 400
+"""A history reads each page once, and does so faster into buffers that the processor holds."""
 _FREE_SPACE = "free some space, and run it again"
 _EXPLANATIONS = {
     sqlite3.SQLITE_BUSY: "is held by another writer; run it again when that has finished",
@@ -118,8 +121,10 @@ class SQLite:
         raw = _raw(connection)
         # On a protected file only a real write fails, so ingesting what is stored succeeds.
         if self.protected or not connection.get_execution_options().get("writes"):
+            raw.execute(f"PRAGMA cache_size = -{_READER_CACHE_KB}")
             raw.execute("BEGIN")
             return
+        raw.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KB}")
         # SQLite's own wait is deaf to Ctrl-C, and does not cover a change of the journal's mode.
         raw.execute("PRAGMA busy_timeout = 0")
         try:

@@ -140,11 +140,8 @@ def history(benchmark: str, db: str, config: str | None, format: str, **filters:
     if format == "table":
         say(f"{series.counter} of {'/'.join([series.benchmark, *series.scope])}")
     columns = {"run>": lambda row: row.run, **_WHEN, **_VALUE}
-    print_listing(
-        Listing(MeasurementRow, series),
-        format,
-        columns | {"change>": lambda row: changes.get(row.run)},
-    )
+    columns["change>"] = lambda row: changes.get(row.run)
+    print_listing(Listing(MeasurementRow, series), format, columns)
 
 
 @click.command()

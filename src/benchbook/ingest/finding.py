@@ -27,6 +27,7 @@ class Found:
     data: bytes | None = None
     """What a program gave in place of a file. It counts as standard input."""
     _relative: tuple[Path, str] | None = field(default=None, init=False, compare=False)
+    """The last folder and path from it, which each step of ingesting asks for."""
 
     def places(self) -> Iterator[str]:
         """The path with its links kept, and then with them followed."""

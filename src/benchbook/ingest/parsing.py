@@ -106,11 +106,10 @@ def _batches(files: Sequence[Found]) -> Iterator[list[Found]]:
     room = _BATCH_BYTES
     for found in files:
         try:
-            size = Path(found.path).stat().st_size * (
-                _UNPACKED if found.path.endswith(".gz") else 1
-            )
+            size = Path(found.path).stat().st_size
         except (OSError, ValueError):
             continue
+        size *= _UNPACKED if found.path.endswith(".gz") else 1
         # A pipe has no size, and can be read only once.
         if 0 < size <= _LARGEST_AHEAD and found.path != STDIN:
             batch.append(found)

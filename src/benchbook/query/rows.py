@@ -107,12 +107,8 @@ def measurement_batches(
 
 def measurement_row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
     """By position, since naming 25 arguments would take a third of a listing's time."""
-    benchmark, counter, samples, stated = (
-        series.benchmark,
-        series.counter,
-        stored.samples,
-        stored.stated,
-    )
+    benchmark, counter = series.benchmark, series.counter
+    samples, stated = stored.samples, stored.stated
     return MeasurementRow(
         run.id, run.machine, run.date, run.commit, run.commit_date, run.branch,
         benchmark.suite, benchmark.name, series.scope,

@@ -37,10 +37,8 @@ def program_files() -> str:
     """
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
     # A wheel has these two folders within the package, and a checkout beside it.
-    apart = (package / "migrations", package / "templates")
-    own = sorted(
-        {*package.rglob("*.py")}.difference(*(each.rglob("*.py") for each in apart)), key=str
-    )
+    apart = {*package.glob("migrations/**/*.py"), *package.glob("templates/*.py")}
+    own = sorted({*package.rglob("*.py")} - apart, key=Path.as_posix)
     for path in (*own, *sorted(TEMPLATES.glob("*.jinja")), *sorted(TEMPLATES.glob("static/*"))):
         digest.update(path.read_bytes())
     return digest.hexdigest()

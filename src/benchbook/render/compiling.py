@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 import jinja2
 from jinja2.bccache import Bucket
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from benchbook.config import Config
 from benchbook.dates import format_date
+from benchbook.listings import RunRow
 from benchbook.render.assets import TEMPLATES
 from benchbook.units import counted
 from benchbook.workers import ahead, dealt, usable_cores
@@ -94,9 +96,15 @@ def _environment(config: Config) -> jinja2.Environment:
         "summary": cache(lambda text: Markup(_markdown().renderInline(_first_sentence(text)))),
         "date": format_date,
         "counted": counted,
-        "run": lambda id: cast("Site", environment.globals["site"]).run(id),
+        "run": _run,
     }
     return environment
+
+
+@jinja2.pass_context
+def _run(context: Context, id: int) -> RunRow:
+    """Asking for the context keeps Jinja from working it out once, as it compiles."""
+    return cast("Site", context.environment.globals["site"]).run(id)
 
 
 @cache

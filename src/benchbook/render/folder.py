@@ -23,6 +23,7 @@ _ASIDE = ".benchbook-partial"
 _STAMP = "#"
 _FIRST_PAGE = "index.html"
 _SHARES = 61
+"""A prime, so that no pattern among the jobs falls into a few shares."""
 
 
 class Job(NamedTuple):

@@ -97,7 +97,7 @@ def test_a_source_is_kept_for_as_long_as_a_run_needs_it(book, ingest, write, row
 
 
 def test_an_ingest_survives_upkeep_by_another_process(book, location, results, monkeypatch):
-    monkeypatch.setattr("benchbook.ingest.storing._GROUP_FILES", 50)
+    monkeypatch.setattr("benchbook.ingest.storing._GROUP_FILES", 25)
     paths = [results({"a": n}, f"{n:03}.json", date=f"{2000 + n}-01-01") for n in range(60)]
 
     def meddling(files):

@@ -89,16 +89,20 @@ class Parser:
         return Parsed(format.name, contents, others, self._companions(file))
 
     def _parse_batch(self, batch: Sequence[Found]) -> list[tuple[str, str, Parsed | None]]:
-        return [(found.path, *self._parse_early(found)) for found in batch]
+        # Compressing after each file would empty the processor's caches, and cost a sixth more.
+        early = list(map(self._parse_early, batch))
+        return [
+            (found.path, digest_of(data), parsed and parsed._replace(compressed=compress(data)))
+            for found, (data, parsed) in zip(batch, early, strict=True)
+        ]
 
-    def _parse_early(self, found: Found) -> tuple[str, Parsed | None]:
+    def _parse_early(self, found: Found) -> tuple[bytes, Parsed | None]:
         """A file that is refused here is parsed again in its turn, and then explained."""
         with suppress(Error, UnicodeEncodeError):
             options = options_for(found, self._options, self._config)
             file = self._neighbours.load(Path(found.path), options.hints)
-            if parsed := self._parse(found, file, options):
-                return digest_of(file.data), parsed._replace(compressed=compress(file.data))
-        return "", None
+            return file.data, self._parse(found, file, options)
+        return b"", None
 
 
 def _batches(files: Sequence[Found]) -> Iterator[list[Found]]:

@@ -29,6 +29,8 @@ from benchbook.workers import collecting_seldom
 # Files share a transaction up to here. A commit costs more than a small file does.
 _GROUP_FILES = 200
 _GROUP_BYTES = 4_000_000
+_FIRST_GROUP_FILES = 25
+"""Groups grow from this, so that in a small batch too, storing overlaps the workers' reading."""
 
 
 class _Read(NamedTuple):
@@ -69,16 +71,16 @@ class Storer:
     def store(self, files: Iterable[Loaded]) -> None:
         group: list[_Read] = []
         waiting: list[_Read] = []
-        size = 0
+        size, most = 0, _FIRST_GROUP_FILES
         with collecting_seldom():
             for loaded in files:
                 with self._tally.refusing(loaded.found.shown):
                     if each := self._read(loaded):
                         (waiting if _can_learn_its_machine(each) else group).append(each)
                         size += len(each.source.data)
-                if len(group) >= _GROUP_FILES or size >= _GROUP_BYTES:
+                if len(group) >= min(most, _GROUP_FILES) or size >= _GROUP_BYTES:
                     self._store_group(group)
-                    group, size = [], 0
+                    group, size, most = [], 0, most + len(group) // 8
             self._store_group(group + waiting)
 
     def _read(self, loaded: Loaded) -> _Read | None:

@@ -12,6 +12,7 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice, zip_longest
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -22,7 +23,9 @@ from benchbook.workers import ahead, cores, dealt
 _ASIDE = ".benchbook-partial"
 _STAMP = "#"
 _FIRST_PAGE = "index.html"
-_SHARES = 61
+_ABREAST = 20
+_HELD_BYTES = 500_000
+_SHARES = 31
 """A prime, so that no pattern among the jobs falls into a few shares."""
 
 
@@ -91,8 +94,8 @@ class Folder:
         existing = self._existing(addresses)
         root, waiting = str(self._path), {a: f"{self._aside}/{n}" for n, a in enumerate(addresses)}
 
-        def run(job: Job) -> None:
-            for address, data in zip(job.addresses, job.make(), strict=True):
+        def run(share: Iterable[Job]) -> None:
+            for address, data in _made(share):
                 if address not in existing or _read(f"{root}/{address}") != data:
                     _write(waiting[address], data)
                     if address not in existing and address != _FIRST_PAGE:
@@ -149,18 +152,30 @@ class Folder:
             raise Error(f"{self._path}: {error.strerror}; choose another --out") from None
 
 
-def _share_out(run: Callable[[Job], None], jobs: Sequence[Job]) -> None:
+def _share_out(run: Callable[[Iterable[Job]], None], jobs: Sequence[Job]) -> None:
     """The database's connection cannot be shared, so workers get the jobs that do without."""
     anyones = [job for job in jobs if not job.reads_book]
     count = cores(sum(len(job.addresses) for job in anyones))
-
-    def run_all(share: Iterable[Job]) -> None:
-        for job in share:
-            run(job)
-
-    with ahead(run_all, dealt(anyones, _SHARES), count) as done:
-        run_all(job for job in jobs if job.reads_book)
+    with ahead(run, dealt(anyones, _SHARES), count) as done:
+        run(job for job in jobs if job.reads_book)
         deque(done, 0)
+
+
+def _made(jobs: Iterable[Job]) -> Iterator[tuple[str, bytes]]:
+    """Like work is done together, which keeps it in the processor's caches and saves a third.
+
+    So several jobs each make their first file, then their second, and many are made for each
+    spell of writing.
+    """
+    held, size, waiting = [], 0, iter(jobs)
+    while abreast := list(islice(waiting, _ABREAST)):
+        files = [zip(job.addresses, job.make(), strict=True) for job in abreast]
+        for address, data in filter(None, chain.from_iterable(zip_longest(*files))):
+            held.append((address, data))
+            if (size := size + len(data)) >= _HELD_BYTES:
+                yield from held
+                held, size = [], 0
+    yield from held
 
 
 def _read(path: str) -> bytes:

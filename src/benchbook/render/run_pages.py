@@ -41,6 +41,7 @@ def run_jobs(
             rows = table.of_run(table.place[run.id])
             particulars = results.particulars(run, rows, sampled) if reads_book else Particulars()
             html, content = results.files(rows, layout, particulars)
+            yield data.script(urls.script(page), content)
             yield pages.render(
                 page,
                 "run",
@@ -52,9 +53,8 @@ def run_jobs(
                 results=html,
                 **_context(site, run, rows),
             )
-            yield data.script(urls.script(page), content)
 
-        return Job([page, urls.script(page)], files, inputs, reads_book)
+        return Job([urls.script(page), page], files, inputs, reads_book)
 
     for runs in site.machines.values():
         first_sampled = len(runs) - site.config.site.distributions

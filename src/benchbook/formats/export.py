@@ -2,7 +2,6 @@
 
 import json
 import re
-import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -35,6 +34,7 @@ from benchbook.records import (
     Problem,
     Profiler,
     Run,
+    median,
 )
 from benchbook.units import usual_direction
 
@@ -199,7 +199,7 @@ def _measurement(row: _Row) -> Measurement:
 
 
 def _is_total(value: float, samples: Sequence[float]) -> bool:
-    return bool(samples) and value != statistics.median(samples) and isclose(value, sum(samples))
+    return bool(samples) and value != median(samples) and isclose(value, sum(samples))
 
 
 FORMATS = (Format("export", recognises, read),)

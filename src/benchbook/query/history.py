@@ -28,10 +28,7 @@ def history(view: View, config: Config, filters: Filters) -> History:
     pinned = branch is None and bool(filters.get("run") or filters.get("commit"))
     on_main = config.is_main(branch) and not pinned
     selection = select(view, filters | {"branch": None} if on_main else filters)
-    runs = selection.runs
-    if on_main:
-        main = {None, *config.main_branches}
-        runs = [run for run in runs if run.branch in main]
+    runs = [run for run in selection.runs if not on_main or config.is_main(run.branch)]
     series = selection.series
     if series[1:]:
         _, measured = view.measured(runs, series)

@@ -41,6 +41,7 @@ def run_jobs(
             rows = table.of_run(table.place[run.id])
             particulars = results.particulars(run, rows, sampled) if reads_book else Particulars()
             html, content = results.files(rows, layout, particulars)
+            # Between these two, other runs take their turns at the same step.
             yield data.script(urls.script(page), content)
             yield pages.render(
                 page,

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from math import isclose, sqrt
-from statistics import median
 
 from msgspec.structs import replace
 
@@ -21,6 +20,7 @@ from benchbook.records import (
     Run,
     Scope,
     measure,
+    median,
 )
 from benchbook.units import Unit
 

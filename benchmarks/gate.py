@@ -8,8 +8,8 @@ import sys
 from copy import deepcopy
 
 import benchbook
-from benchbook.analysis.gate import Outcome, Tolerance, Watch
-from benchbook.judging.replay import THRESHOLD
+from benchbook.results import Outcome
+from benchbook.stats.gate import DEFAULT_THRESHOLD, Tolerance, Watch
 
 
 def main(factor: float, path: str) -> None:
@@ -33,7 +33,7 @@ def main(factor: float, path: str) -> None:
 
 
 def _caught(values: list[float], factor: float) -> list[bool]:
-    watch, found = Watch(Tolerance(1, THRESHOLD, THRESHOLD)), []
+    watch, found = Watch(Tolerance(1, DEFAULT_THRESHOLD, DEFAULT_THRESHOLD)), []
     for value in values:
         if watch.bar:
             found.append(

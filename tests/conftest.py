@@ -11,7 +11,7 @@ from sqlalchemy import make_url
 
 import benchbook
 from benchbook.cli import main
-from benchbook.cli.exits import DEFECT
+from benchbook.cli.errors import DEFECT
 
 TESTS = Path(__file__).parent
 DATA = TESTS / "formats" / "data"

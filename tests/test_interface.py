@@ -4,6 +4,7 @@
 passes. To pin additions, run `python tests/test_interface.py > tests/interface.txt`.
 """
 
+import dataclasses
 import inspect
 import re
 from pathlib import Path
@@ -14,7 +15,7 @@ import msgspec.inspect
 import pytest
 
 import benchbook
-from benchbook import config, listings, profiling, verdicts
+from benchbook import config, profiling, readers, results
 from benchbook.cli import main
 from benchbook.definitions import Member
 from benchbook.formats import known_formats
@@ -23,10 +24,10 @@ from benchbook.records import Problem
 TESTS = Path(__file__).parent
 REFERENCE = (TESTS.parent / "docs/reference.md").read_text("utf-8")
 RECORDS = {
-    each.__name__: each
-    for each in (*vars(listings).values(), *vars(verdicts).values(), Member, Problem)
-    if inspect.isclass(each)
-    and (each in (Member, Problem) or each.__module__ in (listings.__name__, verdicts.__name__))
+    name: each
+    for name in benchbook.__all__
+    if (each := getattr(benchbook, name)) in (Member, Problem)
+    or each.__module__ == results.__name__
 }
 # These serve benchbook's own pages and tables, and are no promise.
 INTERNAL = {
@@ -71,6 +72,9 @@ def arguments(function):
 
 
 def python_names(name, thing):
+    thing = inspect.unwrap(thing)
+    if isinstance(thing, type) and issubclass(thing, msgspec.Struct) and ".readers." in name:
+        yield f"{name}()", set(arguments(thing))
     if inspect.isfunction(thing):
         yield f"{name}()", set(arguments(thing))
     elif inspect.isclass(thing):
@@ -99,7 +103,7 @@ def usage(command):
 def config_keys():
     """The keys of each table, and under "" those at the top."""
     tables = {"": set()}
-    for field in msgspec.inspect.type_info(config._Settings).fields:
+    for field in msgspec.inspect.type_info(config.Config).fields:
         inner = getattr(field.type, "item_type", getattr(field.type, "value_type", field.type))
         if isinstance(inner, msgspec.inspect.StructType):
             tables[field.encode_name] = {each.encode_name for each in inner.fields}
@@ -112,10 +116,11 @@ def interface():
     found = {"benchbook --as": set(known_formats()), "benchbook --": flags(main)}
     found |= {f"benchbook {name}": set(usage(each)) for name, each in main.commands.items()}
     found |= {f"config {table}".strip(): keys for table, keys in config_keys().items()}
-    for module in benchbook, profiling:
+    for module in benchbook, profiling, readers:
         found[module.__name__] = set(module.__all__)
         for name in module.__all__:
-            found |= python_names(f"{module.__name__}.{name}", getattr(module, name))
+            if name not in RECORDS:
+                found |= python_names(f"{module.__name__}.{name}", getattr(module, name))
     found |= python_names("Backend", type(benchbook.CounterDirectory().backend("any")))
     found.pop("Backend.__init__()", None)
     for name, record in RECORDS.items():
@@ -199,8 +204,18 @@ def test_the_reference_has_every_environment_variable():
 
 
 def test_the_reference_has_every_python_name():
-    assert {*benchbook.__all__, *profiling.__all__} <= quoted(section("Python"))
+    assert {*benchbook.__all__, *profiling.__all__} - RECORDS.keys() <= quoted(section("Python"))
     assert members(benchbook.Book) <= quoted(section("The book"))
+
+
+def test_every_result_type_can_be_imported():
+    defined = {n for n, each in vars(results).items() if dataclasses.is_dataclass(each)}
+    assert "Verdict" in defined
+    assert defined <= set(benchbook.__all__) <= set(dir(benchbook))
+
+
+def test_the_readers_page_has_every_name():
+    assert set(readers.__all__) <= quoted((TESTS.parent / "docs/readers.md").read_text("utf-8"))
 
 
 def test_the_references_signatures_are_the_books():

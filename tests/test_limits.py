@@ -83,7 +83,7 @@ def test_past_a_limit_a_file_is_refused_and_the_others_are_stored(book, write):
 READ_ALL = """
 import pathlib
 from benchbook import ReadError, formats
-from benchbook.reading import File
+from benchbook.readers import File
 for path in sorted(pathlib.Path("inputs").iterdir()):
     print(path.name, flush=True)
     file = File.load(path)

@@ -48,7 +48,7 @@ def test_only_the_instruments_import_what_some_systems_lack():
         (p.name, name) for p, name in found if name in lacking and instruments not in p.parents
     ]
     # The site's lock does without it, as the next test shows.
-    assert outside == [("folder.py", "fcntl")]
+    assert outside == [("output.py", "fcntl")]
 
 
 def test_a_site_builds_without_a_lock(book, monkeypatch):

@@ -54,7 +54,14 @@ def test_readable_values(value, base, text):
 
 @pytest.mark.parametrize(
     ("before", "after", "text"),
-    [(2, 2.1, "+5.0%"), (2, 7, "\N{MULTIPLICATION SIGN}3.5"), (0, 1, "from 0"), (-2, -3, "-50.0%")],
+    [
+        (2, 2.1, "+5.0%"),
+        (2, 7, "\N{MULTIPLICATION SIGN}3.5"),
+        (0, 1, "from 0"),
+        (-2, -3, "-50.0%"),
+        (1, 1500, "\N{MULTIPLICATION SIGN}1,500"),
+        (1, 999.7, "\N{MULTIPLICATION SIGN}1,000"),
+    ],
 )
 def test_changes(before, after, text):
     assert format_change(before, after) == text

@@ -6,6 +6,7 @@ from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from benchbook.definitions import Member
 from benchbook.errors import (
     AmbiguousError,
     ConfigError,
@@ -13,22 +14,69 @@ from benchbook.errors import (
     Error,
     NotFoundError,
     ReadError,
+    RegistrationError,
+)
+from benchbook.records import Problem
+from benchbook.results import (
+    Absence,
+    BenchmarkRow,
+    Change,
+    Comparison,
+    CounterRow,
+    Difference,
+    Evidence,
+    History,
+    IngestReport,
+    Judgement,
+    Listing,
+    MeasurementRow,
+    Move,
+    NoteRow,
+    ProfilerRow,
+    Renamed,
+    RunRow,
+    Step,
+    Variant,
+    Verdict,
 )
 
 if TYPE_CHECKING:
-    from benchbook.analysis.steps import detect_changes
     from benchbook.book import Book
     from benchbook.counters.directory import CounterDirectory
+    from benchbook.stats.detector import detect_changes
 
 __all__ = [
+    "Absence",
     "AmbiguousError",
+    "BenchmarkRow",
     "Book",
+    "Change",
+    "Comparison",
     "ConfigError",
     "CounterDirectory",
+    "CounterRow",
     "DatabaseError",
+    "Difference",
     "Error",
+    "Evidence",
+    "History",
+    "IngestReport",
+    "Judgement",
+    "Listing",
+    "MeasurementRow",
+    "Member",
+    "Move",
     "NotFoundError",
+    "NoteRow",
+    "Problem",
+    "ProfilerRow",
     "ReadError",
+    "RegistrationError",
+    "Renamed",
+    "RunRow",
+    "Step",
+    "Variant",
+    "Verdict",
     "detect_changes",
     "open",
 ]
@@ -37,7 +85,7 @@ __all__ = [
 _LAZY = {
     "Book": "benchbook.book",
     "CounterDirectory": "benchbook.counters.directory",
-    "detect_changes": "benchbook.analysis.steps",
+    "detect_changes": "benchbook.stats.detector",
 }
 
 
@@ -62,3 +110,7 @@ def __getattr__(name: str) -> Any:
     if name in _LAZY:
         return getattr(import_module(_LAZY[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

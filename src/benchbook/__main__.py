@@ -1,15 +1,21 @@
-"""The command as a process of its own, which can leave its tidying up to the system."""
+"""The entry point of the command. Only here may benchbook change settings of the whole process."""
 
 import atexit
 import gc
-
-from benchbook.workers import collect_seldom
+import os
+import sys
 
 
 def run() -> None:
-    collect_seldom()
-    # Python would search every object for garbage as it ends, which can take half a second.
+    """Tune the process for bulk work, then run the command line."""
+    # Records hold no cycles, and by default Python searches them for some every 700 objects.
+    gc.set_threshold(500_000)
+    # Python would also search every object as it exits, which can take half a second.
     atexit.register(gc.freeze)
+    if sys.argv[1:2] == ["build"]:
+        # NumPy's idle BLAS threads would rule out workers. Commands that start the user's
+        # programs must not pass this on.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from benchbook.cli import main
 
     main(prog_name="benchbook")

@@ -8,36 +8,43 @@ from typing import Literal, Self, Unpack, cast
 
 from msgspec import convert
 
-from benchbook import upkeep
 from benchbook.config import load_config
 from benchbook.counters.directory import CounterDirectory
 from benchbook.counters.toml_file import stubs
 from benchbook.errors import Error
-from benchbook.ingest import Options, ingest
-from benchbook.ingest.defining import define
-from benchbook.ingest.options import hints_from, labels_from
-from benchbook.ingest.pipeline import Progress
-from benchbook.listings import (
+from benchbook.ingest.definitions import define
+from benchbook.ingest.options import Options, hints_from, labels_from
+from benchbook.ingest.pipeline import Progress, ingest
+from benchbook.names import not_found
+from benchbook.query import rows
+from benchbook.query.history import history
+from benchbook.query.selection import Filters, HistoryFilters, RunName, SeriesFilters, select
+from benchbook.query.view import ViewCache
+from benchbook.records import Note, Problem
+from benchbook.results import (
     BenchmarkRow,
+    Change,
+    Comparison,
     CounterRow,
     History,
     IngestReport,
     Listing,
     MeasurementRow,
+    NoteRow,
     ProfilerRow,
+    Renamed,
     RunRow,
+    Verdict,
 )
-from benchbook.matching import not_found
-from benchbook.query import rows
-from benchbook.query.history import history
-from benchbook.query.runs import RunName
-from benchbook.query.selection import Filters, HistoryFilters, SeriesFilters, select
-from benchbook.query.view import Viewer
-from benchbook.records import Note, Problem
 from benchbook.store import notes
 from benchbook.store.database import Database
-from benchbook.store.location import is_meant_as_url
-from benchbook.verdicts import Change, Comparison, NoteRow, Verdict
+from benchbook.store.location import looks_like_url
+from benchbook.upkeep.backup import backup
+from benchbook.upkeep.merge import merge
+from benchbook.upkeep.reingest import reingest
+from benchbook.upkeep.remove import remove
+from benchbook.upkeep.rename import rename
+from benchbook.upkeep.verify import verify
 
 AnyPath = str | PathLike[str]
 
@@ -55,7 +62,7 @@ class Book:
     ) -> None:
         self.config = load_config(Path(config) if config else None)
         self._database = Database(fspath(database), readonly=readonly, create=create)
-        self._viewer = Viewer(self._database, self.config)
+        self._views = ViewCache(self._database, self.config)
 
     def __enter__(self) -> Self:
         return self
@@ -107,46 +114,50 @@ class Book:
         options = Options(labels, hints, format, Path(repo) if repo else None, dry_run, restore)
         groups = ([each] if isinstance(each, str | bytes | PathLike) else each for each in paths)
         flat = [fspath(path) for group in groups for path in group]
-        return ingest(self._database, self.config, flat if paths else None, options, progress)
+        return ingest(
+            self._database, self.config, flat if paths else None, options, progress, merge
+        )
 
     def define(self, directory: CounterDirectory) -> list[Problem]:
         """Store a directory's definitions. The warnings say which stored values they rescale."""
         if not isinstance(directory, CounterDirectory):
             raise Error("define() takes a CounterDirectory; a definitions file goes to ingest()")
+        warnings: list[Problem] = []
         with self._database.writing() as connection, connection.begin():
-            return define(connection, self.config, "user", "", directory.definitions())[1]
+            define(connection, self.config, "user", "", directory.definitions(), warnings)
+        return warnings
 
     def runs(self, **filters: Unpack[Filters]) -> Listing[RunRow]:
         """Runs, oldest first."""
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             return rows.runs(view, select(view, filters))
 
     def benchmarks(self, **filters: Unpack[Filters]) -> Listing[BenchmarkRow]:
         """Benchmarks, each with its counters, the main one first, and its machines."""
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             return rows.benchmarks(view, select(view, filters))
 
     def counters(
         self, *, all_definitions: bool = False, **filters: Unpack[Filters]
     ) -> Listing[CounterRow]:
         """Counters with their definitions. `all_definitions` adds built-in ones with no data."""
-        with self._viewer.view(all_definitions) as view:
+        with self._views.view(all_definitions) as view:
             return rows.counters(view, filters)
 
     def profilers(self, *, all_definitions: bool = False) -> Listing[ProfilerRow]:
         """Profiler classes with their bases and members."""
-        with self._viewer.view(all_definitions) as view:
+        with self._views.view(all_definitions) as view:
             return rows.profilers(view, rows.all_counters(view))
 
     def stubs(self) -> str:
         """A definitions file with an entry to fill in for each undocumented counter with data."""
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             counters = sorted(view.counters_with_data(), key=lambda c: c.key)
         return stubs(counter for counter in counters if not counter.documented)
 
     def measurements(self, **filters: Unpack[Filters]) -> Listing[MeasurementRow]:
         """Measurements of every branch, failed and derived ones included."""
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             selection = select(view, filters)
             return rows.measurements(view, selection.runs, selection.series)
 
@@ -154,7 +165,7 @@ class Book:
         self, **filters: Unpack[Filters]
     ) -> Generator[Listing[MeasurementRow], None, None]:
         """The same in batches of whole runs, for more than memory holds. There is at least one."""
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             selection = select(view, filters)
             yield from rows.measurement_batches(view, selection.runs, selection.series)
 
@@ -165,24 +176,24 @@ class Book:
 
         Raises `AmbiguousError`, listing the choices, if the filters leave several.
         """
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             named: Filters = {**filters, "benchmark": benchmark, "counter": counter}
             return history(view, self.config, named)
 
     def compare(self, a: RunName, b: RunName, **filters: Unpack[Filters]) -> Comparison:
         """Every series of two runs, commits, branches or machines, the worst first."""
-        from benchbook.judging.comparing import comparison
+        from benchbook.analysis.compare import comparison
 
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             return comparison(view, self.config, a, b, filters)
 
     def changes(
         self, *, min_size: float | None = None, **filters: Unpack[Filters]
     ) -> Listing[Change]:
         """The main branch's lasting steps by commit, oldest first. `min_size` is a fraction."""
-        from benchbook.judging.changes import changes
+        from benchbook.analysis.changes import changes
 
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             return changes(view, self.config, min_size, filters)
 
     def check(
@@ -197,9 +208,9 @@ class Book:
 
         `strict` also fails on earlier regressions that are still open.
         """
-        from benchbook.judging.checking import check
+        from benchbook.analysis.check import check
 
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             return check(view, self.config, run, baseline, strict, cast(Filters, filters))
 
     def note(
@@ -213,10 +224,10 @@ class Book:
         machine: str | None = None,
     ) -> NoteRow:
         """Attach text to a run, commit or change. `accept` closes the regressions there."""
-        from benchbook.judging.noting import note_for, note_rows
+        from benchbook.analysis.notes import note_for, note_rows
 
         filters: Filters = {"benchmark": benchmark, "counter": counter, "machine": machine}
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             note = note_for(view, self.config, target, text, accept, filters)
             [row] = note_rows(view, [note])
         with self._database.writing() as connection, connection.begin():
@@ -224,9 +235,9 @@ class Book:
         return row
 
     def notes(self) -> Listing[NoteRow]:
-        from benchbook.judging.noting import note_rows
+        from benchbook.analysis.notes import note_rows
 
-        with self._viewer.view() as view:
+        with self._views.view() as view:
             return note_rows(view, notes.notes(view.connection))
 
     def notes_toml(self) -> str:
@@ -243,11 +254,11 @@ class Book:
     def build(self, out: AnyPath = "site/html", *, all_definitions: bool = False) -> Path:
         """Write the site into a folder, and give the path of its first page."""
         # Only this needs Jinja, so that queries do not wait for it.
-        from benchbook.render import build
+        from benchbook.render.build import build
 
-        if is_meant_as_url(fspath(out)):
+        if looks_like_url(fspath(out)):
             raise Error("a site goes into a folder; give --out a path, and --db the URL")
-        with self._viewer.view(all_definitions or self.config.all_definitions) as view:
+        with self._views.view(all_definitions or self.config.all_definitions) as view:
             return build(view, self.config, Path(out))
 
     def remove(
@@ -262,7 +273,7 @@ class Book:
 
         `before` is a date or an age, such as `"90d"`.
         """
-        return upkeep.remove(self._database, runs, branch, machine, before, dry_run)
+        return remove(self._database, runs, branch, machine, before, dry_run)
 
     def rename(
         self,
@@ -273,23 +284,23 @@ class Book:
         suite: str | None = None,
         profiler: str | None = None,
         dry_run: bool = False,
-    ) -> "upkeep.Renamed":
+    ) -> Renamed:
         """Give a thing a new name, or merge it into the one that has it. Later files follow.
 
         `suite` and `profiler` say which benchmark or counter of that name is meant.
         """
-        return upkeep.rename(self._database, self.config, kind, old, new, suite, profiler, dry_run)
+        return rename(self._database, self.config, kind, old, new, suite, profiler, dry_run)
 
     def reingest(
         self, *runs: RunName, dry_run: bool = False, progress: Progress = iter
     ) -> IngestReport:
         """Read the kept sources of these runs, or of all, again with today's readers."""
-        return upkeep.reingest(self._database, self.config, runs, dry_run, progress)
+        return reingest(self._database, self.config, runs, dry_run, progress)
 
     def verify(self) -> list[Problem]:
         """What is damaged in the database. The list is empty if nothing is."""
-        return upkeep.verify(self._database)
+        return verify(self._database)
 
     def backup(self, path: AnyPath) -> Path:
         """Copy the whole book into a new SQLite file, even while others write to it."""
-        return upkeep.backup(self._database, self.config, Path(path))
+        return backup(self._database, self.config, Path(path))

@@ -1,57 +1,118 @@
-"""The config: `benchbook.toml`, or `[tool.benchbook]` in `pyproject.toml`."""
+"""The config: `benchbook.toml`, or `[tool.benchbook]` in `pyproject.toml`.
 
-import json
+Each table is one struct, which msgspec fills and checks. Its fields are the table's keys.
+"""
+
+import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from benchbook.errors import ConfigError
-from benchbook.matching import use_instead
-from benchbook.patterns import PathPattern
-from benchbook.records import Better, Hints, Labels
-from benchbook.rules import Rule, parse_budget, parse_percentage
+from benchbook.names import glob_matches, host_of, suggest_key
+from benchbook.records import Benchmark, Better, Hints, Labels, Scope
+from benchbook.text import decode
+from benchbook.units import parse_unit
 
 SITE_MANIFEST = ".benchbook-site"
 """The file that marks a folder as a built site, and lists what the builder wrote there."""
 
+_WebAddress = Annotated[str, msgspec.Meta(pattern="^https?://")]
+_QUANTITY = re.compile(r"\s*(-?[\d_]*\.?\d+(?:[eE][-+]?\d{1,2})?)\s*(.*)")
 
-_Web = Annotated[str, msgspec.Meta(pattern="^https?://")]
+_TOKEN = re.compile(r"(\{[^{}/]*\}|\*\*/|\*+|\?)")
+_WILDCARDS = {"**/": r"(?:[^/]+/)*", "?": r"[^/]"}
+_CLOCK = r"[T_ -]\d\d[-:]?\d\d(?:[-:]?\d\d)?(?:Z|\+\d\d:?\d\d|-\d\d:\d\d)?"
+_FIELDS = dict.fromkeys(("date", "commit_date"), rf"\d{{4}}[-.]?\d\d[-.]?\d\d(?:{_CLOCK})?")
 
 
-class _Source(msgspec.Struct, forbid_unknown_fields=True):
-    path: str
+class PathPattern:
+    """A pattern such as `results/{machine}/*.json`. One that matches a folder covers its files."""
+
+    def __init__(self, text: str, folder: Path) -> None:
+        parts = Path(text).parts
+        fixed = list(takewhile(lambda part: not re.search(r"[{}*?]", part), parts))
+        self.text = text
+        self.root = folder.joinpath(*fixed).resolve()
+        """The deepest path that the pattern spells out in full."""
+        rest = "".join(f"/{part}" for part in parts[len(fixed) :])
+        self._rest = re.compile(f"{_to_regex(rest)}(?:/.*)?")
+
+    def match(self, path: str | Path) -> dict[str, str] | None:
+        """Return the fields in an absolute path, or None if the pattern does not cover it."""
+        # As text, since pathlib would take most of the time of an ingest with nothing new.
+        path, root = os.fspath(path), os.fspath(self.root).rstrip(os.sep)
+        if not os.path.normcase(path).startswith(os.path.normcase(root)):
+            return None
+        rest = path[len(root) :].replace(os.sep, "/")
+        # A file that was compressed later is still the same file.
+        found = self._rest.fullmatch(rest.removesuffix(".gz")) if rest != ".gz" else None
+        found = found or self._rest.fullmatch(rest)
+        return found.groupdict() if found else None
+
+
+def _to_regex(pattern: str) -> str:
+    pieces, seen = [], set()
+    for index, token in enumerate(_TOKEN.split(pattern)):
+        if index % 2 == 0:
+            if "{" in token or "}" in token:
+                raise ValueError("a brace is not paired")
+            pieces.append(re.escape(token))
+        elif not token.startswith("{"):
+            pieces.append(_WILDCARDS.get(token, r"[^/]*"))
+        elif not (name := token[1:-1]).isidentifier():
+            raise ValueError(f"{token} is not a field's name")
+        elif name in seen:
+            pieces.append(f"(?P={name})")
+        else:
+            seen.add(name)
+            pieces.append(f"(?P<{name}>{_FIELDS.get(name, '[^/]+')})")
+    return "".join(pieces)
+
+
+class SourceConfig(Hints, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True):
+    """One `[[sources]]` entry: where result files are, and how to label and read them."""
+
+    path: PathPattern
     format: str | None = None
     machine: str | None = None
     branch: str | None = None
     suite: str | None = None
     benchmark: str | None = None
-    meta: dict[str, str] = {}
-    events: tuple[str, ...] = ()
-    device: str | None = None
-    classes: tuple[str, ...] = ()
-    date_order: Literal["dmy", "mdy"] | None = None
-    decimal: Literal["point", "comma"] | None = None
+    meta: dict[str, str] = msgspec.field(default_factory=dict)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return msgspec.convert(self, Labels, from_attributes=True)
+
+    @cached_property
+    def hints(self) -> Hints:
+        return Hints(**{name: getattr(self, name) for name in Hints.__struct_fields__})
 
 
-class _Machine(msgspec.Struct, forbid_unknown_fields=True):
+class MachineConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One `[machines.GLOB]` table."""
+
     devices: list[str] = []
 
 
-class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SiteConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The `[site]` table. Its paths are relative to the config."""
 
     version: str = ""
     logo: str | None = None
     css: tuple[str, ...] = ()
     templates: str | None = None
-    url: _Web | None = None
+    url: _WebAddress | None = None
     """Where the site is published, for the feed's links."""
-    repository: _Web | None = None
+    repository: _WebAddress | None = None
     """A repository's address, or that of a commit with `{commit}` in it."""
     distributions: Annotated[int, msgspec.Meta(ge=0)] = 100
     """How many of each machine's newest runs show their samples."""
@@ -60,129 +121,162 @@ class SiteSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Days that a benchmark may lag behind the newest run."""
 
 
-class _Rule(msgspec.Struct, forbid_unknown_fields=True):
+class Percentage(float):
+    """A fraction that is written as `"5%"`."""
+
+    def __new__(cls, given: str) -> "Percentage":
+        match = _QUANTITY.fullmatch(str(given))
+        if not match or match[2].strip() != "%" or float(match[1]) < 0:
+            raise ValueError(f'{given!r} is not a percentage; write it as "5%"')
+        return super().__new__(cls, float(match[1]) / 100)
+
+
+class Budget:
+    """The worst value allowed, in base units. One with a unit applies to counters in that unit."""
+
+    def __init__(self, given: str | float) -> None:
+        if not (match := _QUANTITY.fullmatch(str(given))) or match[2][:1] in (",", "."):
+            raise ValueError(f'{given!r} is not a quantity; write it as "2.5 ms" or 1200')
+        unit = parse_unit(match[2])
+        self.value = unit.to_base(float(match[1]))
+        self.unit = unit.base if match[2] else None
+
+    def __repr__(self) -> str:
+        return f"Budget({self.value!r}, {self.unit!r})"
+
+
+class Subject(NamedTuple):
+    """The names of a series that rules and notes match against."""
+
+    benchmark: Benchmark
+    scope: Scope
+    counter_names: tuple[str, ...]
+    unit: str
+    machine: str
+
+    def matches(self, benchmark: str | None, counter: str | None, machine: str | None) -> bool:
+        """True if the series matches all three globs. None matches anything."""
+        return (
+            _any_matches(benchmark, self.benchmark.name, self.benchmark.family)
+            and _any_matches(counter, *self.counter_names)
+            and _any_matches(machine, self.machine, host_of(self.machine))
+        )
+
+
+def _any_matches(pattern: str | None, *names: str) -> bool:
+    return pattern is None or any(glob_matches(name, pattern, sets=False) for name in names)
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One `[[rules]]` entry: five globs that choose series, and four settings for them."""
+
     suite: str | None = None
     benchmark: str | None = None
     scope: str | None = None
     counter: str | None = None
     machine: str | None = None
-    threshold: str | float | None = None
-    budget: str | float | None = None
+    threshold: Percentage | None = None
+    budget: Budget | None = None
     better: Better | None = None
     ignore: bool | None = None
 
+    def applies_to(self, subject: Subject) -> bool:
+        return (
+            subject.matches(self.benchmark, self.counter, self.machine)
+            and _any_matches(self.suite, subject.benchmark.suite)
+            and _any_matches(self.scope, "/".join(subject.scope))
+            and (not self.budget or self.budget.unit in (None, subject.unit))
+        )
 
-class _Settings(msgspec.Struct, forbid_unknown_fields=True):
+
+def effective_rule(rules: Iterable[Rule], subject: Subject) -> Rule:
+    """Merge the settings of the rules that apply to a series. Where they differ, the last wins."""
+    merged = Rule()
+    for rule in rules:
+        if rule.applies_to(subject):
+            keys = ("scope", "threshold", "budget", "better", "ignore")
+            settings = {key: value for key in keys if (value := getattr(rule, key)) is not None}
+            merged = replace(merged, **settings)
+    return merged
+
+
+class Config(msgspec.Struct, forbid_unknown_fields=True, dict=True):
+    """The top-level keys."""
+
     title: str = "benchbook"
     introduction: str = ""
     main_branch: str | None = None
     machine: str | None = None
     suite: str | None = None
     all_definitions: bool = False
-    machines: dict[str, _Machine] = {}
-    sources: list[_Source] = []
-    rules: list[_Rule] = []
-    site: SiteSettings = SiteSettings()
+    machines: dict[str, MachineConfig] = {}
+    sources: tuple[SourceConfig, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    site: SiteConfig = SiteConfig()
 
+    @cached_property
+    def folder(self) -> Path:
+        """The folder that paths are relative to. `load_config` sets it to the config file's."""
+        return Path().resolve()
 
-@dataclass(frozen=True, slots=True)
-class Source:
-    """One `[[sources]]` entry: where result files lie, and what to say of them."""
+    @property
+    def main_branches(self) -> tuple[str, ...]:
+        return (self.main_branch,) if self.main_branch else ("main", "master")
 
-    path: str
-    pattern: PathPattern
-    format: str | None
-    labels: Labels
-    hints: Hints
+    @property
+    def defaults(self) -> Labels:
+        """The labels for files that state none."""
+        return Labels(machine=self.machine, suite=self.suite)
 
-
-@dataclass(frozen=True, slots=True)
-class Config:
-    folder: Path
-    """What paths are relative to: the config's folder, or else the current one."""
-    title: str
-    introduction: str
-    main_branches: tuple[str, ...]
-    defaults: Labels
-    all_definitions: bool
-    devices: Mapping[str, Sequence[str]]
-    """By a glob for the machines that have them."""
-    sources: tuple[Source, ...]
-    rules: tuple[Rule, ...]
-    site: SiteSettings
+    @property
+    def devices(self) -> dict[str, list[str]]:
+        """The devices of each glob of machines."""
+        return {glob: machine.devices for glob, machine in self.machines.items()}
 
     def is_main(self, branch: str | None) -> bool:
-        """Whether a run on this branch belongs to history."""
+        """True if a run with this branch belongs to the main branch's history."""
         return branch is None or branch in self.main_branches
 
 
 def load_config(path: Path | None) -> Config:
-    """Read `path`, or else the current folder's config. No config at all is fine."""
+    """Read `path`, or else the current folder's config. Without one, return the defaults."""
     usual = (Path("benchbook.toml"), Path("pyproject.toml"))
     path = path or next(filter(Path.is_file, usual), None)
-    settings = _read_settings(path) if path else _Settings()
     folder = (path.parent if path else Path()).resolve()
-    return Config(
-        folder=folder,
-        title=settings.title,
-        introduction=settings.introduction,
-        main_branches=(settings.main_branch,) if settings.main_branch else ("main", "master"),
-        defaults=Labels(machine=settings.machine, suite=settings.suite),
-        all_definitions=settings.all_definitions,
-        devices={glob: machine.devices for glob, machine in settings.machines.items()},
-        sources=tuple(_source(entry, folder, path) for entry in settings.sources),
-        rules=tuple(_rule(entry, path) for entry in settings.rules),
-        site=settings.site,
-    )
-
-
-def _read_settings(path: Path) -> _Settings:
+    table = _read_table(path) if path else {}
     try:
-        data = path.read_bytes()
-        table: Any = tomllib.loads(data.decode(json.detect_encoding(data)))
+        config = msgspec.convert(table, Config, dec_hook=partial(_parse_value, folder))
+    except msgspec.ValidationError as error:
+        raise ConfigError(f"{path}: {error}{_key_advice(str(error))}") from None
+    config.folder = folder
+    return config
+
+
+def _read_table(path: Path) -> Any:
+    try:
+        table = tomllib.loads(decode(path.read_bytes()))
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}; check the config's path") from None
     except ValueError as error:
         raise ConfigError(f"{path}: not valid TOML: {error}") from None
-    if path.name == "pyproject.toml":
-        table = table.get("tool", {}).get("benchbook", {})
+    return table.get("tool", {}).get("benchbook", {}) if path.name == "pyproject.toml" else table
+
+
+def _parse_value(folder: Path, kind: type, given: Any) -> object:
+    """Build a value whose type msgspec does not know."""
+    if kind is not PathPattern:
+        return kind(given)
     try:
-        return msgspec.convert(table, _Settings)
-    except msgspec.ValidationError as error:
-        raise ConfigError(f"{path}: {error}{_suggest_key(str(error))}") from None
+        return PathPattern(given, folder)
+    except ValueError as error:
+        raise ValueError(
+            f"in the source {given!r}, {error}; write fields like {{machine}}"
+        ) from None
 
 
-def _suggest_key(message: str) -> str:
+def _key_advice(message: str) -> str:
     if not (unknown := re.search(r"unknown field `(.*?)`", message)):
         return ""
-    tables = {"sources": _Source, "machines": _Machine, "rules": _Rule, "site": SiteSettings}
-    table: Any = next((kind for name, kind in tables.items() if f"$.{name}" in message), _Settings)
-    return f"; {use_instead(unknown[1], table.__struct_fields__)}"
-
-
-def _rule(entry: _Rule, path: Path | None) -> Rule:
-    fields = msgspec.structs.asdict(entry)
-    try:
-        for key, parse in (("threshold", parse_percentage), ("budget", parse_budget)):
-            fields[key] = None if fields[key] is None else parse(fields[key])
-    except ValueError as error:
-        raise ConfigError(f"{path}: in [[rules]], the {key} {error}") from None
-    return Rule(**fields)
-
-
-def _source(entry: _Source, folder: Path, path: Path | None) -> Source:
-    try:
-        pattern = PathPattern.parse(entry.path, folder)
-    except ValueError as error:
-        raise ConfigError(
-            f"{path}: in the source {entry.path!r}, {error}; write fields like {{machine}}"
-        ) from None
-    labels = Labels(
-        machine=entry.machine,
-        branch=entry.branch,
-        suite=entry.suite,
-        benchmark=entry.benchmark,
-        meta=entry.meta,
-    )
-    hints = msgspec.convert(entry, Hints, from_attributes=True)
-    return Source(entry.path, pattern, entry.format, labels, hints)
+    tables = {"sources": SourceConfig, "machines": MachineConfig, "rules": Rule, "site": SiteConfig}
+    table: Any = next((kind for name, kind in tables.items() if f"$.{name}" in message), Config)
+    return f"; {suggest_key(unknown[1], table.__struct_fields__)}"

@@ -43,6 +43,19 @@ class ReadError(Error):
         self.line = line
 
 
+class RegistrationError(Error, ValueError):
+    """The directory refuses an entry, and stays as it was. `rule` is a fixed short name."""
+
+    def __init__(self, entry: str, rule: str, cause: str) -> None:
+        super().__init__(entry, rule, cause)
+        self.entry = entry
+        self.rule = rule
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"cannot register {self.entry}: {self.cause}"
+
+
 def missing_extra(feature: str, extra: str, package: str) -> str:
     return f"{feature} needs benchbook's `{extra}` extra; run `pip install '{package}'`"
 

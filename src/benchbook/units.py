@@ -131,7 +131,13 @@ def format_change(before: float, after: float) -> str:
         return "from 0"
     change = (after - before) / abs(before)
     if change > 1 and before > 0:
-        return f"\N{MULTIPLICATION SIGN}{after / before:.3g}"
+        # Rounded to three digits, but 1,500 and not 1.5e+03.
+        ratio = float(f"{after / before:.3g}")
+        return (
+            f"\N{MULTIPLICATION SIGN}{ratio:,.0f}"
+            if 1e3 <= ratio < 1e9
+            else f"\N{MULTIPLICATION SIGN}{ratio:g}"
+        )
     if abs(change) < 0.0005:
         # An exact counter's least move is still a move.
         return f"{change:+.{min(-floor(log10(abs(change) * 100)), 9)}%}"

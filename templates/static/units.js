@@ -34,6 +34,9 @@ benchbook.units = (() => {
     return [divisor, `${prefix}${joint}${unit}`.trim()];
   }
 
+  /** An exponent has two digits or more. */
+  const padded = (digits) => digits.replace(/(e.)(\d)$/, "$10$2");
+
   function value(number, unit) {
     if (!Number.isFinite(number)) return "";
     const [divisor, label] = scale(number, unit);
@@ -42,10 +45,12 @@ benchbook.units = (() => {
     const whole =
       size < 1e6 && (size >= 999.5 || (divisor === 1 && unit !== "s" && Number.isInteger(scaled)));
     const far = scaled !== 0 && (size < 1e-4 || size >= 1e6);
-    const digits = far
-      ? scaled.toExponential(2).replace(/(e.)(\d)$/, "$10$2")
-      : scaled.toPrecision(3);
+    const digits = far ? padded(scaled.toExponential(2)) : scaled.toPrecision(3);
     return `${whole ? scaled.toFixed(0) : digits} ${label}`.trim();
+  }
+
+  function factor(ratio) {
+    return ratio < 1e9 ? ratio.toLocaleString("en-US") : padded(ratio.toExponential());
   }
 
   function change(before, after) {
@@ -53,7 +58,7 @@ benchbook.units = (() => {
     if (before === after) return "0.0%";
     if (!before) return "from 0";
     const share = (after - before) / Math.abs(before);
-    if (share > 1 && before > 0) return `×${Number((after / before).toPrecision(3))}`;
+    if (share > 1 && before > 0) return `×${factor(Number((after / before).toPrecision(3)))}`;
     const needed = -Math.floor(Math.log10(Math.abs(share * 100)));
     const places = Math.abs(share) < 0.0005 ? Math.min(needed, 9) : 1;
     return `${share > 0 ? "+" : ""}${(share * 100).toFixed(places)}%`;

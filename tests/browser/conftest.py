@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import benchbook
-from benchbook.serving import served
+from benchbook.cli.server import served
 
 AXE = Path(__file__).parent / "node_modules/axe-core/axe.min.js"
 QUIET = [

@@ -73,6 +73,7 @@ def test_scripts_word_figures_as_python_does(visit):
     figures = [0, 3, -0.5, 1.234e-7, 999.7, 12_345, 3.21e9, 0.0999]
     values = [(x, unit) for x in figures for unit in ("s", "B/s", "cycles", "", "%", "1/s", "W")]
     ratios = [(1, 1), (0, 2), (2, 1), (1, 1.042), (1, 3), (1, 31.42), (-2, -1), (1e6, 1e6 + 30)]
+    ratios += [(1, 999.7), (1, 1500), (1, 1_234_567), (1, 1.5e9)]
     said = "([name, cases]) => cases.map((each) => benchbook.units[name](...each))"
     assert page.evaluate(said, ["value", [*map(list, values)]]) == [
         format_value(*each) for each in values

@@ -64,7 +64,7 @@ def test_an_ingest_into_a_new_file_stores_whole_runs(
     stopped, cli, nights, monkeypatch, number, times
 ):
     # Several transactions, as in an ingest of hundreds of files.
-    monkeypatch.setattr("benchbook.ingest.storing._GROUP_FILES", 2)
+    monkeypatch.setattr("benchbook.ingest.write._GROUP_FILES", 2)
     nights(12, benchmarks=100)
     whole, left = [(100, night) for night in range(1, 13)], set()
     Path("book").mkdir()
@@ -97,7 +97,7 @@ def test_a_build_leaves_a_site_that_the_next_completes(
 ):
     if number == signal.SIGKILL:
         # With workers, as a large site has.
-        monkeypatch.setattr("benchbook.workers._WORTH_A_WORKER", 1)
+        monkeypatch.setattr("benchbook.parallel._MIN_TASKS", 1)
     first, *later = nights(3, benchmarks=2)
     cli("build", first, "--out", "site", "--db", "book/b.db")
     cli("ingest", *later, "--db", "book/b.db")

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 import benchbook
 from benchbook import ReadError, formats
 from benchbook.definitions import CategoryDefinition, CounterDefinition, DeviceDefinition
-from benchbook.reading import File
-from benchbook.reading.prose import as_markdown
+from benchbook.readers import File
+from benchbook.readers.prose import as_markdown
 from benchbook.records import Hints, Problem
 
 TELEMETRY = "catalogue-arm-telemetry/kestrel.json"

@@ -198,7 +198,7 @@ def test_a_headless_log_is_named_after_its_file(book, ingest, write, data):
     text = (data / "acl-pretty/pasted-headless-scheduler.txt").read_text()
     report = ingest(write("mobilenet_2025-03-04_run2.txt", text))
     assert [each.name for each in book.benchmarks()] == ["mobilenet"]
-    assert any("'mobilenet' stands in" in problem.cause for problem in report.problems)
+    assert any("'mobilenet' is used" in problem.cause for problem in report.problems)
 
 
 def json_log(*tests):

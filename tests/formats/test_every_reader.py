@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchbook import ReadError, formats
-from benchbook.reading import File
+from benchbook.readers import File
 from benchbook.records import Run
 
 DATA = Path(__file__).parent / "data"

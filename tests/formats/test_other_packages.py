@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchbook import formats
-from benchbook.reading import Format
+from benchbook.readers import Format
 from benchbook.records import Benchmark, Counter, Measurement, Profiler, Run, measure
 from benchbook.units import Unit
 

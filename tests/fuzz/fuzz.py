@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["benchbook"]):
     from benchbook import ReadError, formats
     from benchbook.counters import formulas
     from benchbook.definitions import Definition
-    from benchbook.reading import File
+    from benchbook.readers import File
     from benchbook.records import Note, Problem, Run
 
     formats.known_formats()

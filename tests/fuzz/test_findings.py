@@ -3,7 +3,7 @@
 import pytest
 
 from benchbook import ReadError, formats
-from benchbook.reading import File
+from benchbook.readers import File
 from benchbook.records import Run
 
 BEYOND_A_FLOAT, BEYOND_AN_INT = "9" * 400, "9" * 5000

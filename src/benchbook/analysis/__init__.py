@@ -1,1 +1,1 @@
-"""Comparison, change detection and the gate: arrays in, verdicts out."""
+"""Applies `stats` to a book's series: check, compare, changes, evidence and notes."""

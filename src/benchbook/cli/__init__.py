@@ -2,10 +2,10 @@
 
 import click
 
-from benchbook.cli import analysing, building, ingesting, listing, recording, upkeep
-from benchbook.cli.exits import Commands
+from benchbook.cli import analysis, build, export, ingest, query, record, serve, upkeep
+from benchbook.cli.errors import Commands
 
-_MODULES = (ingesting, building, listing, analysing, recording, upkeep)
+_MODULES = (ingest, build, serve, query, export, analysis, record, upkeep)
 
 
 @click.group(

@@ -14,7 +14,7 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 
-def together(*decorators: Decorator) -> Decorator:
+def combine(*decorators: Decorator) -> Decorator:
     def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -23,7 +23,7 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-book_options = together(
+book_options = combine(
     click.option(
         "--db",
         metavar="PATH|URL",
@@ -50,7 +50,7 @@ def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> di
     return dict(value.split("=", 1) for value in values)
 
 
-ingest_options = together(
+ingest_options = combine(
     click.option("--as", "format", metavar="FORMAT", help="Read the files as this format."),
     click.option("--run", metavar="NAME", help="Join the files into one run of this name."),
     click.option("--machine", metavar="NAME", help="Where the benchmarks ran."),
@@ -75,7 +75,7 @@ all_definitions_option = click.option(
 
 benchmark_filter = click.option("--benchmark", metavar="GLOB", help="A full name or a family.")
 
-filter_options = together(
+filter_options = combine(
     click.option("--suite", metavar="GLOB", help="Only this suite."),
     click.option("--counter", metavar="GLOB", help="Only this counter."),
     click.option("--profiler", metavar="GLOB", help="Only this profiler class, or library."),
@@ -98,4 +98,4 @@ def format_option(default: str = "table") -> Decorator:
 
 
 def listing_options(default_format: str = "table") -> Decorator:
-    return together(filter_options, format_option(default_format), book_options)
+    return combine(filter_options, format_option(default_format), book_options)

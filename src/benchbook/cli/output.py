@@ -16,7 +16,7 @@ from rich.cells import cell_len
 from benchbook.errors import without_passwords
 
 if TYPE_CHECKING:
-    from benchbook.listings import Listing
+    from benchbook.results import Listing
 
 Columns = Mapping[str, Callable[[Any], object]]
 """The few columns that people read, by title. A title that ends in `>` aligns to the right."""

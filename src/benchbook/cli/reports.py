@@ -6,20 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from rich.cells import cell_len
 
 from benchbook.cli.output import Columns, markdown_text, print_listing
 from benchbook.dates import format_date
-from benchbook.listings import Listing, RunRow
-from benchbook.query.runs import share_commit
+from benchbook.names import same_commit, short_hash
+from benchbook.results import Comparison, Judgement, Listing, Move, RunRow, Verdict
 from benchbook.units import counted, format_change
-from benchbook.verdicts import Comparison, Judgement, Move, Verdict
-
-if TYPE_CHECKING:
-    from benchbook.verdicts import Finding
 
 # GitHub takes 65,536 characters in a comment.
 _ROOM_IN_MARKDOWN = 56_000
@@ -27,7 +23,7 @@ _ROWS_IN_MARKDOWN = 25
 _CELL_IN_MARKDOWN = 240
 _REFERENCE = re.compile(r"@(?=\w)|(?:#|\b[Gg][Hh]-)(?=\d)|:(?=//)|\bwww(?=\.)")
 
-_SECTIONS: "dict[Finding, str]" = {
+_SECTIONS: dict[str, str] = {
     "regression": "Regressions",
     "over budget": "Over budget",
     "suspect": "Suspects, which a second reading would confirm",
@@ -136,10 +132,10 @@ def _named(runs: Sequence[RunRow]) -> str:
     if not runs:
         return "no run"
     last, machines = runs[-1], {run.machine for run in runs}
-    one_commit = all(share_commit(run, last) for run in runs)
+    one_commit = all(same_commit(run.commit, last.commit) for run in runs)
     words = [
         counted(len(runs), "run") if runs[1:] else f"run {last.id}",
-        f"of {last.commit[:10]}" if last.commit and one_commit else None,
+        f"of {short_hash(last.commit)}" if last.commit and one_commit else None,
         f"({last.branch})" if last.branch and len({run.branch for run in runs}) == 1 else None,
         f"on {last.machine if len(machines) == 1 else counted(len(machines), 'machine')}",
         None if last.commit else f"at {format_date(last.date)}",

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import click
 
 import benchbook
-from benchbook.cli.ingesting import amounts, tell_problems, with_bar
-from benchbook.cli.listing import RUN_COLUMNS
+from benchbook.cli.ingest import describe_counts, print_problems, with_progress_bar
 from benchbook.cli.options import book_options, existing_book, format_option
 from benchbook.cli.output import print_listing, say
+from benchbook.cli.query import RUN_COLUMNS
 from benchbook.units import counted
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Only say what would change.")
@@ -78,9 +78,9 @@ def reingest(runs: tuple[str, ...], dry_run: bool, db: str, config: str | None) 
     With no RUN, it reads them all, and the definitions too.
     """
     with existing_book(db, config) as book:
-        report = book.reingest(*runs, dry_run=dry_run, progress=with_bar)
-    tell_problems(report.problems)
-    say(f"{'Would change' if dry_run else 'Changed'} {amounts(report) or 'nothing'}.")
+        report = book.reingest(*runs, dry_run=dry_run, progress=with_progress_bar)
+    print_problems(report.problems)
+    say(f"{'Would change' if dry_run else 'Changed'} {describe_counts(report) or 'nothing'}.")
     sys.exit(2 if report.errors else 0)
 
 

@@ -1,7 +1,6 @@
 """The definitions of all but counters: profilers, benchmarks, categories, devices and sets."""
 
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, TypeVar, get_args
 
 from msgspec.structs import asdict
@@ -13,8 +12,9 @@ from benchbook.definitions import (
     ProfilerDefinition,
     Statement,
 )
-from benchbook.listings import ProfilerRow
+from benchbook.names import glob_matches
 from benchbook.records import Benchmark, Profiler
+from benchbook.results import ProfilerRow
 
 D = TypeVar("D", bound=Definition)
 
@@ -89,6 +89,6 @@ def benchmark_description(benchmark: Benchmark, definitions: Iterable[BenchmarkD
         each
         for each in definitions
         if each.suite in (None, benchmark.suite)
-        and (any(closeness(each)[:2]) or fnmatchcase(benchmark.name, each.name))
+        and (any(closeness(each)[:2]) or glob_matches(benchmark.name, each.name))
     )
     return str(merged(sorted(about, key=closeness)).get("description", ""))

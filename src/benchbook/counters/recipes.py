@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from benchbook.counters import formulas
 from benchbook.counters.events import parse_event
 from benchbook.definitions import CounterDefinition, Statement
-from benchbook.listings import CounterRow
+from benchbook.results import CounterRow
 
 _LONGEST_CHAIN = 50
 # perf's generic events, for a formula that asks for a CPU's own name of the same thing.

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
@@ -11,8 +10,9 @@ from msgspec.structs import asdict
 from benchbook.counters.events import is_of_pmu, parse_event, raw_code
 from benchbook.counters.formulas import is_computable
 from benchbook.definitions import CounterDefinition, Origin, Statement
-from benchbook.listings import CounterRow, Variant
+from benchbook.names import glob_matches
 from benchbook.records import Counter, Profiler
+from benchbook.results import CounterRow, Variant
 from benchbook.units import parse_unit
 
 Devices = frozenset[str]
@@ -72,7 +72,7 @@ class Reference:
             device
             for machine in machines
             for glob, devices in self._devices.items()
-            if glob == machine or fnmatchcase(machine, glob)
+            if glob_matches(machine, glob)
             for device in devices
         )
 

@@ -19,9 +19,9 @@ from benchbook.definitions import (
     ProfilerDefinition,
 )
 from benchbook.errors import ReadError
-from benchbook.listings import CounterRow
-from benchbook.matching import use_instead
-from benchbook.reading.problems import too_deep, too_many_digits
+from benchbook.names import suggest_key
+from benchbook.readers.problems import too_deep, too_many_digits
+from benchbook.results import CounterRow
 
 D = TypeVar("D", bound=Definition)
 Entry = tuple[str, ...]
@@ -58,7 +58,7 @@ def parse_definitions(text: str) -> tuple[Definition, ...]:
     document = toml_document(text)
     if unknown := sorted(document.keys() - {"library", *SECTIONS}):
         raise ReadError(
-            f"unknown key {unknown[0]!r}", use_instead(unknown[0], ("library", *SECTIONS))
+            f"unknown key {unknown[0]!r}", suggest_key(unknown[0], ("library", *SECTIONS))
         )
     return tuple(_definitions(document))
 
@@ -108,7 +108,7 @@ def _convert(kind: type[D], entry: Entry, fields: Mapping[str, Any]) -> D:
 def _remedy(kind: type[msgspec.Struct], rule: str) -> str:
     types = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
     if unknown := re.search(r"unknown field `(.*?)`$", rule):
-        return use_instead(unknown[1], [name for name in types if name != "name"])
+        return suggest_key(unknown[1], [name for name in types if name != "name"])
     if at := re.search(r"enum value .* at `(\w+)`$", rule):
         choices = (word for option in get_args(types.get(at[1])) for word in get_args(option))
         return f"use one of {', '.join(choices)}"

@@ -12,27 +12,49 @@ from importlib import import_module
 from importlib.metadata import entry_points
 
 from benchbook.errors import NotFoundError, ReadError
-from benchbook.matching import nearest
-from benchbook.reading import File, Format
-from benchbook.reading.documents import broken_json, whole_json
-from benchbook.reading.screening import screened
+from benchbook.names import nearest
+from benchbook.readers import File, Format
+from benchbook.readers.documents import broken_json, whole_json
+from benchbook.readers.screening import screened
+from benchbook.records import Problem
 
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")
 
 
 @cache
 def known_formats() -> dict[str, Format]:
+    """Return the built-in and the plug-in formats by name, in the order in which they are tried."""
     modules = [import_module(f"{__name__}.{info.name}") for info in pkgutil.iter_modules(__path__)]
-    modules += [entry.load() for entry in entry_points(group=__name__)]
-    listed = (format for module in modules for format in module.FORMATS)
+    listed = [*(format for module in modules for format in module.FORMATS), *_load_plug_ins()[0]]
     found = [replace(format, read=partial(screened, format.read)) for format in listed]
     return {format.name: format for format in sorted(found, key=lambda each: each.fallback)}
+
+
+def broken_plug_ins() -> list[Problem]:
+    """Return a warning for each plug-in that failed to load."""
+    return _load_plug_ins()[1]
+
+
+@cache
+def _load_plug_ins() -> tuple[list[Format], list[Problem]]:
+    formats: list[Format] = []
+    warnings = []
+    for entry in entry_points(group=__name__):
+        try:
+            # The copy fails for anything but a Format.
+            formats += [replace(format) for format in entry.load().FORMATS]
+        except Exception as error:
+            cause = f"the plug-in reader {entry.name!r} failed to load ({error!r}) and was skipped"
+            package = entry.dist.name if entry.dist else entry.value
+            warnings.append(Problem(cause, f"repair or uninstall {package}", file=entry.value))
+    return formats, warnings
 
 
 def format_named(name: str) -> Format:
     if name not in known_formats():
         names = nearest(name, known_formats()) or sorted(known_formats())
-        raise NotFoundError(f"there is no format {name!r}; use one of {', '.join(names)}")
+        advice = [f"use one of {', '.join(names)}", *(each.cause for each in broken_plug_ins())]
+        raise NotFoundError(f"there is no format {name!r}; {'; '.join(advice)}")
     return known_formats()[name]
 
 

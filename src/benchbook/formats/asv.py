@@ -13,7 +13,7 @@ from msgspec import MsgspecError, Struct
 from msgspec.json import Decoder
 
 from benchbook.errors import ReadError
-from benchbook.reading import File, Format, as_text, documents, numbered, shaped, stated_date
+from benchbook.readers import File, Format, as_text, documents, numbered, shaped, stated_date
 from benchbook.records import (
     Benchmark,
     Counter,

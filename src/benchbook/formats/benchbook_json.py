@@ -14,9 +14,8 @@ from benchbook import records
 from benchbook.dates import parse_date
 from benchbook.definitions import CounterDefinition
 from benchbook.errors import ReadError
-from benchbook.reading import File, Format, Item, as_text, shaped, slashed_benchmark
-from benchbook.reading.documents import documents
-from benchbook.reading.sorted_json import sorted_json
+from benchbook.readers import File, Format, Item, as_text, shaped, slashed_benchmark
+from benchbook.readers.documents import documents
 from benchbook.units import Unit, parse_unit, usual_direction
 
 Name = Annotated[str, Meta(min_length=1)]
@@ -98,7 +97,7 @@ def read(file: File) -> Iterator[Item]:
         results = shaped(document.value, Results)
         yield from (CounterDefinition(**msgspec.structs.asdict(each)) for each in results.counters)
         for run, fields in zip(results.runs, document.value["runs"], strict=True):
-            yield from _run(run, sorted_json(fields))
+            yield from _run(run, json.dumps(fields, sort_keys=True))
 
 
 def _run(run: Run, content: str) -> Iterator[Item]:

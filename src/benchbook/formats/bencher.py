@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from benchbook.reading import File, Format, documents, numbered, shaped, slashed_benchmark
+from benchbook.readers import File, Format, documents, numbered, shaped, slashed_benchmark
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import parse_unit, usual_direction
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchbook.definitions import CounterDefinition
-from benchbook.reading import File, Format, Item, as_text, documents, in_order, shaped, stated_date
+from benchbook.readers import File, Format, Item, as_text, documents, in_order, shaped, stated_date
 from benchbook.records import (
     Benchmark,
     Better,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     Format,
     in_order,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchbook.counters.formulas import FormulaError, parse
 from benchbook.counters.toml_file import SECTIONS, parse_definitions
 from benchbook.definitions import CounterDefinition
-from benchbook.reading import File, Format, Item
+from benchbook.readers import File, Format, Item
 from benchbook.records import Problem
 
 # The singular is a likely slip, and deserves a better answer than "unknown format".

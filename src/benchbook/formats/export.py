@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from benchbook.errors import ReadError
 from benchbook.formats.table.cells import read_dates
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     Format,
     arrays,
@@ -24,7 +24,7 @@ from benchbook.reading import (
     slashed_benchmark,
     table_at,
 )
-from benchbook.reading.numbers import DecimalMark
+from benchbook.readers.numbers import DecimalMark
 from benchbook.records import (
     Benchmark,
     Counter,

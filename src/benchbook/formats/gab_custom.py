@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from benchbook.errors import ReadError
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     Format,
     arrays,

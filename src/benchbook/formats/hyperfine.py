@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from msgspec import Struct
 
 from benchbook.errors import ReadError
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     Format,
     Table,
@@ -17,8 +17,8 @@ from benchbook.reading import (
     parse_number,
     shaped,
 )
-from benchbook.reading.numbers import DecimalMark
-from benchbook.reading.tables import Rows, tables_at
+from benchbook.readers.numbers import DecimalMark
+from benchbook.readers.tables import Rows, tables_at
 from benchbook.records import (
     Benchmark,
     Counter,

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from benchbook.reading import File, Format, arrays, as_text, shaped, slashed_benchmark
+from benchbook.readers import File, Format, arrays, as_text, shaped, slashed_benchmark
 from benchbook.records import (
     Benchmark,
     Counter,

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     Format,
     as_text,

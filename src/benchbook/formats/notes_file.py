@@ -7,8 +7,8 @@ import msgspec
 
 from benchbook.counters.toml_file import quoted, toml_document
 from benchbook.errors import ReadError
-from benchbook.matching import use_instead
-from benchbook.reading import File, Format, Item
+from benchbook.names import suggest_key
+from benchbook.readers import File, Format, Item
 from benchbook.records import Note
 
 
@@ -24,7 +24,7 @@ def read(file: File) -> Iterator[Item]:
         notes = msgspec.convert(document.get("notes", []), list[Note])
     except msgspec.ValidationError as error:
         unknown = re.search(r"unknown field `(.*?)`", str(error))
-        remedy = use_instead(unknown[1], Note.__struct_fields__) if unknown else "correct that note"
+        remedy = suggest_key(unknown[1], Note.__struct_fields__) if unknown else "correct that note"
         raise ReadError(str(error).replace("`$[", "`notes["), remedy) from None
     for note in notes:
         # As the start of an identity, an id would match other runs by chance.

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from benchbook.definitions import BenchmarkDefinition
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     Format,
     Item,

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from benchbook.reading import File, Format, as_text, documents, numbered, shaped, stated_date
+from benchbook.readers import File, Format, as_text, documents, numbered, shaped, stated_date
 from benchbook.records import (
     Benchmark,
     Counter,

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from benchbook.config import Source
+from benchbook.config import SourceConfig
 from benchbook.dates import parse_date
 from benchbook.errors import Error
-from benchbook.matching import same_commit
-from benchbook.reading import as_text
+from benchbook.names import same_commit
+from benchbook.readers import as_text
 from benchbook.records import Hints, Labels
 
 _NAMES = ("run", "machine", "commit", "branch", "suite", "benchmark")
@@ -53,7 +53,7 @@ def hints_from(**given: str | Iterable[str] | None) -> Hints:
         raise Error(f"{error}; `benchbook ingest --help` lists the choices") from None
 
 
-def over(options: Options, source: Source, fields: Mapping[str, str]) -> Options:
+def with_source(options: Options, source: SourceConfig, fields: Mapping[str, str]) -> Options:
     """The options, completed by a config's source and the fields in the file's path."""
     hints = {key: value for key, value in asdict(options.hints).items() if value}
     in_path = labels_from(fields, {}) if fields else _SILENT

@@ -1,30 +1,54 @@
-"""Sorting out what was found: books to merge, files that are known, and files to read.
-
-The readers take longer to import than a sweep with nothing new takes, so they load when needed.
-"""
+"""`ingest`: discovers files, skips the cached ones, parses the rest in parallel and writes them."""
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
 
 from benchbook.config import Config
 from benchbook.errors import DatabaseError, ReadError
-from benchbook.ingest.finding import Found, find_files
-from benchbook.ingest.hosts import split_history
-from benchbook.ingest.loading import is_book, unknown
+from benchbook.ingest.cache import FileCache, stamp_of
+from benchbook.ingest.ci import split_history_warnings
+from benchbook.ingest.discover import STDIN, Found, find_files, is_book
+from benchbook.ingest.labels import Checkout
 from benchbook.ingest.options import Options
-from benchbook.ingest.remembering import Memory
-from benchbook.ingest.surroundings import Surroundings
-from benchbook.ingest.tally import Tally
-from benchbook.listings import IngestReport
+from benchbook.ingest.parse import Parsed, Parser, Skipped
+from benchbook.ingest.report import ReportBuilder
+from benchbook.ingest.write import FileWriter
+from benchbook.parallel import parallel_map, worker_count
 from benchbook.records import Labels, Problem
-from benchbook.store import location
+from benchbook.results import IngestReport
+from benchbook.store import copy, location
 from benchbook.store.database import Database
-from benchbook.store.writes import Writer
+from benchbook.store.file_cache import CacheEntry, FileStatus
+from benchbook.store.write import Writer
 
 Progress = Callable[[Sequence[Any]], Iterable[Any]]
+Merge = Callable[[Writer, Config, str, Options], tuple[ReportBuilder, FileStatus]]
+
+_BATCH_FILES = 25
+_BATCH_BYTES = 500_000
+_MAX_WORKER_BYTES = 8_000_000
+"""A larger file is parsed by the parent, since several at once would cost too much memory."""
+_GZIP_RATIO = 10
+_SQLITE_SUFFIXES = ("-wal", "-shm", "-journal")
+
+
+class _File(NamedTuple):
+    """A file, with what is known of it before it is opened."""
+
+    found: Found
+    stamp: str | None
+    modified: datetime
+    size: int
+    """About how many bytes it unpacks to. 0 for a pipe or a missing file."""
+    cached: CacheEntry | None = None
+    """Its entry in the file cache, if its stamp is unchanged."""
 
 
 def ingest(
@@ -33,57 +57,83 @@ def ingest(
     paths: Sequence[str | bytes] | None,
     options: Options,
     progress: Progress,
+    merge: Merge,
 ) -> IngestReport:
+    """Store what is new at `paths`, or in the config's sources. `merge` takes in other books."""
     if options.format:
-        from benchbook.formats import format_named
-
-        format_named(options.format)
-    surroundings = Surroundings(options.repo, os.environ, config.main_branches)
-    options = dataclasses.replace(options, labels=surroundings.with_hash(options.labels))
-    tally = Tally()
-    books, files = _sorted_out(paths, config, tally)
-    with Writer.of(database, dry_run=options.dry_run) as writer:
-        if books:
-            from benchbook.ingest.merging import merge
-
-            for address, shown in books.items():
-                with tally.refusing(shown):
-                    tally.add(shown, *merge(writer, config, address, options))
-        memory = Memory(writer, config, options, paths is None and options.labels == Labels())
-        loaded = unknown(progress(files), writer, config, options, memory, tally)
-        if first := next(loaded, None):
-            from benchbook.ingest.parsing import Parser
-            from benchbook.ingest.storing import Storer
-
-            parser = Parser(config, options, memory.neighbours)
-            with parser.expecting([each for each in files if not memory.has_seen(each)]):
-                storer = Storer(writer, config, surroundings, memory, tally, parser)
-                storer.store(chain([first], loaded))
-        if memory.is_worth_saving:
-            with writer.if_possible():
-                memory.save(writer.connection)
+        _check_formats(config, options)
+    checkout = Checkout(options.repo, os.environ, config.main_branches)
+    options = dataclasses.replace(options, labels=checkout.resolve(options.labels))
+    report = ReportBuilder()
+    books, discovered = _discover(paths, config, report)
+    with Writer.open(database, dry_run=options.dry_run) as writer:
+        for address, shown in books.items():
+            with report.catching(shown):
+                report.add(shown, *merge(writer, config, address, options))
+        is_sweep = paths is None and options.labels == Labels()
+        _ingest_files(discovered, writer, config, options, checkout, is_sweep, report, progress)
         with writer.reading() as connection:
-            report = tally.report(connection)
-            report.problems.extend(split_history(connection, report.runs, database.name))
-    return report
+            built = report.build(connection)
+            built.problems.extend(split_history_warnings(connection, built.runs, database.name))
+    return built
 
 
-def _sorted_out(
-    paths: Sequence[str | bytes] | None, config: Config, tally: Tally
+def _ingest_files(
+    discovered: Sequence[Found],
+    writer: Writer,
+    config: Config,
+    options: Options,
+    checkout: Checkout,
+    is_sweep: bool,
+    report: ReportBuilder,
+    progress: Progress,
+) -> None:
+    with writer.reading() as connection:
+        cache = FileCache(connection, config, options, is_sweep)
+        files = list(_stat_files(discovered, cache, report, connection))
+        if not all(file.cached for file in files):
+            cache.load_stored_parts(connection)
+    broken = []
+    if not all(file.cached or cache.has_entry(file.found) for file in files):
+        # This also loads the formats once, before any worker is forked.
+        broken = _check_formats(config, options)
+        report.problems += broken
+    now = datetime.now(UTC)
+    file_writer = FileWriter(writer, config, checkout, cache, report, now)
+    with _parse_all(files, Parser(config, options, cache, now)) as results:
+        for file, result in zip(progress(files), results, strict=True):
+            found = file.found
+            if isinstance(result, Problem):
+                report.add_problems(found.shown, [result])
+            elif isinstance(result, Skipped):
+                report.skip(found.shown, result.entry.status)
+                # A broken plug-in may read the file once it is repaired.
+                if not (file.cached or broken):
+                    cache.put(found, file.stamp, result.entry, parsed=result.was_parsed)
+            else:
+                file_writer.add(found, file.stamp, file.modified, result)
+        file_writer.finish()
+    if cache.needs_saving:
+        with writer.optional_transaction():
+            cache.save(writer.connection)
+
+
+def _discover(
+    paths: Sequence[str | bytes] | None, config: Config, report: ReportBuilder
 ) -> tuple[dict[str, str], list[Found]]:
-    """The books that were named, with what to call them, and the other files, each once."""
+    """Return the books that were named, with their display names, and each other file once."""
     books: dict[str, str] = {}
     on_disk: list[str | bytes] = []
     for given in paths or ():
-        with tally.refusing("<URL>"):
-            if isinstance(given, str) and (shown := _as_url(given)):
+        with report.catching("<URL>"):
+            if isinstance(given, str) and (shown := _url_name(given)):
                 books[given] = shown
             else:
                 on_disk.append(given)
     files: dict[str | bytes, Found] = {}
     for each in find_files(None if paths is None else on_disk, config):
         if isinstance(each, Problem):
-            tally.problems.append(each)
+            report.problems.append(each)
         elif each.named and is_book(each.path):
             books[each.path] = each.shown
         else:
@@ -91,8 +141,8 @@ def _sorted_out(
     return books, list(files.values())
 
 
-def _as_url(given: str) -> str | None:
-    """What to call it without its password, if it is meant as a URL."""
+def _url_name(given: str) -> str | None:
+    """Return a database URL without its password, or None if `given` is a path."""
     if not given or os.path.lexists(given):
         return None
     try:
@@ -100,3 +150,76 @@ def _as_url(given: str) -> str | None:
     except DatabaseError as error:
         raise ReadError(str(error)) from None
     return name if "://" in name else None
+
+
+def _stat_files(
+    files: Iterable[Found], cache: FileCache, report: ReportBuilder, connection: Connection
+) -> Iterator[_File]:
+    """Look each file up in the cache by its size and times. Books inside folders are left out."""
+    for found in files:
+        try:
+            status = None if found.path == STDIN else os.stat(found.path)  # noqa: PTH116
+        except OSError:
+            status = None  # Loading the file will say why.
+        stamp = stamp_of(status) if status else None
+        cached = cache.by_stamp(found, stamp)
+        if not status:
+            yield _File(found, None, datetime.now(UTC), 0)
+        elif cached or found.named or not _skip_book(found, report, connection):
+            size = status.st_size * (_GZIP_RATIO if found.path.endswith(".gz") else 1)
+            yield _File(found, stamp, datetime.fromtimestamp(status.st_mtime, UTC), size, cached)
+
+
+def _skip_book(found: Found, report: ReportBuilder, connection: Connection) -> bool:
+    """True for a book inside a folder. It is likely a backup or this book, so it is not merged."""
+    if found.path.endswith(_SQLITE_SUFFIXES):
+        return is_book(found.path.rpartition("-")[0])
+    if not is_book(found.path):
+        return False
+    if not copy.is_own_file(connection, found.path):
+        warning = Problem("this book was not merged", "name it to merge it")
+        report.add_problems(found.shown, [warning])
+    return True
+
+
+@contextmanager
+def _parse_all(
+    files: Sequence[_File], parser: Parser
+) -> Iterator[Iterator[Parsed | Skipped | Problem]]:
+    """Parse the files in order. Workers take the small ones, and the parent the rest."""
+
+    def parse(file: _File) -> Parsed | Skipped | Problem:
+        return Skipped(file.cached, was_parsed=False) if file.cached else parser.parse(file.found)
+
+    def parse_batch(batch: Sequence[_File]) -> list[Parsed | Skipped | Problem]:
+        return list(map(parse, batch))
+
+    def is_small(file: _File) -> bool:
+        return not file.cached and 0 < file.size <= _MAX_WORKER_BYTES
+
+    small = list(filter(is_small, files))
+    workers = worker_count(len(small))
+    with parallel_map(parse_batch, _batches(small), workers, 4 * workers) as batches:
+        parsed = chain.from_iterable(batches)
+        yield (next(parsed) if is_small(each) else parse(each) for each in files)
+
+
+def _batches(files: Iterable[_File]) -> list[list[_File]]:
+    batches: list[list[_File]] = []
+    room = 0
+    for file in files:
+        if room <= 0 or len(batches[-1]) == _BATCH_FILES:
+            batches.append([])
+            room = _BATCH_BYTES
+        batches[-1].append(file)
+        room -= file.size
+    return batches
+
+
+def _check_formats(config: Config, options: Options) -> list[Problem]:
+    """Refuse an unknown format's name, and return the warnings about broken plug-ins."""
+    from benchbook import formats
+
+    for name in filter(None, (options.format, *(source.format for source in config.sources))):
+        formats.format_named(name)
+    return formats.broken_plug_ins()

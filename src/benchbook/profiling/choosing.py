@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 
-from benchbook.matching import nearest, use_instead
+from benchbook.names import nearest, suggest_key
 from benchbook.profiling.command import Command
 from benchbook.profiling.events import GENERIC, find_event
 from benchbook.profiling.instrument import (
@@ -37,7 +37,7 @@ class InstrumentType(IntEnum):
     def parse(cls, text: str) -> "InstrumentType":
         """The type with this name, or with this spelling in Compute Library, in any letter case."""
         if (kind := _SPELLINGS.get(text.strip().lower())) is None:
-            remedy = use_instead(text, _NAMES)
+            remedy = suggest_key(text, _NAMES)
             raise ProfilerError(f"there is no instrument {text!r}; {remedy}")
         return kind
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchbook.counters.builtins import builtin_definitions
-from benchbook.matching import nearest
+from benchbook.names import nearest
 from benchbook.profiling.command import Command
 from benchbook.profiling.events import GENERIC, SOFTWARE, Event, find_event
 from benchbook.profiling.instrument import (

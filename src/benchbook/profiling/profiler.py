@@ -20,7 +20,7 @@ from benchbook.records import Scope
 
 if TYPE_CHECKING:
     from benchbook.book import AnyPath, Book
-    from benchbook.listings import RunRow
+    from benchbook.results import RunRow
 
 
 class Profiler:

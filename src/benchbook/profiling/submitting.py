@@ -20,7 +20,7 @@ from benchbook.records import Problem
 
 if TYPE_CHECKING:
     from benchbook.book import Book
-    from benchbook.listings import RunRow
+    from benchbook.results import RunRow
 
 
 class RunLabels(TypedDict, total=False):

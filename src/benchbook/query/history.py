@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 from benchbook.config import Config
 from benchbook.errors import AmbiguousError, Error, NotFoundError
-from benchbook.listings import History, MeasurementRow, RunRow
-from benchbook.matching import natural
+from benchbook.names import is_glob, natural_key
 from benchbook.query.rows import measurement_row
 from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.series import Series
 from benchbook.query.view import View
+from benchbook.results import History, MeasurementRow, RunRow
 
 # In the order in which they are asked about. Each key is the filter that settles it.
 _CHOICES: dict[str, Callable[[Series], str]] = {
@@ -68,9 +68,9 @@ def _one_series(series: Sequence[Series], filters: Filters) -> Sequence[Series]:
         if word == "counter":
             series = _main_counter(series, filters)
         # A glob asks for several machines. A plain name that has several environments does not.
-        if word == "machine" and set("*?") & set(filters.get("machine") or ""):
+        if word == "machine" and is_glob(filters.get("machine") or ""):
             continue
-        if len(choices := sorted(set(map(choice, series)), key=natural)) > 1:
+        if len(choices := sorted(set(map(choice, series)), key=natural_key)) > 1:
             question = f"{filters.get('benchmark')!r} has several series; choose a {word}:"
             raise AmbiguousError(question, [each or "''" for each in choices])
     return series

@@ -8,19 +8,20 @@ from statistics import mean
 
 from benchbook.counters import descriptions
 from benchbook.definitions import BenchmarkDefinition
-from benchbook.listings import (
+from benchbook.names import natural_key
+from benchbook.query.selection import Filters, Selection, measured_runs, named_counters, select
+from benchbook.query.series import Series
+from benchbook.query.view import View, run_batches
+from benchbook.results import (
     BenchmarkRow,
     CounterRow,
+    FrozenDict,
     Listing,
     MeasurementRow,
     ProfilerRow,
     RunRow,
 )
-from benchbook.matching import natural
-from benchbook.query.selection import Filters, Selection, measured_runs, named_counters, select
-from benchbook.query.series import Series
-from benchbook.query.view import View, run_batches
-from benchbook.store.measurements import Stored
+from benchbook.store.measurements import StoredRow
 
 
 def runs(view: View, selection: Selection) -> Listing[RunRow]:
@@ -39,7 +40,7 @@ def benchmarks(view: View, selection: Selection) -> Listing[BenchmarkRow]:
             benchmark.suite,
             benchmark.name,
             benchmark.family,
-            dict(benchmark.parameters),
+            FrozenDict(benchmark.parameters),
             tuple(dict.fromkeys(each.counter.name for each in series[benchmark])),
             tuple(sorted({each.machine for each in series[benchmark]})),
             descriptions.benchmark_description(benchmark, definitions),
@@ -47,7 +48,7 @@ def benchmarks(view: View, selection: Selection) -> Listing[BenchmarkRow]:
         for benchmark in selection.benchmarks
         if by_name_alone or benchmark in series
     )
-    return Listing(BenchmarkRow, sorted(rows, key=lambda row: (row.suite, natural(row.name))))
+    return Listing(BenchmarkRow, sorted(rows, key=lambda row: (row.suite, natural_key(row.name))))
 
 
 def counters(view: View, filters: Filters) -> Listing[CounterRow]:
@@ -88,7 +89,9 @@ def measurement_batches(
     view: View, runs: Sequence[RunRow], series: Sequence[Series]
 ) -> Iterator[Listing[MeasurementRow]]:
     """In the order of the series, and within a run by benchmark."""
-    series = sorted(series, key=lambda s: (s.benchmark.suite, natural(s.benchmark.name), s.rank))
+    series = sorted(
+        series, key=lambda s: (s.benchmark.suite, natural_key(s.benchmark.name), s.rank)
+    )
     series_place = {each.id: place for place, each in enumerate(series)}
     for batch in run_batches(view.in_order({run.id for run in runs}), series) or [[]]:
         run_place = {run.id: place for place, run in enumerate(batch)}
@@ -105,7 +108,7 @@ def measurement_batches(
         )
 
 
-def measurement_row(run: RunRow, series: Series, stored: Stored) -> MeasurementRow:
+def measurement_row(run: RunRow, series: Series, stored: StoredRow) -> MeasurementRow:
     """By position, since naming 25 arguments would take a third of a listing's time."""
     benchmark, counter = series.benchmark, series.counter
     samples, stated = stored.samples, stored.stated

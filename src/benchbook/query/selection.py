@@ -1,19 +1,65 @@
-"""From filters to the runs and series that they leave."""
+"""Filters and run names: which runs and series a query is about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import TypedDict
 
 from benchbook.counters.recipes import spellings
 from benchbook.dates import parse_date
-from benchbook.errors import Error, NotFoundError
-from benchbook.listings import CounterRow, RunRow
-from benchbook.matching import find, not_found
-from benchbook.query.runs import RunName, check_one_commit, is_of_commit, named_runs
+from benchbook.errors import AmbiguousError, Error, NotFoundError
+from benchbook.names import find, glob_matches, host_of, is_glob, not_found, same_commit, short_hash
 from benchbook.query.series import Series
 from benchbook.query.view import View
 from benchbook.records import Benchmark, Scope
+from benchbook.results import CounterRow, RunRow
+
+RunName = int | str | RunRow
+
+
+def is_of_commit(run: RunRow, text: str) -> bool:
+    return run.commit is not None and (
+        glob_matches(run.commit, text) or same_commit(run.commit, text)
+    )
+
+
+def _is(name: str | None, text: str) -> bool:
+    return name is not None and glob_matches(name, text)
+
+
+_KINDS: dict[str, Callable[[RunRow, str], bool]] = {
+    "id": lambda run, text: str(run.id) == text,
+    "name": lambda run, text: _is(run.name, text),
+    "commit": is_of_commit,
+    "change": lambda run, text: len(text) >= 8 and run.identity.startswith(text),
+    "branch": lambda run, text: _is(run.branch, text),
+    "machine": lambda run, text: _is(run.machine, text),
+}
+
+
+def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
+    """Those of `runs` that go by this name."""
+    kind, _, text = (f"id:{name}" if isinstance(name, int) else name).partition(":")
+    kinds, text = ([kind], text) if kind in _KINDS and text else (list(_KINDS), str(name))
+    # A change goes by its commit, or else by its run's identity.
+    kinds += ["commit"] if kinds == ["change"] else []
+    found = {f"{kind}:{text}": [run for run in runs if _KINDS[kind](run, text)] for kind in kinds}
+    found = {spelling: matched for spelling, matched in found.items() if matched}
+    if not found:
+        labels = ((run.name, short_hash(run.commit), run.branch) for run in runs)
+        raise not_found("run", str(name), (label for each in labels for label in each if label))
+    first, *others = found.values()
+    if any(other != first for other in others):
+        raise AmbiguousError(f"{name!r} names different runs; say which you mean:", list(found))
+    if f"commit:{text}" in found:
+        check_one_commit(first, text)
+    return first
+
+
+def check_one_commit(runs: Sequence[RunRow], prefix: str) -> None:
+    commits = sorted({str(run.commit).lower() for run in runs}, key=lambda each: (len(each), each))
+    if not is_glob(prefix) and not all(map(commits[-1].startswith, commits)):
+        raise AmbiguousError(f"{prefix!r} begins several commits; give more of it:", commits)
 
 
 class _Narrowing(TypedDict, total=False):
@@ -147,13 +193,13 @@ def _runs(everything: list[RunRow], filters: Filters) -> list[RunRow]:
 
     if (machine := filters.get("machine")) is not None:
         # An asv machine's name stands for all its environments.
-        names = (lambda run: run.machine, lambda run: run.machine.partition("/")[0])
+        names = (lambda run: run.machine, lambda run: host_of(run.machine))
         keep(find("machine", machine, everything, *names))
     if (branch := filters.get("branch")) is not None:
         keep(find("branch", branch, everything, lambda run: run.branch or ""))
     if (commit := filters.get("commit")) is not None:
         if not (runs := [run for run in everything if is_of_commit(run, commit)]):
-            raise not_found("commit", commit, ((run.commit or "")[:8] for run in everything))
+            raise not_found("commit", commit, (short_hash(run.commit) for run in everything))
         check_one_commit(runs, commit)
         keep(runs)
     if (since := filters.get("since")) is not None:

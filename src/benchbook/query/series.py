@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
-from math import isfinite
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -12,11 +11,10 @@ from msgspec.structs import replace
 
 from benchbook.counters.recipes import Recipe, recipes
 from benchbook.counters.reference import Devices, Reference
-from benchbook.listings import CounterRow
-from benchbook.matching import natural
+from benchbook.names import natural_key
 from benchbook.records import Benchmark, Scope
-from benchbook.store.measurements import Stored
-from benchbook.store.packing import pack_json, pack_samples
+from benchbook.results import CounterRow
+from benchbook.store.measurements import StoredRow, pack_samples
 
 
 class Series(NamedTuple):
@@ -35,7 +33,7 @@ class Series(NamedTuple):
         return self.benchmark, self.scope, self.counter.key, self.machine
 
     @property
-    def is_plain(self) -> bool:
+    def is_raw(self) -> bool:
         """Whether its measurements are as stored, with no formula or multiplier."""
         return not self.recipe and self.counter.scale == 1
 
@@ -43,7 +41,7 @@ class Series(NamedTuple):
     def order(self) -> tuple[Any, ...]:
         """By name alone, so that the order of ingesting leaves no trace."""
         name = self.benchmark
-        return natural(name.suite), natural(name.family), natural(name.name), self.rank
+        return natural_key(name.suite), natural_key(name.family), natural_key(name.name), self.rank
 
     @property
     def rank(self) -> tuple[Any, ...]:
@@ -52,26 +50,17 @@ class Series(NamedTuple):
         name = counter.name.casefold()
         unit = (counter.unit != "s", name != "time", counter.unit != "cycles", not counter.unit)
         prominence = (not counter.main, counter.computed, unit, name)
-        scope = [natural(part) for part in self.scope]
+        scope = [natural_key(part) for part in self.scope]
         return bool(self.scope), prominence, counter.key, scope, self.machine
 
 
-def scaled(stored: Stored, counter: CounterRow) -> Stored:
-    """Apply a definition's class and multiplier."""
-    if stored.intervals and counter.class_ == "delta":
-        stored = replace(stored, value=sum(stored.samples))
+def scaled(row: StoredRow, counter: CounterRow) -> StoredRow:
+    """Apply a definition's class and multiplier to a row."""
+    value = sum(row.samples) if row.intervals and counter.class_ == "delta" else row.value
     if counter.scale == 1:
-        return stored
-    by = counter.scale / (stored.scaled_by or 1)
-    factors = {"count": 1, "stddev": abs(by)}
-    stated = {name: x * factors.get(name, by) for name, x in stored.stated.items()}
-    return replace(
-        stored,
-        scaled_by=counter.scale,
-        value=stored.value * by,
-        packed=pack_samples(tuple(sample * by for sample in stored.samples)),
-        stated_json=pack_json({name: x for name, x in stated.items() if isfinite(x)}),
-    )
+        return replace(row, value=value)
+    factor = counter.scale / (row.scaled_by or 1)
+    return replace(row, value=value * factor, scaled_by=counter.scale, factor=factor)
 
 
 def derived_series(measured: Iterable[Series], reference: Reference) -> Iterator[Series]:
@@ -96,7 +85,7 @@ def derived_series(measured: Iterable[Series], reference: Reference) -> Iterator
             yield Series(next(ids), benchmark, within, recipe.counter, machine, recipe, inputs)
 
 
-def derive(series: Series, stored: Mapping[int, Mapping[int, Stored]]) -> Iterator[Stored]:
+def derive(series: Series, stored: Mapping[int, Mapping[int, StoredRow]]) -> Iterator[StoredRow]:
     """The measurements of a derived series, from its inputs' by series and run."""
     columns = {position: stored.get(each.id, {}) for position, each in series.inputs.items()}
     for run_id in set().union(*columns.values()):
@@ -106,14 +95,14 @@ def derive(series: Series, stored: Mapping[int, Mapping[int, Stored]]) -> Iterat
             first = next(iter(found.values()))
             failed = any(each.failed for each in found.values())
             packed = pack_samples(_samples(series, found))
-            yield Stored(run_id, series.id, value, packed, None, None, first.version, failed)
+            yield StoredRow(run_id, series.id, value, packed, None, None, first.version, failed)
 
 
 def _value(series: Series, inputs: Mapping[int, float]) -> float | None:
     return series.recipe.value(inputs.get) if series.recipe else None
 
 
-def _samples(series: Series, found: Mapping[int, Stored]) -> tuple[float, ...]:
+def _samples(series: Series, found: Mapping[int, StoredRow]) -> tuple[float, ...]:
     """Samples pair up only if they are repeats that one library took together."""
     libraries = {series.inputs[position].counter.library for position in found}
     samples = {position: () if each.intervals else each.samples for position, each in found.items()}

@@ -1,9 +1,8 @@
 """Measurements as columns, which is how analysis and the site read millions of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from operator import attrgetter
 from typing import Any
 
@@ -12,15 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchbook.config import Config
-from benchbook.listings import RunRow
 from benchbook.query.series import Series
 from benchbook.query.view import View, run_batches
 from benchbook.records import Benchmark
-from benchbook.store import measurements
-from benchbook.store.measurements import Stored
-from benchbook.store.packing import unpack_samples
+from benchbook.results import RunRow
+from benchbook.store.measurements import StoredRow
 
-Rows = NDArray[np.intp]
+RowIndices = NDArray[np.intp]
 """Positions in a table's columns."""
 
 _COLUMNS: dict[str, type] = {
@@ -75,7 +72,7 @@ class Table:
         )
 
     @cached_property
-    def place(self) -> dict[int, int]:
+    def run_position(self) -> dict[int, int]:
         """A run's position, by its id."""
         return {run.id: place for place, run in enumerate(self.runs)}
 
@@ -87,33 +84,35 @@ class Table:
             found.setdefault((each.benchmark, each.machine), []).append(index)
         return found
 
-    def of_run(self, place: int) -> Rows:
+    def rows_of_run(self, place: int) -> RowIndices:
         return self._by_run[place].astype(np.intp)
 
     @cached_property
     def _in_history(self) -> NDArray[np.bool_]:
         return ~self.failed & self.on_main[self.run]
 
-    def sound(self, series: int) -> Rows:
+    def valid_rows(self, series: int) -> RowIndices:
         """A series' measurements on every branch, less those that failed."""
         start, end = self._starts[series : series + 2]
         return start + (~self.failed[start:end]).nonzero()[0]
 
-    def history(self, series: int) -> Rows:
+    def history(self, series: int) -> RowIndices:
         start, end = self._starts[series : series + 2]
         return start + self._in_history[start:end].nonzero()[0]
 
-    def shown(self, series: int) -> Rows:
+    def display_rows(self, series: int) -> RowIndices:
         """Its history, or for a series that the main branch lacks, what other branches have."""
-        return rows if len(rows := self.history(series)) else self.sound(series)
+        return rows if len(rows := self.history(series)) else self.valid_rows(series)
 
-    def within(self, series: int, places: Sequence[int] | NDArray[np.int32]) -> Rows:
+    def rows_in_runs(
+        self, series: int, run_positions: Sequence[int] | NDArray[np.int32]
+    ) -> RowIndices:
         """A series' sound measurements in these runs."""
         start, end = self._starts[series : series + 2]
         if start == end:
             return np.empty(0, np.intp)
-        rows = np.minimum(start + np.searchsorted(self.run[start:end], places), end - 1)
-        found: Rows = rows[(self.run[rows] == places) & ~self.failed[rows]]
+        rows = np.minimum(start + np.searchsorted(self.run[start:end], run_positions), end - 1)
+        found: RowIndices = rows[(self.run[rows] == run_positions) & ~self.failed[rows]]
         return found
 
     def previous(self) -> NDArray[np.int32]:
@@ -124,7 +123,7 @@ class Table:
         found[self.series[found] != self.series] = -1
         return found
 
-    def by_version(self, rows: Rows) -> list[Rows]:
+    def by_version(self, rows: RowIndices) -> list[RowIndices]:
         """Another version of a benchmark is another workload, with a history of its own."""
         versions = self.version[rows]
         found = dict.fromkeys(versions.tolist())
@@ -137,64 +136,41 @@ class Table:
 def load_table(
     view: View, config: Config, runs: Sequence[RunRow], series: Sequence[Series]
 ) -> Table:
+    """Read the measurements of these runs and series into columns."""
     runs = sorted(runs, key=lambda run: run.order)
-    places = {run.id: place for place, run in enumerate(runs)}
-    positions = {each.id: position for position, each in enumerate(series)}
-    totals = {each.id for each in series if each.counter.class_ == "delta"}
+    run_positions = {run.id: position for position, run in enumerate(runs)}
+    series_positions = {each.id: position for position, each in enumerate(series)}
+    is_delta = np.array([each.counter.class_ == "delta" for each in series], bool)
     versions: dict[str | None, int] = {}
     # Growing in place, these need no second copy to be joined.
     buffers = {name: bytearray() for name in _COLUMNS}
-    for rows in filter(None, _batches(view, runs, series)):
-        run, ids, value, samples, stated, version, failed, intervals, detailed = zip(
-            *rows, strict=True
-        )
-        values = np.array(value)
-        sizes = np.array([len(each) // 8 if each else 0 for each in samples])
-        low, high, count = _spreads(values, samples, sizes, stated)
-        for row in np.flatnonzero(_flags(intervals)):
-            if ids[row] in totals:
-                values[row], low[row], high[row] = sum(unpack_samples(samples[row])), np.nan, np.nan
-        for each in set(version):
-            versions.setdefault(each, len(versions))
-        coded = (_coded(places, run), _coded(positions, ids))
-        marks = (_coded(versions, version), _flags(failed), _flags(detailed), sizes > 1)
-        columns, finite = (*coded, values, low, high, count, *marks), np.isfinite(values)
-        with np.errstate(over="ignore"):
-            for (name, kind), column in zip(_COLUMNS.items(), columns, strict=True):
-                buffers[name] += np.asarray(column, kind)[finite].tobytes()
-    order = np.lexsort([np.frombuffer(buffers[name], np.int32) for name in ("run", "series")])
-    ordered: list[Any] = [
-        np.frombuffer(buffers.pop(n), kind)[order] for n, kind in _COLUMNS.items()
-    ]
-    return Table(
-        runs, series, np.array([config.is_main(run.branch) for run in runs], bool), *ordered
-    )
-
-
-def _coded(codes: Mapping[Any, int], keys: Sequence[Any]) -> NDArray[np.int32]:
-    return np.fromiter(map(codes.__getitem__, keys), np.int32, len(keys))
-
-
-def _flags(column: Sequence[int]) -> NDArray[np.bool_]:
-    return np.frombuffer(bytes(column), np.bool_)
-
-
-def _batches(
-    view: View, runs: Sequence[RunRow], series: Sequence[Series]
-) -> Iterator[Sequence[tuple[Any, ...]]]:
-    plain = {each.id for each in series if each.is_plain}
-    defined = [each for each in series if each.id not in plain]
     machines = {each.machine for each in series}
     for batch in run_batches([run for run in runs if run.machine in machines], series):
-        yield measurements.outlines(view.connection, [run.id for run in batch], plain)
-        if defined:
-            yield list(map(_outline, view.measurements(batch, defined)))
-
-
-def _outline(each: Stored) -> tuple[Any, ...]:
-    stated = None if each.samples[1:] else each.stated_json
-    marks = (each.version, each.failed, each.intervals, bool(each.details_json))
-    return each.run_id, each.series_id, each.value, each.packed, stated, *marks
+        rows = view.measurements(batch, series)
+        sizes = np.array([len(row.packed_samples or b"") // 8 for row in rows], np.intp)
+        columns: dict[str, Any] = {
+            "run": [run_positions[row.run_id] for row in rows],
+            "series": np.array([series_positions[row.series_id] for row in rows], np.intp),
+            "value": np.array([row.value for row in rows]),
+            "version": [versions.setdefault(row.version, len(versions)) for row in rows],
+            "failed": [row.failed for row in rows],
+            "detailed": [bool(row.details_json) for row in rows],
+            "sampled": sizes > 1,
+        }
+        low, high, count = _spreads(rows, columns["value"], sizes)
+        # A total of intervals has no spread.
+        is_total = np.array([row.intervals for row in rows], bool) & is_delta[columns["series"]]
+        low[is_total] = high[is_total] = np.nan
+        columns |= {"low": low, "high": high, "count": count}
+        with np.errstate(over="ignore"):
+            for name, kind in _COLUMNS.items():
+                buffers[name] += np.asarray(columns[name], kind).tobytes()
+    order = np.lexsort([np.frombuffer(buffers[name], np.int32) for name in ("run", "series")])
+    ordered: list[Any] = [
+        np.frombuffer(buffers.pop(name), kind)[order] for name, kind in _COLUMNS.items()
+    ]
+    on_main = np.array([config.is_main(run.branch) for run in runs], bool)
+    return Table(runs, series, on_main, *ordered)
 
 
 class _Stated(msgspec.Struct, gc=False):
@@ -206,26 +182,26 @@ class _Stated(msgspec.Struct, gc=False):
 
 @np.errstate(all="ignore")
 def _spreads(
-    values: NDArray[np.float64],
-    samples: Sequence[bytes | None],
-    sizes: Rows,
-    stated: Sequence[str | None],
+    rows: Sequence[StoredRow], values: NDArray[np.float64], sizes: NDArray[np.intp]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.intp]]:
-    low, high = np.full((2, len(values)), np.nan)
-    count = sizes.copy()
-    for size in set(count.tolist()) - {0, 1}:
-        rows = np.flatnonzero(count == size)
-        packed = b"".join([samples[row] or b"" for row in rows.tolist()])
-        ordered = np.sort(np.frombuffer(packed, "<f8").reshape(-1, size))
+    """Return the `low`, `high` and `count` columns: from the samples, or else as stated."""
+    low, high = np.full((2, len(rows)), np.nan)
+    count, factors = sizes.copy(), np.array([row.factor for row in rows], float)
+    for size in set(sizes.tolist()) - {0, 1}:
+        group = np.flatnonzero(sizes == size)
+        packed = b"".join([rows[index].packed_samples or b"" for index in group.tolist()])
+        ordered = np.sort(np.frombuffer(packed, "<f8").reshape(-1, size) * factors[group, None])
         whole, part = divmod(size - 1, 4)
-        low[rows] = ordered[:, whole] * (1 - part / 4) + ordered[:, whole + 1] * part / 4
-        high[rows] = ordered[:, -1 - whole] * (1 - part / 4) + ordered[:, -2 - whole] * part / 4
-    if told := list(compress(range(len(stated)), stated)):
-        figures = msgspec.json.decode(f"[{','.join(filter(None, stated))}]", type=list[_Stated])
+        low[group] = ordered[:, whole] * (1 - part / 4) + ordered[:, whole + 1] * part / 4
+        high[group] = ordered[:, -1 - whole] * (1 - part / 4) + ordered[:, -2 - whole] * part / 4
+    if group_list := [i for i in np.flatnonzero(sizes < 2).tolist() if rows[i].stated_json]:
+        group, texts = np.array(group_list), (str(rows[i].stated_json) for i in group_list)
+        stated = msgspec.json.decode(f"[{','.join(texts)}]", type=list[_Stated])
         q1, q3, stddev, number = (
-            np.array([*map(attrgetter(name), figures)], float) for name in _Stated.__struct_fields__
+            np.array([*map(attrgetter(name), stated)], float) for name in _Stated.__struct_fields__
         )
-        low[told] = np.where(np.isnan(q1 + q3), values[told] - stddev, q1)
-        high[told] = np.where(np.isnan(q1 + q3), values[told] + stddev, q3)
-        count[told] = np.maximum(count[told], number.clip(0, 2**31 - 1))
+        q1, q3, stddev = q1 * factors[group], q3 * factors[group], stddev * abs(factors[group])
+        low[group] = np.where(np.isnan(q1 + q3), values[group] - stddev, q1)
+        high[group] = np.where(np.isnan(q1 + q3), values[group] + stddev, q3)
+        count[group] = np.maximum(count[group], number.clip(0, 2**31 - 1))
     return low, high, count

@@ -13,16 +13,16 @@ from benchbook.config import Config
 from benchbook.counters.builtins import builtin_definitions, builtin_libraries
 from benchbook.counters.reference import Reference
 from benchbook.definitions import Statement
-from benchbook.listings import CounterRow, RunRow
 from benchbook.query.series import Series, derive, derived_series, scaled
 from benchbook.records import Benchmark, Counter
-from benchbook.store import definitions, measurements, reads
+from benchbook.results import CounterRow, RunRow
+from benchbook.store import definitions, measurements, read
 from benchbook.store.database import Database
-from benchbook.store.measurements import Stored
+from benchbook.store.measurements import StoredRow
 
 
 @dataclass
-class Names:
+class NameCache:
     """What every question needs, and is read when first asked for."""
 
     runs: list[RunRow] | None = None
@@ -31,26 +31,26 @@ class Names:
     counters: dict[int, Counter] | None = None
 
 
-class Viewer:
+class ViewCache:
     """Opens views, and keeps what they have read for as long as it stays the same."""
 
     def __init__(self, database: Database, config: Config) -> None:
         self._database = database
         self._config = config
         self._reference: tuple[object, Reference] | None = None
-        self._names: tuple[object, Names] = (None, Names())
+        self._names: tuple[object, NameCache] = (None, NameCache())
 
     @contextmanager
     def view(self, all_definitions: bool = False) -> Iterator["View"]:
         with self._database.reading() as connection:
-            named, defined = reads.stamp(connection)
+            named, defined = read.change_markers(connection)
             reference, names = self._reference, self._names
             if not reference or reference[0] != (defined, all_definitions):
                 statements = definitions.statements(connection)
                 statements = _with_all_builtin(statements) if all_definitions else statements
                 reference = (defined, all_definitions), Reference(statements, self._config.devices)
             if names[0] != named:
-                names = named, Names()
+                names = named, NameCache()
             self._reference, self._names = reference, names
             yield View(connection, reference[1], all_definitions, names[1])
 
@@ -67,16 +67,16 @@ class View:
         connection: Connection,
         reference: Reference,
         all_definitions: bool = False,
-        names: Names | None = None,
+        names: NameCache | None = None,
     ) -> None:
         self.connection = connection
         self.reference = reference
         self.all_definitions = all_definitions
-        self._names = names or Names()
+        self._names = names or NameCache()
 
     @property
     def runs(self) -> list[RunRow]:
-        self._names.runs = self._names.runs or reads.runs(self.connection)
+        self._names.runs = self._names.runs or read.runs(self.connection)
         return self._names.runs
 
     def in_order(self, run_ids: Container[int]) -> list[RunRow]:
@@ -86,16 +86,16 @@ class View:
 
     @property
     def benchmarks(self) -> dict[int, Benchmark]:
-        self._names.benchmarks = self._names.benchmarks or reads.benchmarks(self.connection)
+        self._names.benchmarks = self._names.benchmarks or read.benchmarks(self.connection)
         return self._names.benchmarks
 
     @property
     def stored_counters(self) -> dict[int, Counter]:
-        self._names.counters = self._names.counters or reads.counters(self.connection)
+        self._names.counters = self._names.counters or read.counters(self.connection)
         return self._names.counters
 
     def measured_series(self, benchmarks: Mapping[int, Benchmark]) -> list[Series]:
-        rows = reads.series(self.connection, benchmarks)
+        rows = read.series(self.connection, benchmarks)
         devices = {
             name: self.reference.devices_of([name]) for name in {row.machine for row in rows}
         }
@@ -155,17 +155,17 @@ class View:
             if row.key not in keys and (origin != "builtin" or self.all_definitions)
         }
 
-    def measurements(self, runs: Collection[RunRow], series: Collection[Series]) -> list[Stored]:
+    def measurements(self, runs: Collection[RunRow], series: Collection[Series]) -> list[StoredRow]:
         derived = [each for each in series if each.recipe]
         wanted = {each.id: each for each in series if not each.recipe}
         needed = wanted | {each.id: each for one in derived for each in one.inputs.values()}
-        found = measurements.stored(self.connection, _run_ids(runs, series), needed)
-        if any(each.intervals for each in found) or not all(e.is_plain for e in needed.values()):
+        found = measurements.load_rows(self.connection, _run_ids(runs, series), needed)
+        if any(each.intervals for each in found) or not all(e.is_raw for e in needed.values()):
             found = [scaled(each, needed[each.series_id].counter) for each in found]
         found = [each for each in found if isfinite(each.value)]
         if not derived:
             return found
-        inputs: dict[int, dict[int, Stored]] = defaultdict(dict)
+        inputs: dict[int, dict[int, StoredRow]] = defaultdict(dict)
         for each in found:
             inputs[each.series_id][each.run_id] = each
         computed = (stored for each in derived for stored in derive(each, inputs))
@@ -179,7 +179,9 @@ class View:
         derived = self.measurements(runs, [each for each in series if each.recipe])
         run_ids, series_ids = {e.run_id for e in derived}, {e.series_id for e in derived}
         for batch in run_batches(runs, series):
-            for run_id, id in measurements.pairs(self.connection, _run_ids(batch, series), stored):
+            for run_id, id in measurements.load_keys(
+                self.connection, _run_ids(batch, series), stored
+            ):
                 run_ids.add(run_id)
                 series_ids.add(id)
         return run_ids, series_ids

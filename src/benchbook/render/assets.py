@@ -30,7 +30,7 @@ def logo(config: Config) -> str:
 
 
 @cache
-def program_files() -> str:
+def program_digest() -> str:
     """A digest of benchbook itself. Its version number would miss an install from git.
 
     The readers count too: a book that is made again from the same files may differ by them.
@@ -44,7 +44,7 @@ def program_files() -> str:
     return digest.hexdigest()
 
 
-def own_files(config: Config) -> list[tuple[str, bytes]]:
+def project_files(config: Config) -> list[tuple[str, bytes]]:
     """The logo, styles and templates that the config names."""
     site = config.site
     paths = [config.folder / each for each in (site.logo, *site.css) if each]

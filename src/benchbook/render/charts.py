@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from math import ceil, floor, log10
+from sys import float_info
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchbook.analysis.segments import distinct
-from benchbook.query.table import Rows, Table
+from benchbook.query.table import RowIndices, Table
 from benchbook.render.model import Line
+from benchbook.stats.segments import distinct
 from benchbook.units import readable_scale
 
 Figures = NDArray[np.float64]
@@ -52,21 +53,25 @@ class Chart(NamedTuple):
 
 def chart(table: Table, lines: Sequence[Line]) -> Chart:
     """One counter on several machines, with their runs evenly spaced."""
-    histories = [table.shown(line.position) for line in lines]
+    histories = [table.display_rows(line.position) for line in lines]
     everything = np.concatenate(histories)
-    places, values = distinct(table.run[everything]), table.value[everything]
+    run_positions, values = distinct(table.run[everything]), table.value[everything]
     divisor, unit = readable_scale(float(np.abs(values).max()), lines[0].series.counter.unit)
     levels = _levels(float(values.min()) / divisor, float(values.max()) / divisor)
-    xs = np.linspace(LEFT + _INSET, RIGHT - _INSET, len(places)).round().astype(int)
+    xs = np.linspace(LEFT + _INSET, RIGHT - _INSET, len(run_positions)).round().astype(int)
 
-    def y(scaled: Figures) -> Rows:
-        share = ((scaled - levels[0]) / (levels[-1] - levels[0])).clip(0, 1)
+    def y(scaled: Figures) -> RowIndices:
+        # Halved, since the span between the largest floats overflows.
+        share = ((scaled / 2 - levels[0] / 2) / (levels[-1] / 2 - levels[0] / 2)).clip(0, 1)
         return np.array((BOTTOM - share * (BOTTOM - TOP)).round(), np.intp)
 
     curves = []
     for line, history in zip(lines, histories, strict=True):
         rows = _thinned(table, history)
-        x, heights = xs[np.searchsorted(places, table.run[rows])], y(table.value[rows] / divisor)
+        x, heights = (
+            xs[np.searchsorted(run_positions, table.run[rows])],
+            y(table.value[rows] / divisor),
+        )
         stepped = line.series.counter.interpolation == "step"
         versions = table.version[rows]
         edges = [0, *((versions[1:] != versions[:-1]).nonzero()[0] + 1).tolist(), len(rows)]
@@ -80,10 +85,10 @@ def chart(table: Table, lines: Sequence[Line]) -> Chart:
             )
         )
     y_ticks = [Tick(at, f"{v:.6g}") for at, v in zip(y(np.array(levels)), levels, strict=True)]
-    return Chart(unit, _dates(table, places.tolist(), xs.tolist()), y_ticks, curves)
+    return Chart(unit, _dates(table, run_positions.tolist(), xs.tolist()), y_ticks, curves)
 
 
-def _thinned(table: Table, rows: Rows) -> Rows:
+def _thinned(table: Table, rows: RowIndices) -> RowIndices:
     """The lowest and highest of each stretch, which draws the same outline."""
     if len(rows) <= _MOST_POINTS:
         return rows
@@ -94,16 +99,16 @@ def _thinned(table: Table, rows: Rows) -> Rows:
     return distinct(np.concatenate([*extremes, rows[[0, -1]]]))
 
 
-def _dates(table: Table, places: Sequence[int], xs: Sequence[int]) -> list[Tick]:
+def _dates(table: Table, run_positions: Sequence[int], xs: Sequence[int]) -> list[Tick]:
     ticks, day = [], None
-    for index in sorted({round(third * (len(places) - 1) / 3) for third in range(4)}):
-        when = table.runs[places[index]].order[0]
+    for index in sorted({round(third * (len(run_positions) - 1) / 3) for third in range(4)}):
+        when = table.runs[run_positions[index]].order[0]
         ticks.append(Tick(xs[index], f"{when:%H:%M}" if when.date() == day else f"{when:%Y-%m-%d}"))
         day = when.date()
     return ticks
 
 
-def _path(x: Rows, y: Rows, stepped: bool) -> str:
+def _path(x: RowIndices, y: RowIndices, stepped: bool) -> str:
     if len(x) == 1:
         # A line of no length shows as a dot.
         return f"M{x[0]} {y[0]}h0"
@@ -120,15 +125,16 @@ def _levels(low: float, high: float) -> list[float]:
         return [0, 1]
     if (low > 0 and low < 0.5 * high) or high - low < size * 1e-5:
         low, high = min(low, 0), max(high, 0)
-    rough = (high - low) / 5
+    rough = high / 5 - low / 5
     power = 10.0 ** floor(log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
-    return [index * step for index in range(floor(low / step), ceil(high / step) + 1)]
+    levels = (index * step for index in range(floor(low / step), ceil(high / step) + 1))
+    return [max(-float_info.max, min(level, float_info.max)) for level in levels]
 
 
 def sparkline(table: Table, series: int) -> str:
     """The newest values as a path in a box of 240 by 48. Small wobbles stay small."""
-    values = (table.value[table.shown(series)[-_SPARKLINE_POINTS:]] / 4).tolist()
+    values = (table.value[table.display_rows(series)[-_SPARKLINE_POINTS:]] / 4).tolist()
     low, high = min(values), max(values)
     middle, span = (low + high) / 2, max(high - low, abs(high) * 0.2) or 1
     return _spark(len(values)) % tuple([24.5 - 40 * ((each - middle) / span) for each in values])

@@ -54,8 +54,8 @@ def runs(site: Site) -> dict[str, Any]:
 
 def _latest_runs(site: Site, rows: list[int]) -> list[int]:
     """The runs that between them hold a machine's current values. A nightly is often several."""
-    places = sorted(set(site.table.run[rows].tolist()))
-    main = [place for place in places if site.table.on_main[place]] or places
+    run_positions = sorted(set(site.table.run[rows].tolist()))
+    main = [place for place in run_positions if site.table.on_main[place]] or run_positions
     current = [place for place in main if not site.is_retired(site.runs[place])] or main[-1:]
     return current[-_RUNS_FOR_A_MACHINE:]
 

@@ -8,21 +8,20 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+from benchbook.analysis import changes
+from benchbook.analysis.all_verdicts import WORDS, AllVerdicts
+from benchbook.analysis.check import severity
+from benchbook.analysis.context import Context
+from benchbook.analysis.replay import judgement
 from benchbook.config import Config
-from benchbook.judging import changes
-from benchbook.judging.checking import gravity
-from benchbook.judging.replay import judgement
-from benchbook.judging.study import Study
-from benchbook.judging.survey import WORDS, Survey
-from benchbook.listings import RunRow
-from benchbook.matching import natural
+from benchbook.names import natural_key
 from benchbook.query.series import Series
 from benchbook.query.table import load_table
 from benchbook.query.view import View
-from benchbook.reading.addresses import masked
+from benchbook.readers.screening import masked
 from benchbook.records import Benchmark
-from benchbook.store import notes, reads
-from benchbook.verdicts import Judgement, Step
+from benchbook.results import Judgement, Outcome, RunRow, Step
+from benchbook.store import notes, read
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -69,30 +68,30 @@ def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(groups)
 
 
-def whole_study(view: View, config: Config) -> Study:
+def load_context(view: View, config: Config) -> Context:
     runs = list(map(_without_addresses, view.runs))
     series = sorted(view.series(view.benchmarks), key=lambda each: each.order)
-    return Study(load_table(view, config, runs, series), config, notes.notes(view.connection))
+    return Context(load_table(view, config, runs, series), config, notes.notes(view.connection))
 
 
 class Site:
     """Everything is sorted by name or identity, so that the order of ingesting leaves no trace."""
 
-    def __init__(self, view: View, study: Study, survey: Survey) -> None:
-        self.study, self.survey, self.steps = study, survey, survey.steps
-        self.config, self.table, self.runs = study.config, study.table, study.table.runs
-        self.failures = reads.failures(view.connection)
-        self.changes = list(changes.events(study, (step for _, step in self.steps)))
+    def __init__(self, view: View, context: Context, verdicts: AllVerdicts) -> None:
+        self.context, self.verdicts, self.steps = context, verdicts, verdicts.steps
+        self.config, self.table, self.runs = context.config, context.table, context.table.runs
+        self.failures = read.failures(view.connection)
+        self.changes = list(changes.group_into_changes(context, (step for _, step in self.steps)))
         self.previous = self.table.previous()
         by_age = grouped(self.runs, lambda run: run.machine)
-        self.machines = {name: by_age[name] for name in sorted(by_age, key=natural)}
+        self.machines = {name: by_age[name] for name in sorted(by_age, key=natural_key)}
         # By seniority, so that a new machine changes no other's colour.
         self.colours = {name: position % _COLOURS for position, name in enumerate(by_age)}
         self.lines = list(filter(None, map(self._line, range(len(self.table.all_series)))))
         self.families = self._families(view.benchmarks.values())
 
     def _line(self, position: int) -> Line | None:
-        if not len(rows := self.table.shown(position)):
+        if not len(rows := self.table.display_rows(position)):
             return None
         retired = self.is_retired(self.table.run_of(rows[-1]))
         return Line(position, self.table.all_series[position], int(rows[-1]), len(rows), retired)
@@ -107,7 +106,9 @@ class Site:
         return next(main, self.runs[-1])
 
     def _families(self, benchmarks: Iterable[Benchmark]) -> list[Family]:
-        ordered = sorted(benchmarks, key=lambda b: tuple(map(natural, (b.suite, b.family, b.name))))
+        ordered = sorted(
+            benchmarks, key=lambda b: tuple(map(natural_key, (b.suite, b.family, b.name)))
+        )
         lines = grouped(self.lines, lambda line: _family(line.series.benchmark))
         return [
             Family(members, lines.get(key, ()), self._shown(lines.get(key, ())))
@@ -125,13 +126,13 @@ class Site:
     @cached_property
     def sizes(self) -> dict[int, int]:
         """How many measurements each run has, by its id."""
-        return {run.id: len(self.table.of_run(place)) for place, run in enumerate(self.runs)}
+        return {run.id: len(self.table.rows_of_run(place)) for place, run in enumerate(self.runs)}
 
     @cached_property
     def failing(self) -> set[int]:
         """The ids of the runs that failed the gate."""
-        places = self.table.run[self.survey.codes <= WORDS.index("over budget")]
-        return {self.runs[place].id for place in set(places.tolist())}
+        run_positions = self.table.run[self.verdicts.codes <= WORDS.index(Outcome.OVER_BUDGET)]
+        return {self.runs[place].id for place in set(run_positions.tolist())}
 
     @property
     def current_machines(self) -> list[str]:
@@ -151,22 +152,23 @@ class Site:
 
     def judgements(self, rows: Iterable[int]) -> list[Judgement]:
         """For each benchmark and machine that has a finding among these rows, the gravest."""
-        readings, table = self.survey.readings, self.table
-        remarked = sorted(filter(readings.__contains__, rows), key=self.survey.codes.__getitem__)
+        readings, table = self.verdicts.readings, self.table
+        flagged = sorted(filter(readings.__contains__, rows), key=self.verdicts.codes.__getitem__)
         place = attrgetter("benchmark", "machine")
-        groups = grouped(remarked, lambda row: place(table.all_series[table.series[row]]))
+        groups = grouped(flagged, lambda row: place(table.all_series[table.series[row]]))
         return sorted(
-            (judgement(self.study, self.survey.reading(g[0])) for g in groups.values()), key=gravity
+            (judgement(self.context, self.verdicts.reading(g[0])) for g in groups.values()),
+            key=severity,
         )
 
     def verdict(self, row: int) -> str:
-        return SHOWN_VERDICTS[int(self.survey.codes[row])]
+        return SHOWN_VERDICTS[int(self.verdicts.codes[row])]
 
     def run(self, id: int) -> RunRow:
-        return self.runs[self.table.place[id]]
+        return self.runs[self.table.run_position[id]]
 
 
-SHOWN_VERDICTS = [*(w if WORDS.index(w) <= WORDS.index("better") else "" for w in WORDS), ""]
+SHOWN_VERDICTS = [*(w if WORDS.index(w) <= WORDS.index(Outcome.BETTER) else "" for w in WORDS), ""]
 """By code. Pages pass over those that are no news."""
 
 

@@ -7,10 +7,9 @@ import unicodedata
 from functools import lru_cache
 from urllib.parse import urlencode
 
-from benchbook.listings import CounterRow, ProfilerRow, RunRow
 from benchbook.records import WITHIN, Benchmark, Scope
-from benchbook.render.relations import group_key
-from benchbook.verdicts import Move
+from benchbook.render.reference import group_key
+from benchbook.results import CounterRow, Move, ProfilerRow, RunRow
 
 
 @lru_cache(maxsize=65536)

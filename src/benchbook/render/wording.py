@@ -5,10 +5,11 @@ from urllib.parse import quote
 
 from benchbook.config import Config
 from benchbook.dates import format_date
-from benchbook.listings import RunRow
+from benchbook.names import short_hash
 from benchbook.query.series import Series
 from benchbook.records import WITHIN
 from benchbook.render.model import Site
+from benchbook.results import RunRow
 from benchbook.units import format_change, format_value
 
 # XML has no way to write these.
@@ -30,7 +31,7 @@ def change(site: Site, row: int) -> str:
 
 
 def short_commit(commit: str | None) -> str:
-    return commit[:8] if commit and len(commit) >= 32 else commit or ""
+    return short_hash(commit, 8)
 
 
 def run_title(run: RunRow) -> str:

@@ -1,103 +1,184 @@
-"""Reading measurements. There are millions, so no row is wrapped or decoded before it is needed."""
+"""The `measurements` table: packing a reader's records into rows, and reading rows back."""
 
+import json
+import struct
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from itertools import starmap
+from math import isfinite
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from benchbook.store.driver import Driver, fetch, listed
-from benchbook.store.packing import Figures, unpack_samples
+from benchbook.errors import ReadError
+from benchbook.records import Benchmark, Counter, Failure, Labels, Run, Scope, median
+from benchbook.store import tables as t
+from benchbook.store.sql import bulk_insert, fetch, id_list, marks
 
-_FEW_SERIES = 200
+SeriesName = tuple[Benchmark, Scope, Counter]
+
+_MAX_SERIES_TO_LOOK_UP = 200
 """SQLite looks up every pair of ids, so for more series, scanning each run is cheaper."""
 
 
-class Stored(msgspec.Struct, frozen=True, gc=False):
+class StoredRow(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    """One row of the table. There are millions, so its blobs are decoded only on demand."""
+
     run_id: int
     series_id: int
     value: float
-    packed: bytes | bytearray | None
+    packed_samples: bytes | None
     stated_json: str | None
     details_json: str | None
     version: str | None
-    failed: bool | int
-    intervals: bool | int = False
+    failed: bool
+    intervals: bool = False
     scaled_by: float | None = None
+    factor: float = 1
+    """What `samples` and `stated` multiply the stored figures by. It is not a column."""
 
     @property
     def samples(self) -> tuple[float, ...]:
-        return unpack_samples(self.packed)
+        samples = unpack_samples(self.packed_samples)
+        return samples if self.factor == 1 else tuple(each * self.factor for each in samples)
 
     @property
     def stated(self) -> Mapping[str, float]:
-        return msgspec.json.decode(self.stated_json) if self.stated_json else {}
+        stated: dict[str, float] = msgspec.json.decode(self.stated_json or "{}")
+        if self.factor == 1:
+            return stated
+        factors = {"count": 1, "stddev": abs(self.factor)}
+        scaled = {name: x * factors.get(name, self.factor) for name, x in stated.items()}
+        return {name: x for name, x in scaled.items() if isfinite(x)}
 
     @property
     def details(self) -> Mapping[str, str]:
         return msgspec.json.decode(self.details_json) if self.details_json else {}
 
+
+class PackedRun(msgspec.Struct, frozen=True):
+    """A run whose rows lack only their ids, so that a worker can do most of the work."""
+
+    series: Sequence[SeriesName]
+    rows: Sequence[StoredRow]
+    """One for each of `series`."""
+    labels: Labels = Labels()
+    failures: Sequence[Failure] = ()
+
     @property
-    def figures(self) -> Figures:
-        texts = (self.stated_json, self.details_json, self.version)
-        marks = (bool(self.failed), bool(self.intervals))
-        return (
-            self.value,
-            bytearray(self.packed) if self.packed else None,
-            *texts,
-            *marks,
-            self.scaled_by,
+    def benchmarks(self) -> list[Benchmark]:
+        """Each benchmark that was measured or failed, once."""
+        measured = [benchmark for benchmark, _, _ in self.series]
+        return list(dict.fromkeys([*measured, *(each.benchmark for each in self.failures)]))
+
+
+def pack_run(run: Run) -> PackedRun:
+    """Turn a reader's run into rows."""
+    rows = [
+        StoredRow(
+            0,
+            0,
+            each.value,
+            pack_samples(each.samples),
+            _pack_json(each.stated),
+            _pack_json(each.details),
+            each.version,
+            each.failed,
+            each.intervals,
+            each.scaled_by,
         )
+        for each in run.measurements
+    ]
+    series = [(each.benchmark, each.scope, each.counter) for each in run.measurements]
+    return PackedRun(series, rows, run.labels, run.failures)
 
 
-def stored(
-    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
-) -> list[Stored]:
+def pool(series: SeriesName, repeats: Sequence[StoredRow]) -> StoredRow:
+    """Merge repeated measurements of one series in one run into a row with all their samples."""
+    if not all(each.packed_samples for each in repeats):
+        benchmark, _, counter = series
+        raise ReadError(
+            f"the run has {counter.name!r} of {benchmark.name!r} twice, without samples to pool",
+            "make them separate runs, suites or scopes",
+        )
+    packed = b"".join(each.packed_samples or b"" for each in repeats)
+    return replace(
+        repeats[-1],
+        value=median(unpack_samples(packed)),
+        packed_samples=packed,
+        stated_json=None,
+        failed=any(each.failed for each in repeats),
+    )
+
+
+def _pack_json(mapping: Mapping[str, object]) -> str | None:
+    return msgspec.json.encode(mapping).decode() if mapping else None
+
+
+def pack_samples(samples: Sequence[float]) -> bytes | None:
+    return struct.pack(f"<{len(samples)}d", *samples) if samples else None
+
+
+def unpack_samples(data: bytes | None) -> tuple[float, ...]:
+    return struct.unpack(f"<{len(data) // 8}d", data) if data else ()
+
+
+def pack_scope(scope: Scope) -> str:
+    return json.dumps(scope, ensure_ascii=False) if scope else "[]"
+
+
+@lru_cache(maxsize=4096)
+def unpack_scope(path: str) -> Scope:
+    return tuple(json.loads(path))
+
+
+def as_columns(run_id: int, rows: Mapping[int, StoredRow]) -> list[tuple[Any, ...]]:
+    """Return the table's columns for one run's rows, which are keyed by series id."""
+    # Another book's rows come from SQLite with integers for booleans, which PostgreSQL refuses.
+    return [
+        (run_id, id, row.value, row.packed_samples, row.stated_json, row.details_json,
+         row.version, bool(row.failed), bool(row.intervals), row.scaled_by)
+        for id, row in sorted(rows.items())
+    ]  # fmt: skip
+
+
+def insert_rows(connection: Connection, run_id: int, rows: Mapping[int, StoredRow]) -> None:
+    """Insert one run's rows, which are keyed by series id."""
+    bulk_insert(connection, t.measurements, as_columns(run_id, rows))
+
+
+def load_rows(
+    connection: Connection, run_ids: Collection[int], series_ids: Collection[int] | None = None
+) -> list[StoredRow]:
+    """Read the measurements of these runs, in these series or in all."""
     columns = (
-        "value, samples, CAST(stated AS TEXT), CAST(details AS TEXT),"
+        "run_id, series_id, value, samples, CAST(stated AS TEXT), CAST(details AS TEXT),"
         " version, failed, intervals, scaled_by"
     )
-    return list(starmap(Stored, _select(connection, run_ids, series_ids, columns)))
+    return list(starmap(StoredRow, _select(connection, columns, run_ids, series_ids)))
 
 
-def outlines(
+def load_keys(
     connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
 ) -> Sequence[tuple[Any, ...]]:
-    """What analysis needs of these measurements.
-
-    Each has its run, series, value, packed samples, stated statistics as JSON (if it has no
-    samples to speak of), version, and whether it failed, is of intervals and has details.
-    """
-    columns = (
-        "value, samples, CASE WHEN length(samples) > 8 THEN NULL ELSE CAST(stated AS TEXT) END,"
-        " version, failed, intervals, details IS NOT NULL"
-    )
-    return _select(connection, run_ids, series_ids, columns)
-
-
-def pairs(
-    connection: Connection, run_ids: Collection[int], series_ids: Collection[int]
-) -> Sequence[tuple[Any, ...]]:
-    """The run and series of each measurement, without its figures."""
-    return _select(connection, run_ids, series_ids)
-
-
-def particulars(driver: Driver, run_id: int) -> dict[int, tuple[bytes, str | None]]:
-    """The packed samples and the details, as JSON, of one run's measurements, by their series."""
-    sql = "SELECT series_id, samples, CAST(details AS TEXT) FROM measurements WHERE run_id = ?"
-    return {id: (samples or b"", details) for id, samples, details in driver.rows(sql, run_id)}
+    """Read only the run id and series id of those measurements."""
+    return _select(connection, "run_id, series_id", run_ids, series_ids)
 
 
 def _select(
-    connection: Connection, run_ids: Collection[int], series_ids: Collection[int], *columns: str
+    connection: Connection,
+    columns: str,
+    run_ids: Collection[int],
+    series_ids: Collection[int] | None,
 ) -> Sequence[tuple[Any, ...]]:
+    sql = f"SELECT {columns} FROM measurements WHERE run_id IN {id_list(run_ids)}"
+    if series_ids is None:
+        return fetch(connection, sql)
     if not (run_ids and series_ids):
         return []
-    names = ", ".join(["run_id", "series_id", *columns])
-    sql = f"SELECT {names} FROM measurements WHERE run_id IN {listed(run_ids)}"
-    if len(series_ids) > _FEW_SERIES:
+    if len(series_ids) > _MAX_SERIES_TO_LOOK_UP:
         return [row for row in fetch(connection, sql) if row[1] in series_ids]
     # As parameters, so that the next series' history finds its statement prepared.
-    marks = ", ".join("?" * len(series_ids))
-    return fetch(connection, f"{sql} AND series_id IN ({marks})", *series_ids)
+    return fetch(connection, f"{sql} AND series_id IN {marks(len(series_ids))}", *series_ids)

@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, delete, func, insert, select
 
-from benchbook.store import sightings
+from benchbook.store import file_cache
 from benchbook.store import tables as t
-from benchbook.store.driver import batches
+from benchbook.store.sql import batches
 
 
 def remove(connection: Connection, run_ids: Collection[int]) -> None:
@@ -23,11 +23,11 @@ def remove(connection: Connection, run_ids: Collection[int]) -> None:
         )
         connection.execute(delete(t.runs).where(t.runs.c.id.in_(batch)))
     _free(connection, source_ids - set(connection.scalars(select(t.parts.c.source_id))))
-    sightings.forget_runs(connection, run_ids)
+    file_cache.forget_runs(connection, run_ids)
     prune(connection)
 
 
-def take(connection: Connection, other: Connection) -> set[int]:
+def copy_from(connection: Connection, other: Connection) -> set[int]:
     """Copy another book's removals, except of runs that this one has. Gives those runs' ids."""
     ours = set(connection.scalars(select(t.removals.c.identity)))
     stored = {row.identity: row.run_id for row in connection.execute(select(t.parts))}

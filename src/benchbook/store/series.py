@@ -1,14 +1,56 @@
 """Finding the series of a measurement, and with it its benchmark, scope, counter and profiler."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Column, Connection, insert, select, update
 
 from benchbook.records import Benchmark, Better, Counter
 from benchbook.store import tables as t
-from benchbook.store.ids import Ids
-from benchbook.store.packing import SeriesName, pack_scope
+from benchbook.store.measurements import SeriesName, pack_scope
+
+T = TypeVar("T")
+Key = tuple[Any, ...]
+
+
+class Ids(Generic[T]):
+    """One table's ids by their natural key. Use it only while holding the write lock."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        key: tuple[Column[Any], ...],
+        other_columns: Callable[[T], Mapping[str, Any]] = lambda thing: {},
+    ) -> None:
+        self._connection = connection
+        self._table = key[0].table
+        self._key = key
+        self._other_columns = other_columns
+        self._known: dict[Key, int] = {}
+        self._newest = 0
+
+    def of(self, things: Mapping[Key, T]) -> Mapping[Key, int]:
+        """A map that covers these keys, after inserting a row for each that is new."""
+        if not things.keys() <= self._known.keys():
+            # Another process may have added them since we last looked.
+            self._catch_up()
+        names = [column.key for column in self._key]
+        rows = [
+            {**dict(zip(names, key, strict=True)), **self._other_columns(thing)}
+            for key, thing in things.items()
+            if key not in self._known
+        ]
+        if rows:
+            self._connection.execute(insert(self._table), rows)
+            self._catch_up()
+        return self._known
+
+    def _catch_up(self) -> None:
+        newer = select(self._table.c.id, *self._key).where(self._table.c.id > self._newest)
+        for id, *key in self._connection.execute(newer):
+            self._known[tuple(key)] = id
+            self._newest = max(self._newest, id)
 
 
 class SeriesIds:

@@ -15,7 +15,7 @@ from benchbook.records import Hints, Labels, Source
 from benchbook.store import tables as t
 
 
-class Kept(msgspec.Struct, frozen=True):
+class StoredSource(msgspec.Struct, frozen=True):
     """A source as the book holds it, with digests in place of bytes."""
 
     path: str
@@ -49,7 +49,7 @@ class Kept(msgspec.Struct, frozen=True):
         return msgspec.convert(self.options, Hints)
 
 
-class Earlier(NamedTuple):
+class StoredPart(NamedTuple):
     """One part that a file gave."""
 
     options: Mapping[str, Any]
@@ -82,15 +82,15 @@ def content(connection: Connection, digest: str) -> bytes:
     raise ReadError("its kept copy is damaged", "restore the book from a backup")
 
 
-def beginning(connection: Connection, digest: str, most: int) -> bytes:
+def content_prefix(connection: Connection, digest: str, most: int) -> bytes:
     return zlib.decompressobj().decompress(compressed(connection, digest), most)
 
 
-def kept(connection: Connection) -> dict[int, Kept]:
+def stored_sources(connection: Connection) -> dict[int, StoredSource]:
     """By id, in the order of ingesting."""
-    columns = (t.sources.c[name] for name in Kept.__struct_fields__)
+    columns = (t.sources.c[name] for name in StoredSource.__struct_fields__)
     rows = connection.execute(select(t.sources.c.id, *columns).order_by(t.sources.c.id))
-    return {id: Kept(*fields) for id, *fields in rows}
+    return {id: StoredSource(*fields) for id, *fields in rows}
 
 
 def parts(connection: Connection) -> dict[int, dict[str, int]]:
@@ -101,7 +101,7 @@ def parts(connection: Connection) -> dict[int, dict[str, int]]:
     return dict(found)
 
 
-def earlier(connection: Connection) -> dict[tuple[str, str], list[Earlier]]:
+def parts_by_file(connection: Connection) -> dict[tuple[str, str], list[StoredPart]]:
     """What each path and digest has given, under whatever labels."""
     stored, gone = t.sources.c, t.removals.c
     found = defaultdict(list)
@@ -113,5 +113,5 @@ def earlier(connection: Connection) -> dict[tuple[str, str], list[Earlier]]:
     ):
         rows: Sequence[Any] = connection.execute(query).all()
         for path, digest, *fields in rows:
-            found[path, digest].append(Earlier(*fields))
+            found[path, digest].append(StoredPart(*fields))
     return dict(found)

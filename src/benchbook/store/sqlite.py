@@ -110,7 +110,7 @@ class SQLite:
             address += "?mode=ro" if _has_log(self.path) else "?immutable=1"
         # With an isolation level, the driver would leave schema changes outside transactions.
         raw = sqlite3.connect(
-            address, self._patience, isolation_level=None, check_same_thread=False, uri=True
+            address, timeout=self._patience, isolation_level=None, check_same_thread=False, uri=True
         )
         raw.execute("PRAGMA foreign_keys = ON")
         # Unlike mode=ro, this lets the last connection clear the log away.

@@ -1,7 +1,7 @@
 """Arm NN: the event profiler's JSON and tables, timings in its log, and its counter stream."""
 
 from benchbook.formats.armnn import capture, log
-from benchbook.reading import Format
+from benchbook.readers import Format
 
 FORMATS = (
     Format("armnn-json", log.has_json, log.read),

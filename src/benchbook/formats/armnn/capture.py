@@ -9,7 +9,7 @@ from benchbook.formats.armnn import packets, printed_directory
 from benchbook.formats.armnn.directory import Directory
 from benchbook.formats.armnn.events import LIBRARY, UNNAMED
 from benchbook.formats.armnn.packets import Packet
-from benchbook.reading import File, Item, as_text
+from benchbook.readers import File, Item, as_text
 from benchbook.records import Counter, Labels, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import Unit, counted
 

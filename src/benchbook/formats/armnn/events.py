@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from benchbook.reading import numbered
+from benchbook.readers import numbered
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Scope, measure
 from benchbook.units import Unit
 

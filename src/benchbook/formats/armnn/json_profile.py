@@ -17,8 +17,8 @@ from benchbook.formats.armnn.events import (
     Event,
     Profile,
 )
-from benchbook.reading import as_text, numbered, shaped
-from benchbook.reading.documents import broken_json
+from benchbook.readers import as_text, numbered, shaped
+from benchbook.readers.documents import broken_json
 from benchbook.records import Problem
 from benchbook.units import parse_unit
 

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator
 from benchbook.errors import ReadError
 from benchbook.formats.armnn import json_profile, tables
 from benchbook.formats.armnn.events import LIBRARY, UNNAMED, Profile, read_profile
-from benchbook.reading import NUMBER, File, as_text
+from benchbook.readers import NUMBER, File, as_text
 from benchbook.records import Counter, Labels, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import parse_unit
 

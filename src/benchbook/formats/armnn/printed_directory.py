@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchbook.definitions import CounterSetDefinition, DeviceDefinition
 from benchbook.formats.armnn.directory import Directory, Entry
-from benchbook.reading import File, Item, incomplete_row
+from benchbook.readers import File, Item, incomplete_row
 from benchbook.records import Problem
 
 _TITLE = re.compile(r"DEVICES|COUNTER SETS|CATEGORY|EVENTS IN CATEGORY: *(?P<category>\w+)")

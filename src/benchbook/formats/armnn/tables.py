@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchbook.formats.armnn.events import Event, Profile
-from benchbook.reading import NUMBER, incomplete_row
+from benchbook.readers import NUMBER, incomplete_row
 from benchbook.records import Problem
 from benchbook.units import parse_unit
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchbook.formats.cargo_bench import console, directory, messages
 from benchbook.formats.cargo_bench.results import Result, run
-from benchbook.reading import File, Format
+from benchbook.readers import File, Format
 from benchbook.records import Problem, Run
 
 

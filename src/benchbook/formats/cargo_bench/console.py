@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from benchbook.formats.cargo_bench.results import Reading, Result, counter_in
-from benchbook.reading import NUMBER, File, incomplete_result, slashed_benchmark
+from benchbook.readers import NUMBER, File, incomplete_result, slashed_benchmark
 from benchbook.records import Failure, Problem
 
 _GROUPED = r"\d[\d,]*+(?:\.\d++)?"

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from benchbook.errors import ReadError
 from benchbook.formats.cargo_bench.results import Reading, Result, per_iteration, run, throughputs
-from benchbook.reading import File, documents, shaped
-from benchbook.reading.documents import broken_json, whole_json
+from benchbook.readers import File, documents, shaped
+from benchbook.readers.documents import broken_json, whole_json
 from benchbook.records import Problem, Run
 
 _BESIDE = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from benchbook.formats.cargo_bench.results import Reading, Result, per_iteration, throughputs
-from benchbook.reading import File, json_lines, shaped, slashed_benchmark
+from benchbook.readers import File, json_lines, shaped, slashed_benchmark
 from benchbook.records import Failure, Problem
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from benchbook.reading import in_order, slashed_benchmark
+from benchbook.readers import in_order, slashed_benchmark
 from benchbook.records import Better, Counter, Failure, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import PREFIXES, Unit, parse_unit
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from benchbook.definitions import CounterDefinition, Definition, DeviceDefinition
 from benchbook.formats.catalogues.entries import PMU, described, event_code, pmu
-from benchbook.reading import File, Format, documents, shaped
+from benchbook.readers import File, Format, documents, shaped
 from benchbook.records import Problem
 from benchbook.units import counted
 

@@ -13,7 +13,7 @@ from benchbook.definitions import (
 )
 from benchbook.errors import ReadError
 from benchbook.formats.catalogues.entries import PMU, described, event_code, pmu, worded_unit
-from benchbook.reading import File, Format, documents, shaped
+from benchbook.readers import File, Format, documents, shaped
 
 _LIBRARY = "Arm telemetry"
 

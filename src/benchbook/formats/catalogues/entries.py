@@ -4,7 +4,7 @@ import re
 
 from benchbook.definitions import ProfilerDefinition
 from benchbook.errors import ReadError
-from benchbook.reading.prose import as_markdown
+from benchbook.readers.prose import as_markdown
 from benchbook.units import Unit, parse_unit
 
 PMU = "PMU"

@@ -12,7 +12,7 @@ from benchbook.definitions import (
 )
 from benchbook.errors import ReadError
 from benchbook.formats.catalogues.entries import described, worded_unit
-from benchbook.reading import File, Format, xml_root
+from benchbook.readers import File, Format, xml_root
 from benchbook.records import Better, Problem
 
 _PROFILER = ProfilerDefinition(

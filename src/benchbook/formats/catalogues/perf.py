@@ -16,7 +16,7 @@ from benchbook.definitions import (
 from benchbook.errors import ReadError
 from benchbook.formats.catalogues.entries import PMU, described, pmu
 from benchbook.formats.catalogues.perf_entries import Entry, definition
-from benchbook.reading import File, Format, arrays, documents, shaped
+from benchbook.readers import File, Format, arrays, documents, shaped
 from benchbook.records import Problem
 from benchbook.units import counted
 

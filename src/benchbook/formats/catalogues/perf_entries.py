@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from benchbook.definitions import CounterDefinition
 from benchbook.errors import ReadError
 from benchbook.formats.catalogues.entries import PMU, described, integer, worded_unit
-from benchbook.reading.prose import code_span, escaped, paragraph
+from benchbook.readers.prose import code_span, escaped, paragraph
 
 _CORE = ("", "cpu", "core", "default_core")
 _SCALE = re.compile(r"(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchbook.formats.catch2 import console, xml_file
-from benchbook.reading import File, Format
+from benchbook.readers import File, Format
 from benchbook.records import Problem, Run
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from benchbook.formats.catch2.results import Place, Result, run
-from benchbook.reading import NUMBER, File, incomplete_result
+from benchbook.readers import NUMBER, File, incomplete_result
 from benchbook.records import Problem, Run
 from benchbook.units import parse_unit
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
-from benchbook.reading import in_order, slashed_benchmark
+from benchbook.readers import in_order, slashed_benchmark
 from benchbook.records import Counter, Failure, Labels, Measurement, Profiler, Run, measure
 from benchbook.units import Unit
 

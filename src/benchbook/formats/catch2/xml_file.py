@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from benchbook.formats.catch2.results import Place, Result, run
-from benchbook.reading import File, parse_number, xml_root
+from benchbook.readers import File, parse_number, xml_root
 from benchbook.records import Problem, Run
 
 _ROOT = "Catch|Catch2TestRun"

@@ -7,7 +7,7 @@ from typing import TypeVar
 from benchbook.formats.chrome_trace.events import Event, traces
 from benchbook.formats.chrome_trace.producers import Producer, producer_of
 from benchbook.formats.chrome_trace.spans import Repeats, Span, spans, total_time
-from benchbook.reading import File, Format, numbered, stated_date
+from benchbook.readers import File, Format, numbered, stated_date
 from benchbook.records import Benchmark, Counter, Labels, Measurement, Problem, Run, Scope, measure
 from benchbook.units import Unit, parse_unit
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from benchbook.reading import documents, shaped
+from benchbook.readers import documents, shaped
 from benchbook.records import Problem
 
 # ONNX Runtime writes a node's name as it is, even with quotes or backslashes in it.

@@ -4,7 +4,7 @@ import re
 
 from benchbook.formats.chrome_trace.events import Event, Trace
 from benchbook.formats.chrome_trace.spans import Span
-from benchbook.reading import as_text
+from benchbook.readers import as_text
 from benchbook.records import Profiler, Scope
 
 _YEAR_2001 = 1e15

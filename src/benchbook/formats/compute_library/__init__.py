@@ -1,7 +1,7 @@
 """Arm Compute Library: its test framework's logs, from release 17.09 on, and its trace points."""
 
 from benchbook.formats.compute_library import json_log, pretty_log, trace_log
-from benchbook.reading import Format
+from benchbook.readers import Format
 
 FORMATS = (
     Format("acl-json", json_log.recognises, json_log.read),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from benchbook.formats.compute_library.instruments import Entry, Layers, read_entries
-from benchbook.reading import as_text, numbered
+from benchbook.readers import as_text, numbered
 from benchbook.records import Benchmark, Failure, Labels, Measurement, Problem, Run
 
 _VERSION = re.compile(

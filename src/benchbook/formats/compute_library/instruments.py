@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchbook import limits
-from benchbook.reading import numbered
+from benchbook.readers import numbered
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Scope, measure
 from benchbook.units import Unit, parse_unit
 

@@ -11,9 +11,9 @@ from msgspec import Struct
 from benchbook.errors import ReadError
 from benchbook.formats.compute_library import framework
 from benchbook.formats.compute_library.instruments import Entry, is_per_iteration
-from benchbook.reading import File, as_text, shaped
-from benchbook.reading.decoding import JSON_OBJECT
-from benchbook.reading.documents import Decoder
+from benchbook.readers import File, as_text, shaped
+from benchbook.readers.decoding import JSON_OBJECT
+from benchbook.readers.documents import Decoder
 from benchbook.records import Problem, Run
 from benchbook.units import parse_unit
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from benchbook.formats.compute_library import framework
 from benchbook.formats.compute_library.instruments import INSTRUMENTS, Entry, is_per_iteration
-from benchbook.reading import NUMBER, File, cut_line
+from benchbook.readers import NUMBER, File, cut_line
 from benchbook.records import Problem, Run
 
 _RUNNING = re.compile(r"Running \[\d+\] '(.*)'")

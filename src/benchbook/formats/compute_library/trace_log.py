@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchbook.formats.compute_library.instruments import LIBRARY
-from benchbook.reading import File
+from benchbook.readers import File
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler, Run, Scope
 
 _CALLS = Counter(Profiler(LIBRARY, "TracePoint"), "Calls")

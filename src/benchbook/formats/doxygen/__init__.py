@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from html import unescape
 from pathlib import PureWindowsPath
@@ -14,8 +13,8 @@ from benchbook.definitions import ProfilerDefinition
 from benchbook.errors import ReadError
 from benchbook.formats.doxygen.comments import comment, plain
 from benchbook.formats.doxygen.members import members, tidy
-from benchbook.matching import not_found
-from benchbook.reading import File, Format, xml_root
+from benchbook.names import glob_matches, not_found
+from benchbook.readers import File, Format, xml_root
 from benchbook.records import Problem
 
 _CLASS_KINDS = ("class", "struct", "union", "interface")
@@ -195,7 +194,7 @@ def _header(path: str, included: str) -> str | None:
 
 def _is_chosen(name: str, globs: tuple[str, ...]) -> bool:
     names = (name, _unqualified(name))
-    return not globs or any(fnmatchcase(each, glob) for glob in globs for each in names)
+    return not globs or any(glob_matches(each, glob) for glob in globs for each in names)
 
 
 def _unqualified(name: str) -> str:

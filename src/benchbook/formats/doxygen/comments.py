@@ -8,7 +8,7 @@ from textwrap import indent
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
-from benchbook.reading.prose import code_block, code_span, escaped, paragraph
+from benchbook.readers.prose import code_block, code_span, escaped, paragraph
 
 # Doxygen writes HTML's named characters as empty elements, such as <ndash/>.
 _CHARACTERS = {"sp": " ", "linebreak": " ", "nonbreakablespace": " ", "tm": "\N{TRADE MARK SIGN}"}

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 
 from benchbook.definitions import Member
 from benchbook.formats.doxygen.comments import comment, plain
-from benchbook.reading import shaped
-from benchbook.reading.prose import code_span
+from benchbook.readers import shaped
+from benchbook.readers.prose import code_span
 
 _KINDS: dict[str, Literal["method", "field", "type"]] = {
     "function": "method",

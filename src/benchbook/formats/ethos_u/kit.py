@@ -14,7 +14,7 @@ from benchbook.formats.ethos_u.reports import (
     Report,
     overflowed,
 )
-from benchbook.reading import NUMBER, File, incomplete_result, numbered
+from benchbook.readers import NUMBER, File, incomplete_result, numbered
 from benchbook.records import Counter, Problem
 from benchbook.units import parse_unit
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from benchbook.formats.ethos_u import kit, runners, slots
 from benchbook.formats.ethos_u.events import DEVICES
 from benchbook.formats.ethos_u.reports import Report, fold
-from benchbook.reading import File, as_text, cut_figure
+from benchbook.readers import File, as_text, cut_figure
 from benchbook.records import Labels, Measurement, Problem, Run
 
 _WORDS = ("NPU", "PMU", "ethosu_", "Profile for", "ycle counter", " cycles", "arena_used")

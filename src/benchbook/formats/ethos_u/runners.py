@@ -20,7 +20,7 @@ from benchbook.formats.ethos_u.reports import (
     Report,
     overflowed,
 )
-from benchbook.reading import File, incomplete_result
+from benchbook.readers import File, incomplete_result
 from benchbook.records import Counter, Problem, Scope
 
 _OPERATOR = Counter(APPLICATION, "cycle_cnt", "cycles")

@@ -18,8 +18,8 @@ from benchbook.formats.ethos_u.events import (
     known_events,
 )
 from benchbook.formats.ethos_u.reports import Report
-from benchbook.matching import nearest
-from benchbook.reading import File
+from benchbook.names import nearest
+from benchbook.readers import File
 from benchbook.records import Counter, Problem
 
 _ENABLING = re.compile(r"-> Enabling (?P<slot>\d) with event (?P<index>\d{1,4})\b")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from benchbook.formats.gab_custom import Bench, lacking_values
 from benchbook.formats.gab_history import tools
-from benchbook.reading import File, Format, as_text, documents, shaped, stated_date
+from benchbook.readers import File, Format, as_text, documents, shaped, stated_date
 from benchbook.records import Labels, Problem, Run
 
 

@@ -16,7 +16,7 @@ from benchbook.formats.gab_custom import Bench
 from benchbook.formats.go_bench import results as go
 from benchbook.formats.google_benchmark import rows as google
 from benchbook.formats.jmh import scores as jmh
-from benchbook.reading import NUMBER, across_suites, in_order, shaped, slashed_benchmark
+from benchbook.readers import NUMBER, across_suites, in_order, shaped, slashed_benchmark
 from benchbook.records import Benchmark, Counter, Measurement, measure
 from benchbook.units import Unit, parse_unit
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from benchbook.formats.go_bench.log import NAME, Execution, Log
 from benchbook.formats.go_bench.results import fold, metrics_in
-from benchbook.reading import (
+from benchbook.readers import (
     NUMBER,
     File,
     Format,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from benchbook.reading import NUMBER, slashed_benchmark
+from benchbook.readers import NUMBER, slashed_benchmark
 from benchbook.records import Benchmark, Better, Counter, Measurement, Profiler, measure
 from benchbook.units import Unit, parse_unit, usual_direction
 

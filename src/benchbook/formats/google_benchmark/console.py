@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from benchbook import limits
 from benchbook.formats.google_benchmark import context
 from benchbook.formats.google_benchmark.rows import Row, cut_counter, fold, times
-from benchbook.reading import NUMBER, File, incomplete_result
+from benchbook.readers import NUMBER, File, incomplete_result
 from benchbook.records import Problem, Run
 from benchbook.units import PREFIXES
 

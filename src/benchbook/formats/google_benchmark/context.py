@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from benchbook.reading import as_text, stated_date
+from benchbook.readers import as_text, stated_date
 from benchbook.records import Labels, Problem
 
 _COMMIT_KEYS = ("commit", "commit_hash", "git_commit", "git_hash", "git_sha")

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from benchbook.errors import ReadError
 from benchbook.formats.google_benchmark import context
 from benchbook.formats.google_benchmark.rows import Row, cut_counter, fold, times
-from benchbook.reading import File, Table, header_pattern, incomplete_row, parse_number
-from benchbook.reading.numbers import DecimalMark
-from benchbook.reading.tables import tables_at
+from benchbook.readers import File, Table, header_pattern, incomplete_row, parse_number
+from benchbook.readers.numbers import DecimalMark
+from benchbook.readers.tables import tables_at
 from benchbook.records import Problem, Run
 
 _HEADER = header_pattern("name", "iterations", "real_time", "cpu_time")

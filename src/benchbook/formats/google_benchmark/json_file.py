@@ -10,7 +10,7 @@ from msgspec import Struct
 from benchbook.errors import ReadError
 from benchbook.formats.google_benchmark import context
 from benchbook.formats.google_benchmark.rows import Row, fold, times
-from benchbook.reading import File, documents, shaped
+from benchbook.readers import File, documents, shaped
 from benchbook.records import Problem, Run
 
 # What NaN and infinity became while the writer rounded everything to integers.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from benchbook.errors import ReadError
 from benchbook.formats.compute_library.instruments import LIBRARY as COMPUTE_LIBRARY
-from benchbook.reading import slashed_benchmark
+from benchbook.readers import slashed_benchmark
 from benchbook.records import Counter, Failure, Measurement, Problem, Profiler, measure
 from benchbook.units import Unit, parse_unit
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from benchbook.formats.jmh import scores
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     Table,
     cut_line,
@@ -15,8 +15,8 @@ from benchbook.reading import (
     numbered,
     parse_number,
 )
-from benchbook.reading.numbers import DecimalMark
-from benchbook.reading.tables import Rows, tables_at
+from benchbook.readers.numbers import DecimalMark
+from benchbook.readers.tables import Rows, tables_at
 from benchbook.records import Measurement, Problem, Run, measure
 
 _HEADER = header_pattern("Benchmark", "Mode", "Threads", "Samples", "Score")

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from benchbook.formats.jmh import scores
-from benchbook.reading import File, arrays, as_text, in_order, shaped
+from benchbook.readers import File, arrays, as_text, in_order, shaped
 from benchbook.records import Benchmark, Counter, Labels, Measurement, Problem, Run, measure
 from benchbook.units import Unit
 

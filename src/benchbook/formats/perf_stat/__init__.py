@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchbook.formats.perf_stat import delimited, json_rows, text
 from benchbook.formats.perf_stat.blocks import blocks
 from benchbook.formats.perf_stat.runs import runs
-from benchbook.reading import File, Format
+from benchbook.readers import File, Format
 from benchbook.records import Problem, Run
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from math import inf
 
-from benchbook.reading import stated_date
+from benchbook.readers import stated_date
 from benchbook.records import Problem
 
 CPU = r"CPU\d++"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchbook.formats.perf_stat.blocks import CPU, CPU_GROUP, Entry, Row, decimal, started
 from benchbook.formats.perf_stat.events import MISSING, PMU_AFTER
-from benchbook.reading import File, incomplete_result
+from benchbook.readers import File, incomplete_result
 
 # Every row has a running time in nanoseconds, and then a percentage.
 _RUNNING = re.compile(r'([^\w\n."]{1,2})"?\d++"?\1"?(?:\d{1,3}[.,]\d\d\b|100"?\1)')

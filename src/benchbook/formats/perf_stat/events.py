@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from benchbook.counters.events import parse_event
-from benchbook.reading import parse_number
+from benchbook.readers import parse_number
 from benchbook.units import Unit, parse_unit
 
 MISSING = r"<not (?:counted|supported)>"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from benchbook.formats.perf_stat.blocks import Entry, Row, started
-from benchbook.reading import File, json_lines, shaped
+from benchbook.readers import File, json_lines, shaped
 from benchbook.records import Problem
 
 # perf writes numbers with printf, so its JSON can hold decimal commas and a bare nan.

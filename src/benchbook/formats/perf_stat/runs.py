@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from benchbook.formats.perf_stat.blocks import Block, Row, Timing
 from benchbook.formats.perf_stat.events import event_name, event_unit, parse_count
-from benchbook.reading import numbered
+from benchbook.readers import numbered
 from benchbook.records import (
     Benchmark,
     Counter,

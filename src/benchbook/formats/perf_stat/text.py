@@ -14,7 +14,7 @@ from benchbook.formats.perf_stat.blocks import (
     started,
 )
 from benchbook.formats.perf_stat.events import MISSING, PMU_AFTER, UNIT
-from benchbook.reading import File, cut_line
+from benchbook.readers import File, cut_line
 from benchbook.records import Problem
 
 _TITLE = re.compile(r"Performance counter stats for (?P<kind>[\w() ]*)'(?P<subject>.*)")

@@ -8,7 +8,7 @@ from itertools import pairwise
 from benchbook.formats.table.cells import is_known, split_figure, typed_unit
 from benchbook.formats.table.layout import Layout
 from benchbook.formats.table.titles import TIMES, Column, plain
-from benchbook.reading import cut_figure
+from benchbook.readers import cut_figure
 from benchbook.records import Problem, Run
 from benchbook.units import Unit
 

@@ -1,6 +1,5 @@
 """Finding a table's headers among its title rows."""
 
-import csv
 import re
 from collections.abc import Sequence
 from itertools import islice
@@ -9,7 +8,8 @@ from unicodedata import normalize
 from benchbook.errors import ReadError
 from benchbook.formats.table.cells import is_known, split_figure, typed_unit
 from benchbook.formats.table.titles import ROLES, SURE_COUNTERS, plain, titled
-from benchbook.reading import Table
+from benchbook.readers import Table
+from benchbook.readers.tables import csv_reader
 
 _FIRST_LINES = 40
 GLANCE = 50_000
@@ -36,7 +36,7 @@ def _fit(line: str, delimiter: str) -> tuple[int, int]:
     """How many of a line's cells are titles that we know, and how many it has. Zeros for a row."""
     if delimiter not in line or len(line) > GLANCE:
         return 0, 0
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    cells = next(csv_reader([line], delimiter=delimiter, skipinitialspace=True))
     titles = [title for cell in cells if (title := cell.strip(" #\t"))]
     if len(titles) < 2 or any(len(x) > _LONGEST_TITLE or split_figure(x) for x in titles):
         return 0, 0

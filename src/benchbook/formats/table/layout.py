@@ -27,8 +27,8 @@ from benchbook.formats.table.titles import (
     split_unit,
     titled,
 )
-from benchbook.reading import File, Table
-from benchbook.reading.tables import Rows, tables_at
+from benchbook.readers import File, Table
+from benchbook.readers.tables import Rows, tables_at
 
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _DATE = re.compile(

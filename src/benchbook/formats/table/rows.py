@@ -9,8 +9,8 @@ from itertools import takewhile
 from benchbook.formats.table.cells import FAILED, MISSING, SKIPPED
 from benchbook.formats.table.layout import Layout
 from benchbook.formats.table.titles import GOOD_NEWS, Column, plain
-from benchbook.reading import incomplete_row
-from benchbook.reading.tables import Rows, is_summary, overlong_row, summary_row
+from benchbook.readers import incomplete_row
+from benchbook.readers.tables import Rows, is_summary, overlong_row, summary_row
 from benchbook.records import Problem
 
 Stop = tuple[str, bool]

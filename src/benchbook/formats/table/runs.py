@@ -19,7 +19,7 @@ from benchbook.formats.table.headers import GLANCE, find_headers
 from benchbook.formats.table.layout import find_layouts
 from benchbook.formats.table.rows import Row, rows_of
 from benchbook.formats.table.titles import Column, split_unit
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     as_text,
     decimal_mark,
@@ -27,8 +27,8 @@ from benchbook.reading import (
     slashed_benchmark,
     usual_counter,
 )
-from benchbook.reading.numbers import DecimalMark
-from benchbook.reading.tables import doubted_summaries
+from benchbook.readers.numbers import DecimalMark
+from benchbook.readers.tables import doubted_summaries
 from benchbook.records import (
     Benchmark,
     Counter,

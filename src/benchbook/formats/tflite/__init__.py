@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from benchbook.formats.tflite.operators import operators
 from benchbook.formats.tflite.parameters import PARAMETER, benchmark_of, echoed_in
 from benchbook.formats.tflite.summary import SUMMARY, ends_at_a_figure, summary
-from benchbook.reading import File, Format, cut_figure
+from benchbook.readers import File, Format, cut_figure
 from benchbook.records import Benchmark, Failure, Measurement, Problem, Run
 
 # Android's logcat in its two usual layouts, and then the tool's own severity.

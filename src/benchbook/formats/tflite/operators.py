@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Generator, Sequence
 
 from benchbook.formats.tflite.summary import BENCHMARK_MODEL
-from benchbook.reading import incomplete_row, numbered
+from benchbook.readers import incomplete_row, numbered
 from benchbook.records import Benchmark, Counter, Measurement, Problem, Scope, measure
 from benchbook.units import Unit, parse_unit
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from benchbook.reading import NUMBER
+from benchbook.readers import NUMBER
 from benchbook.records import Benchmark, Counter, Measurement, Profiler, measure
 from benchbook.units import parse_unit
 

@@ -13,7 +13,7 @@ from benchbook.formats.vela.layers import (
     missing_layers,
     unknown_titles,
 )
-from benchbook.reading import NUMBER, File, incomplete_row
+from benchbook.readers import NUMBER, File, incomplete_row
 from benchbook.records import Measurement, Problem, Run
 from benchbook.units import parse_unit
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from benchbook.reading import File, Table, as_text, decimal_mark
-from benchbook.reading.numbers import DecimalMark
+from benchbook.readers import File, Table, as_text, decimal_mark
+from benchbook.readers.numbers import DecimalMark
 from benchbook.records import (
     Benchmark,
     Counter,

@@ -15,7 +15,7 @@ from benchbook.formats.vela.estimates import (
     nothing_on_the_npu,
 )
 from benchbook.formats.vela.summary import Summary, summaries
-from benchbook.reading import (
+from benchbook.readers import (
     File,
     as_text,
     header_pattern,
@@ -24,7 +24,7 @@ from benchbook.reading import (
     parse_number,
     table_at,
 )
-from benchbook.reading.numbers import DecimalMark
+from benchbook.readers.numbers import DecimalMark
 from benchbook.records import Labels, Measurement, Problem, Run
 from benchbook.units import counted
 

@@ -11,7 +11,7 @@ from benchbook.formats.vela.estimates import (
     nothing_on_the_npu,
     target_labels,
 )
-from benchbook.reading import File, header_pattern, incomplete_row, parse_number, table_at
+from benchbook.readers import File, header_pattern, incomplete_row, parse_number, table_at
 from benchbook.records import Labels, Problem, Run
 
 _HEADER = header_pattern("experiment", "network", "accelerator_configuration")

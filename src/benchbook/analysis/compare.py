@@ -1,0 +1,208 @@
+"""`compare`: which measurements stand for each side, and how they pair up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from benchbook.analysis.context import MIN_CHANGE, Context, direction
+from benchbook.analysis.evidence import evidence
+from benchbook.config import Config
+from benchbook.errors import Error, NotFoundError
+from benchbook.names import commit_bucket, same_commit
+from benchbook.query.selection import Filters, RunName, Selection, select
+from benchbook.query.table import RowIndices, Table
+from benchbook.query.view import View
+from benchbook.records import median
+from benchbook.results import ANOTHER_VERSION, SEVERITY, Comparison, Difference, Outcome, RunRow
+from benchbook.stats.significance import Result, Side, compare
+from benchbook.store.measurements import StoredRow
+
+_HISTORY = 60
+
+
+def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filters) -> Comparison:
+    first, second = (select_runs(view, config, name, filters) for name in (a, b))
+    machines = _paired_machines(first.runs, second.runs)
+    named = {*machines, *machines.values()}
+    chosen = [each for each in (*first.series, *second.series) if each.machine in named]
+    context = Context.with_siblings(view, config, chosen)
+    table = context.table
+    indices = sorted({context.index[each.key] for each in chosen})
+    old, new = _standing_for(table, indices, first.runs, second.runs, machines)
+    pairs = {}
+    for index, rows in old.items():
+        series = table.all_series[index]
+        other = context.index.get(series._replace(machine=machines[series.machine]).key)
+        if other is not None and other in new:
+            pairs[index, other] = rows, new[other]
+    differences = [
+        *_differences(view, context, list(pairs.values())),
+        *(
+            _lone(context, old[i], Outcome.REMOVED)
+            for i in sorted(old.keys() - {i for i, _ in pairs})
+        ),
+        *(
+            _lone(context, new[i], Outcome.ADDED)
+            for i in sorted(new.keys() - {i for _, i in pairs})
+        ),
+    ]
+    differences.sort(key=lambda each: (SEVERITY[each.verdict], bool(each.scope), -each.magnitude))
+    return Comparison(differences, _runs(table, old), _runs(table, new))
+
+
+def select_runs(view: View, config: Config, name: RunName, filters: Filters) -> Selection:
+    """What a name stands for. The main branch has the runs with no branch too."""
+    if not view.runs:
+        raise NotFoundError("the book has no run; ingest some results first")
+    is_main = isinstance(name, str) and config.is_main(name.removeprefix("branch:"))
+    selection = select(view, filters | {"run": None if is_main else name})
+    runs = selection.runs
+    main = [run for run in runs if config.is_main(run.branch)]
+    # A machine's name stands for its main branch, but a commit's for all its runs.
+    if is_main or (main and not all(same_commit(run.commit, runs[0].commit) for run in runs)):
+        runs = main
+    if not runs:
+        advice = "try fewer filters" if selection.filtered - {"run"} else "see `benchbook runs`"
+        raise NotFoundError(f"{name!r} leaves no run; {advice}")
+    return replace(selection, runs=runs)
+
+
+def _paired_machines(a: Sequence[RunRow], b: Sequence[RunRow]) -> dict[str, str]:
+    first, second = ({run.machine for run in runs} for runs in (a, b))
+    if first & second:
+        return {machine: machine for machine in first & second}
+    if len(first) == len(second) == 1:
+        return {min(first): min(second)}
+    names = " against ".join(", ".join(sorted(each)) for each in (first, second))
+    raise Error(f"the sides have no machine in common ({names}); name a run of one machine on each")
+
+
+def _standing_for(
+    table: Table,
+    indices: Sequence[int],
+    a: Sequence[RunRow],
+    b: Sequence[RunRow],
+    machines: Mapping[str, str],
+) -> tuple[dict[int, RowIndices], dict[int, RowIndices]]:
+    a = [run for run in a if run.machine in machines]
+    b = [run for run in b if run.machine in machines.values()]
+    # Two machines are best compared on the same code.
+    if machines.keys().isdisjoint(machines.values()) and (shared := _sharing(a, b)):
+        a, b = shared, _sharing(b, a)
+    return _newest_rows(table, indices, a), _newest_rows(table, indices, b)
+
+
+def _sharing(runs: Sequence[RunRow], others: Sequence[RunRow]) -> list[RunRow]:
+    alike: dict[str, list[RunRow]] = {}
+    for other in others:
+        alike.setdefault(commit_bucket(other.commit or ""), []).append(other)
+    return [
+        run
+        for run in runs
+        if run.commit
+        and any(same_commit(run.commit, o.commit) for o in alike.get(commit_bucket(run.commit), ()))
+    ]
+
+
+def _newest_rows(
+    table: Table, indices: Sequence[int], runs: Sequence[RunRow]
+) -> dict[int, RowIndices]:
+    """Each series' newest commit among these runs, unless its suite has gone on without it."""
+    run_positions = sorted(table.run_position[run.id] for run in runs)
+    found = {
+        i: newest_commit_rows(table, rows)
+        for i in indices
+        if len(rows := table.rows_in_runs(i, run_positions))
+    }
+    suites = {i: (table.all_series[i].benchmark.suite, table.all_series[i].machine) for i in found}
+    last = {index: table.run_of(rows[-1]) for index, rows in found.items()}
+    heads = {suites[index]: last[index] for index in sorted(found, key=lambda i: last[i].order)}
+    return {
+        i: rows
+        for i, rows in found.items()
+        if last[i].commit == heads[suites[i]].commit
+        or same_commit(last[i].commit, heads[suites[i]].commit)
+    }
+
+
+def newest_commit_rows(table: Table, rows: RowIndices) -> RowIndices:
+    """The last of a series' rows, with any others of its commit and version."""
+    if not (last := table.run_of(rows[-1])).commit:
+        return rows[-1:]
+    rows = rows[table.version[rows] == table.version[rows[-1]]]
+    return np.array(
+        [row for row in rows.tolist() if same_commit(table.run_of(row).commit, last.commit)]
+    )
+
+
+def _runs(table: Table, rows: Mapping[int, RowIndices]) -> list[RunRow]:
+    run_positions = {place for each in rows.values() for place in table.run[each].tolist()}
+    return [table.runs[place] for place in sorted(run_positions)]
+
+
+def load_sides(
+    view: View, table: Table, pairs: Sequence[tuple[RowIndices, RowIndices]]
+) -> list[tuple[Side, Side]]:
+    """Fetch the samples, which a table does not hold."""
+    rows = [row for pair in pairs for each in pair for row in each.tolist()]
+    runs = [table.runs[place] for place in set(table.run[rows].tolist())]
+    series = [table.all_series[index] for index in set(table.series[rows].tolist())]
+    stored = {(each.run_id, each.series_id): each for each in view.measurements(runs, series)}
+
+    def side(own: RowIndices, other: RowIndices) -> Side:
+        id = table.all_series[table.series[own[0]]].id
+        return _pooled(table, [stored[table.run_of(row).id, id] for row in own], own, other)
+
+    return [(side(a, b), side(b, a)) for a, b in pairs]
+
+
+def _pooled(
+    table: Table, measurements: Sequence[StoredRow], own: RowIndices, other: RowIndices
+) -> Side:
+    samples = [
+        sample
+        for each in measurements
+        for sample in (each.samples if each.packed_samples and not each.intervals else [each.value])
+    ]
+    history = table.history(int(table.series[own[0]]))
+    history = history[table.version[history] == table.version[own[0]]]
+    history = history[~np.isin(history, [*own, *other])]
+    end = max(int(np.searchsorted(history, own[0])), _HISTORY)
+    stated = measurements[-1].stated
+    summary = (stated["stddev"], stated["count"]) if {"stddev", "count"} <= stated.keys() else None
+    values = table.value[history[end - _HISTORY : end]]
+    return Side(median(samples), np.array(samples), table.value[own], values, summary)
+
+
+def _differences(
+    view: View, context: Context, pairs: Sequence[tuple[RowIndices, RowIndices]]
+) -> Iterator[Difference]:
+    table = context.table
+    indices = [int(table.series[new[0]]) for _, new in pairs]
+    thresholds = (context.rules[index].threshold for index in indices)
+    both = load_sides(view, table, pairs)
+    results = compare(both, list(thresholds), MIN_CHANGE)
+    for index, (old, new), (a, b), result in zip(indices, pairs, both, results, strict=True):
+        verdict: Outcome = (
+            Outcome.SAME if result.outcome == Outcome.SAME else Outcome.TOO_FEW_SAMPLES
+        )
+        if result.outcome == Outcome.DIFFERENT:
+            verdict = direction(context.better(index), a.value, b.value)
+        if table.version[old[0]] != table.version[new[0]]:
+            verdict, result = Outcome.DIFFERENT, Result(Outcome.DIFFERENT, ANOTHER_VERSION)
+        why = evidence(table, old, new) if verdict == Outcome.WORSE else ()
+        low, high = result.interval or (None, None)
+        move = context.move_fields(index, a.value, b.value, why)
+        yield Difference(
+            **move, verdict=verdict.value, low=low, high=high, p=result.p, method=result.method
+        )
+
+
+def _lone(context: Context, rows: RowIndices, verdict: Outcome) -> Difference:
+    value = median(context.table.value[rows].tolist())
+    before, after = (None, value) if verdict == Outcome.ADDED else (value, None)
+    return Difference(
+        **context.move_fields(int(context.table.series[rows[0]]), before, after),
+        verdict=verdict.value,
+    )

@@ -1,0 +1,163 @@
+"""A table with what the config and the notes say of it: the ground that all analysis stands on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from msgspec.structs import asdict
+
+from benchbook.config import Config, Rule, Subject, effective_rule
+from benchbook.names import same_commit, short_hash
+from benchbook.query.series import Series
+from benchbook.query.table import RowIndices, Table, load_table
+from benchbook.query.view import View
+from benchbook.records import Benchmark, Better, Note
+from benchbook.results import Evidence, NoteRow, Outcome, RunRow
+from benchbook.store.notes import notes as stored_notes
+
+MIN_CHANGE = 0.01
+"""The least step or difference that is reported, unless a rule says or the counter is exact."""
+
+
+class AttachedNote(NamedTuple):
+    note: Note
+    run_positions: frozenset[int]
+
+    def is_about(self, series: Series) -> bool:
+        return subject(series).matches(self.note.benchmark, self.note.counter, self.note.machine)
+
+
+class Context:
+    def __init__(self, table: Table, config: Config, notes: Sequence[Note]) -> None:
+        self.table = table
+        self.config = config
+        self.notes = attach_notes(notes, table.runs)
+        self.rules: list[Rule] = [
+            effective_rule(config.rules, subject(s)) for s in table.all_series
+        ]
+        self._accepting = [each for each in self.notes if each.note.accept]
+
+    @classmethod
+    def of(cls, view: View, config: Config, series: Iterable[Series]) -> Self:
+        table = load_table(view, config, view.runs, sorted(series, key=lambda each: each.order))
+        return cls(table, config, stored_notes(view.connection))
+
+    @classmethod
+    def with_siblings(cls, view: View, config: Config, chosen: Sequence[Series]) -> Self:
+        """A context of these series, and of those that may explain them."""
+        run_positions = {(each.benchmark, each.machine) for each in chosen}
+        benchmarks = {benchmark for benchmark, _ in run_positions}
+        series = view.series({id: b for id, b in view.benchmarks.items() if b in benchmarks})
+        return cls.of(
+            view, config, (s for s in series if (s.benchmark, s.machine) in run_positions)
+        )
+
+    @cached_property
+    def index(self) -> dict[Any, int]:
+        """A series' position in the table, by its key."""
+        return {series.key: index for index, series in enumerate(self.table.all_series)}
+
+    def better(self, series: int) -> Better:
+        return self.rules[series].better or self.table.all_series[series].counter.better
+
+    @cached_property
+    def _wholes(self) -> set[tuple[Benchmark, str]]:
+        series = enumerate(self.table.all_series)
+        return {
+            (s.benchmark, s.machine)
+            for i, s in series
+            if not s.scope and self.better(i) != "unknown"
+        }
+
+    def is_gated(self, index: int, is_named: bool = False) -> bool:
+        """A scope only explains its whole, unless that cannot be judged or the scope is named."""
+        series, rule = self.table.all_series[index], self.rules[index]
+        explains = series.scope and (series.benchmark, series.machine) in self._wholes
+        return not rule.ignore and (not explains or is_named or rule.scope is not None)
+
+    def is_accepted(self, previous: int, span: RowIndices) -> bool:
+        """Whether a note accepts what happened after one measurement, up to the end of a span."""
+        table = self.table
+        index = int(table.series[previous])
+        run_positions = table.run[span].tolist()
+        for each in self._accepting:
+            if not each.is_about(table.all_series[index]):
+                continue
+            if each.run_positions.intersection(run_positions):
+                return True
+            # The commit may be one that only another machine has measured.
+            between = any(
+                table.run[previous] < p < run_positions[0] and table.on_main[p]
+                for p in each.run_positions
+            )
+            if (
+                each.note.commit
+                and between
+                and not len(table.rows_in_runs(index, sorted(each.run_positions)))
+            ):
+                return True
+        return False
+
+    def accepts(self, row: int) -> bool:
+        """Whether a note accepts this very measurement."""
+        series, place = self.table.all_series[self.table.series[row]], self.table.run[row]
+        return any(
+            place in each.run_positions and each.is_about(series) for each in self._accepting
+        )
+
+    def move_fields(
+        self, index: int, before: float | None, after: float | None, why: tuple[Evidence, ...] = ()
+    ) -> dict[str, Any]:
+        """The fields of a `Move`."""
+        series = self.table.all_series[index]
+        benchmark, counter = series.benchmark, series.counter
+        ratio = after / before if before and after else 0
+        return {
+            "suite": benchmark.suite,
+            "benchmark": benchmark.name,
+            "family": benchmark.family,
+            "scope": series.scope,
+            "library": counter.library,
+            "profiler": counter.profiler,
+            "counter": counter.name,
+            "dimension": counter.dimension,
+            "unit": counter.unit,
+            "better": self.better(index),
+            "machine": series.machine,
+            "before": before,
+            "after": after,
+            "ratio": ratio if 1e-300 < ratio < 1e300 else None,
+            "why": why,
+        }
+
+
+def subject(series: Series) -> Subject:
+    counter = series.counter
+    names = (counter.name, *counter.aliases)
+    return Subject(series.benchmark, series.scope, names, counter.unit, series.machine)
+
+
+def direction(better: Better, before: float, after: float) -> Outcome:
+    if better == "unknown":
+        return Outcome.DIFFERENT
+    return Outcome.BETTER if (after < before) == (better == "lower") else Outcome.WORSE
+
+
+def change_id(run: RunRow) -> str:
+    """What a change that begins at this run is called. It is also a name for the run."""
+    return short_hash(run.commit or run.identity)
+
+
+def attach_notes(notes: Sequence[Note], runs: Sequence[RunRow]) -> list[AttachedNote]:
+    return [AttachedNote(note, frozenset(_noted_runs(note, runs))) for note in notes]
+
+
+def _noted_runs(note: Note, runs: Sequence[RunRow]) -> Iterator[int]:
+    for position, run in enumerate(runs):
+        if run.identity.startswith(note.run) if note.run else same_commit(run.commit, note.commit):
+            yield position
+
+
+def note_row(attached: AttachedNote, runs: Sequence[RunRow]) -> NoteRow:
+    ids = tuple(runs[place].id for place in sorted(attached.run_positions))
+    return NoteRow(attached.note.id, **asdict(attached.note), runs=ids)

@@ -1,0 +1,111 @@
+"""`note`: from a run's name to the commit or identity that a note hangs on."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from benchbook.analysis.changes import changes
+from benchbook.analysis.check import check
+from benchbook.analysis.context import Context, attach_notes, change_id, note_row
+from benchbook.analysis.replay import replays, tolerance
+from benchbook.config import Config
+from benchbook.errors import AmbiguousError, Error
+from benchbook.names import same_commit
+from benchbook.query.selection import (
+    Filters,
+    RunName,
+    Selection,
+    is_of_commit,
+    select,
+)
+from benchbook.query.view import View
+from benchbook.records import Note
+from benchbook.results import Listing, NoteRow, Outcome, RunRow
+
+
+def note_for(
+    view: View, config: Config, target: RunName, text: str, accept: bool, filters: Filters
+) -> Note:
+    if not (text.strip() or accept):
+        raise Error("the note is empty; give a text, or accept a change")
+    selection = select(view, filters | {"run": target})
+    if not (runs := selection.runs):
+        raise Error(f"{target!r} leaves no run; see `benchbook runs`")
+    first = runs[0]
+    if not all(same_commit(first.commit, run.commit) for run in runs[1:]):
+        raise Error(f"{target!r} names {len(runs)} runs; name one run, commit or change")
+    is_commit = isinstance(target, str) and is_of_commit(first, target.partition(":")[2] or target)
+    note = Note(
+        commit=first.commit if is_commit or runs[1:] else None,
+        run=None if is_commit or runs[1:] else first.identity[:16],
+        benchmark=filters.get("benchmark"),
+        counter=filters.get("counter"),
+        machine=filters.get("machine"),
+        text=text.strip(),
+        accept=accept,
+    )
+    if accept and (start := _began_earlier(view, config, target, selection, filters)):
+        return replace(note, commit=start.commit, run=None if start.commit else start.identity[:16])
+    return note
+
+
+def _began_earlier(
+    view: View, config: Config, target: RunName, selection: Selection, filters: Filters
+) -> RunRow | None:
+    """To accept a run that only inherits a regression is to accept it where it began."""
+    verdict = check(view, config, target, None, False, filters)
+    if verdict.having(Outcome.REGRESSION, Outcome.ACCEPTED) or _gate_sees_start(
+        view, config, selection
+    ):
+        return None
+    began = changes(view, config, None, filters | {"run": target})
+    if any(step.verdict == Outcome.WORSE for change in began for step in change.steps):
+        return None
+    starts = sorted({each.since for each in verdict.having(Outcome.OPEN) if each.since})
+    if starts and verdict.suspects:
+        raise AmbiguousError(
+            f"{target!r} has a suspect, which --benchmark picks out, and inherits what began at:",
+            starts,
+        )
+    if starts[1:]:
+        raise AmbiguousError(f"several changes are open at {target!r}; accept one of:", starts)
+    if starts:
+        return next(run for run in view.runs if change_id(run) == starts[0])
+    if verdict.suspects:
+        return None
+    if verdict.regressions:
+        raise Error(f"a note cannot accept {target!r} being over budget; raise that in the config")
+    if _is_settled(view, config, selection.runs):
+        raise Error(f"there is no regression to accept at {target!r}; see `benchbook changes`")
+    return None
+
+
+def _gate_sees_start(view: View, config: Config, selection: Selection) -> bool:
+    """With hindsight, the gate can date a regression from a run that it passed at the time."""
+    context = Context.with_siblings(view, config, selection.series)
+    ids = {run.id for run in selection.runs}
+    for index in filter(context.is_gated, (context.index[each.key] for each in selection.series)):
+        if allowed := tolerance(context, index):
+            for main, _ in replays(context, context.table.history(index), allowed):
+                starts = (main.history[each.start] for each in main.regressions + main.accepted)
+                if any(context.table.run_of(row).id in ids for row in starts):
+                    return True
+    return False
+
+
+def _is_settled(view: View, config: Config, runs: Sequence[RunRow]) -> bool:
+    """Whether the main branch has gone on. Until then a next run, or a baseline, may fail them."""
+    last = max(runs, key=lambda run: run.order)
+    return config.is_main(last.branch) and any(
+        run.machine == last.machine and config.is_main(run.branch) and run.order > last.order
+        for run in view.runs
+    )
+
+
+def note_rows(view: View, notes: Sequence[Note]) -> Listing[NoteRow]:
+    """In the order of their runs. Those whose run is not in the book come last."""
+    runs = sorted(view.runs, key=lambda run: run.order)
+    attached = sorted(
+        attach_notes(notes, runs), key=lambda each: min(each.run_positions, default=len(runs))
+    )
+    return Listing(NoteRow, (note_row(each, runs) for each in attached))

@@ -1,0 +1,195 @@
+"""The commands that judge: `compare`, `changes` and `check`, and the notes that answer them."""
+
+import json
+import sys
+from textwrap import shorten
+from typing import Any
+
+import click
+import msgspec
+
+from benchbook.cli.options import (
+    benchmark_filter,
+    book_options,
+    combine,
+    existing_book,
+    format_option,
+    listing_options,
+)
+from benchbook.cli.output import Columns, print_listing, say
+from benchbook.cli.reports import print_comparison, print_rows, print_verdict, series_columns
+from benchbook.config import Percentage
+from benchbook.errors import Error
+from benchbook.names import short_hash
+from benchbook.results import Listing, Step, Verdict
+
+_FOR_PEOPLE = ("table", "markdown")
+_STEPS_SHOWN = 5
+
+_narrowing = combine(
+    benchmark_filter,
+    click.option("--counter", metavar="GLOB", help="Only this counter."),
+    click.option("--machine", metavar="GLOB", help="Only this machine."),
+)
+_series_options = combine(
+    _narrowing,
+    click.option("--suite", metavar="GLOB", help="Only this suite."),
+    click.option("--scope", metavar="GLOB", help="Only this scope, as layer/kernel."),
+    format_option(),
+    book_options,
+)
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@_series_options
+def compare(a: str, b: str, db: str, config: str | None, format: str, **filters: Any) -> None:
+    """Compare two runs, commits, branches or machines, series by series."""
+    with existing_book(db, config) as book:
+        comparison = book.compare(a, b, **filters)
+    if format in _FOR_PEOPLE:
+        print_comparison(comparison, format)
+    else:
+        print_listing(comparison, format, {})
+
+
+def _percentage(_: click.Context, __: click.Parameter, given: str | None) -> float | None:
+    try:
+        return None if given is None else Percentage(given)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@click.command()
+@click.option("--min-size", metavar="N%", callback=_percentage, help="Only larger steps.")
+@click.option("--open", "only_open", is_flag=True, help="Only regressions that are still open.")
+@click.option("--all-steps", is_flag=True, help="Show every step, and not just the foremost.")
+@benchmark_filter
+@listing_options()
+def changes(
+    only_open: bool, all_steps: bool, db: str, config: str | None, format: str, **filters: Any
+) -> None:
+    """List the main branch's lasting steps, grouped by commit, with what moved with each."""
+    with existing_book(db, config) as book:
+        found = book.changes(**filters)
+    groups = [[s for s in each.steps if s.status == "open" or not only_open] for each in found]
+    brief = format in _FOR_PEOPLE and not all_steps
+    shown = [([s for s in g if s.leads] or g)[:_STEPS_SHOWN] if brief else g for g in groups]
+    steps = Listing(Step, (step for group in shown for step in group))
+    leading = {id(part[0]): len(group) for part, group in zip(shown, groups, strict=True) if part}
+    columns: Columns = {
+        "change": lambda row: row.change if id(row) in leading else None,
+        "date": lambda row: f"{row.date:%Y-%m-%d}" if id(row) in leading else None,
+        "steps>": lambda row: leading.get(id(row)),
+        "after": lambda row: short_hash(row.previous_commit),
+        **series_columns(steps),
+        "from>": lambda row: row.readable(row.before),
+        "to>": lambda row: row.readable(row.after),
+        "size>": lambda row: row.size,
+        "verdict": lambda row: row.verdict,
+        "status": lambda row: f"reverted by {row.reverted_by}" if row.reverted_by else row.status,
+        "what moved with it": lambda row: row.explanation,
+    }
+    if steps or format != "table":
+        print_rows(steps, format, columns)
+    else:
+        say("No change was found.")
+
+
+@click.command()
+@click.argument("run", required=False)
+@click.option("--baseline", metavar="RUN", help="Judge against this run, commit or branch.")
+@click.option("--strict", is_flag=True, help="Also fail on earlier regressions that are open.")
+@click.option("--allow-new", is_flag=True, help="Pass even if nothing could be judged.")
+@_series_options
+def check(allow_new: bool, db: str, config: str | None, format: str, **options: Any) -> None:
+    """Judge RUN, or else the latest ingest, and exit with 1 on a regression.
+
+    Each reading is held against the main branch's earlier runs on its machine. One odd reading on
+    a noisy series is a suspect, and a second confirms it.
+    """
+    with existing_book(db, config) as book:
+        verdict = book.check(**options)
+    say(*(f"warning: {warning}" for warning in verdict.warnings))
+    try:
+        _print(verdict, format)
+        sys.stdout.flush()
+    finally:
+        # Even if the reader has gone, as `head` does.
+        if verdict.failed:
+            sys.exit(1)
+    if not (verdict.judged or allow_new):
+        raise Error(f"nothing could be judged: {_why_nothing(verdict)}; --allow-new lets that pass")
+
+
+def _print(verdict: Verdict, format: str) -> None:
+    if format in _FOR_PEOPLE:
+        print_verdict(verdict, format)
+    elif format == "json":
+        summary = {"failed": verdict.failed, "judged": verdict.judged, "counts": verdict.counts}
+        lists = {"results": list(verdict.results), "absences": list(verdict.absences)}
+        click.echo(json.dumps(msgspec.to_builtins(summary | lists), ensure_ascii=False, indent=1))
+    else:
+        print_listing(verdict.results, format, {})
+        say(*(f"warning: {each.benchmark} {each.verdict}" for each in verdict.absences))
+
+
+def _why_nothing(verdict: Verdict) -> str:
+    if verdict.having("too little history"):
+        return (
+            "a series needs five earlier readings on the main branch and its own machine, "
+            "or a --baseline with enough samples"
+        )
+    if verdict.results:
+        return "no counter says whether lower or higher is better, as [[rules]] can"
+    return "there is no measurement to judge"
+
+
+@click.command()
+@click.argument("target", metavar="RUN")
+@click.argument("text", default="")
+@click.option("--accept", is_flag=True, help="The regression there was meant: close it.")
+@_narrowing
+@book_options
+def note(target: str, text: str, db: str, config: str | None, **options: Any) -> None:
+    """Attach TEXT to a run, commit or change, or accept the change."""
+    with existing_book(db, config) as book:
+        row = book.note(target, text, **options)
+    place = f"commit {short_hash(row.commit)}" if row.commit else f"run {row.runs[0]}"
+    say(f"Note {row.id} {'accepts the change at' if row.accept else 'is on'} {place}.")
+
+
+@click.command()
+@click.option("--remove", metavar="ID", help="Remove this note.")
+@click.option(
+    "--format",
+    type=click.Choice(["table", "json", "jsonl", "csv", "markdown", "toml"]),
+    default="table",
+    show_default=True,
+    help="How to print. `ingest` reads the TOML back.",
+)
+@book_options
+def notes(remove: str | None, db: str, config: str | None, format: str) -> None:
+    """List the notes, export them as TOML, or remove one."""
+    columns: Columns = {
+        "id": lambda row: row.id,
+        "commit": lambda row: short_hash(row.commit),
+        "runs": lambda row: shorten(" ".join(map(str, row.runs)), 24) or "none here",
+        "benchmark": lambda row: row.benchmark,
+        "counter": lambda row: row.counter,
+        "machine": lambda row: row.machine,
+        "accepts": lambda row: "yes" if row.accept else None,
+        "text": lambda row: row.text,
+    }
+    with existing_book(db, config) as book:
+        if remove:
+            book.remove_note(remove)
+            say(f"Removed note {remove}.")
+        elif format == "toml":
+            click.echo(book.notes_toml(), nl=False)
+        else:
+            print_rows(book.notes(), format, columns)
+
+
+COMMANDS = (compare, changes, check, note, notes)

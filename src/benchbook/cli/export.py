@@ -1,0 +1,126 @@
+"""`export`: writes measurements as a table, JSON, CSV or Parquet."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from benchbook.cli.options import benchmark_filter, book_options, existing_book, filter_options
+from benchbook.cli.output import Columns, print_batches
+from benchbook.cli.query import LABEL_COLUMNS, VALUE_COLUMNS
+from benchbook.errors import Error, missing_extra
+
+if TYPE_CHECKING:
+    from benchbook.results import Listing, MeasurementRow
+
+_EXPORT_FORMATS = ("table", "json", "jsonl", "csv", "markdown", "parquet")
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+@click.command()
+@click.argument("glob", required=False)
+@benchmark_filter
+@filter_options
+@click.option(
+    "--format",
+    type=click.Choice(_EXPORT_FORMATS),
+    help="How to write.  [default: the ending of --out, else csv]",
+)
+@click.option("--out", metavar="FILE", help="Write to this file, whole or not at all.")
+@book_options
+def export(
+    glob: str | None,
+    format: str | None,
+    out: str | None,
+    db: str,
+    config: str | None,
+    **filters: Any,
+) -> None:
+    """Print every measurement, or those of the benchmarks that match GLOB, in base units."""
+    columns: Columns = {
+        "run>": lambda row: row.run,
+        **LABEL_COLUMNS,
+        "suite": lambda row: row.suite,
+        "benchmark": lambda row: row.benchmark,
+        "scope": lambda row: "/".join(row.scope),
+        "counter": lambda row: row.counter,
+        **VALUE_COLUMNS,
+        "failed": lambda row: "failed" if row.failed else None,
+    }
+    filters["benchmark"] = glob or filters["benchmark"]
+    ending = Path(out or "").suffix.removeprefix(".")
+    format = format or (ending if ending in _EXPORT_FORMATS else "csv")
+    with (
+        _stdout_to(Path(out)) if out else nullcontext(),
+        existing_book(db, config) as book,
+        closing(book.iter_measurements(**filters)) as batches,
+    ):
+        if format == "parquet":
+            _print_parquet(batches)
+        else:
+            print_batches(batches, format, columns)
+
+
+@contextmanager
+def _stdout_to(path: Path) -> Iterator[None]:
+    if path.is_file():
+        with path.open("rb") as earlier:
+            if earlier.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                raise Error(f"{path} is a database; choose another --out")
+    # A device, a pipe or a link must stay what it is.
+    direct = path.is_symlink() or (path.exists() and not path.is_file())
+    target = path if direct else path.with_name(f".{path.name}.partial")
+    try:
+        with target.open("w", encoding="utf-8", newline="") as file, redirect_stdout(file):
+            yield
+        if not direct:
+            target.replace(path)
+    except OSError as error:
+        raise Error(f"{path}: {error.strerror}; choose another --out") from None
+    finally:
+        if not direct and target.exists():
+            target.unlink()
+
+
+def _print_parquet(batches: Iterator["Listing[MeasurementRow]"]) -> None:
+    """Each batch becomes a row group."""
+    if sys.stdout.isatty():
+        raise Error("Parquet is not for a terminal; give --out FILE, or redirect it")
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise Error(missing_extra("Parquet", "parquet", "pyarrow")) from None
+    table = _table(next(batches))
+    with pyarrow.parquet.ParquetWriter(sys.stdout.buffer, table.schema, compression="zstd") as file:
+        file.write_table(table)
+        for batch in batches:
+            file.write_table(_table(batch))
+
+
+def _table(batch: "Listing[MeasurementRow]") -> Any:
+    import pyarrow as pa
+
+    # Stated and never inferred, so that a column with no values has its type too.
+    text, number = pa.string(), pa.float64()
+    types = {
+        "run": pa.int64(),
+        "scope": pa.list_(text),
+        "samples": pa.list_(number),
+        "stated": pa.map_(text, number),
+        **dict.fromkeys(("date", "commit_date"), pa.timestamp("us", "UTC")),
+        **dict.fromkeys(("value", "mean", "scale"), number),
+        **dict.fromkeys(("details", "parameters"), pa.map_(text, text)),
+        **dict.fromkeys(("failed", "derived"), pa.bool_()),
+    }
+    return pa.table(
+        {
+            name: pa.array([getattr(row, name) for row in batch], types.get(name, text))
+            for name in batch.columns
+        }
+    )
+
+
+COMMANDS = (export,)

@@ -1,0 +1,109 @@
+"""The command that takes files in, and how it reports."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+import benchbook
+from benchbook.cli.options import book_options, ingest_options
+from benchbook.cli.output import say
+from benchbook.errors import Error
+from benchbook.units import counted
+
+if TYPE_CHECKING:
+    from benchbook.records import Problem
+    from benchbook.results import IngestReport
+
+T = TypeVar("T")
+
+_FEW = 3
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@ingest_options
+@click.option("--dry-run", is_flag=True, help="Say what would be stored, and store nothing.")
+@click.option("--restore", is_flag=True, help="Let runs that were removed return.")
+@book_options
+def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) -> None:
+    """Store result files, folders, gzip files or - (standard input), or merge other books.
+
+    With no PATH, it reads the config's sources. Formats are recognised by content.
+    """
+    if options["dry_run"] and "://" not in db and not Path(db).exists():
+        db = ":memory:"
+    with benchbook.open(db, config=config) as book:
+        if not paths and not book.config.sources:
+            raise Error("there is nothing to ingest; give a path, or [[sources]] in the config")
+        report = book.ingest(*paths, progress=with_progress_bar, **options)
+    summarise(report, "Would store" if options["dry_run"] else "Stored")
+    sys.exit(2 if report.errors else 0)
+
+
+def with_progress_bar(files: Sequence[T]) -> Iterable[T]:
+    return _drawn(files) if sys.stderr.isatty() else files
+
+
+def _drawn(files: Sequence[T]) -> Iterator[T]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # With a thread to draw it, no worker could be forked.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task, every = bar.add_task("Ingesting", total=len(files)), len(files) // 200 + 1
+        for done, file in enumerate(files):
+            bar.update(task, completed=done, refresh=done % every == 0)
+            yield file
+
+
+def print_problems(problems: Iterable["Problem"]) -> None:
+    # A thousand files with one lack should not bury the other problems.
+    times: Counter[str] = Counter()
+    for problem in problems:
+        times[problem.cause] += problem.severity == "warning"
+        if times[problem.cause] <= _FEW or problem.severity == "error":
+            say(str(problem))
+    say(*(f"and {n - _FEW:,} more times: {cause}" for cause, n in times.items() if n > _FEW))
+
+
+def summarise(report: "IngestReport", verb: str) -> None:
+    print_problems(report.problems)
+    if report.unrelated:
+        names = ", ".join(report.unrelated[:_FEW]) + (", ..." if report.unrelated[_FEW:] else "")
+        say(f"Passed over {counted(len(report.unrelated), 'file')} in no known format: {names}")
+    if repeats := {path: ids for path, ids in report.skipped.items() if ids}:
+        say(_already_stored(repeats))
+    if report.removed:
+        runs = counted(sum(report.removed.values()), "removed run")
+        say(f"Left out {runs}. To bring removed runs back, ingest their files with --restore.")
+    say(f"{verb} {describe_counts(report) or 'nothing new'}.")
+
+
+def describe_counts(report: "IngestReport") -> str:
+    stored = []
+    if report.runs:
+        runs, measurements = len(report.runs), report.measurements
+        stored.append(f"{counted(runs, 'run')} with {counted(measurements, 'measurement')}")
+    if report.definitions:
+        stored.append(counted(report.definitions, "definition"))
+    if report.notes:
+        stored.append(counted(report.notes, "note"))
+    return " and ".join(stored)
+
+
+def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:
+    (path, ids), *others = repeats.items()
+    what = f"{len(repeats):,} files are" if others else f"{path} is"
+    runs = counted(len(ids), "run") if ids[1:] else f"run {ids[0]}"
+    said = f"{what} already stored{'' if others else f' as {runs}'}."
+    if any(its[1:] for its in repeats.values()):
+        # A history, or a book, states its own commits.
+        return said
+    return f"{said} If the same bytes are a new run, give --commit or --date, or another path."
+
+
+COMMANDS = (ingest,)

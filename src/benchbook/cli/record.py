@@ -1,0 +1,133 @@
+"""The command that measures."""
+
+import os
+import shlex
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+import benchbook
+from benchbook.cli.options import book_options, ingest_options
+from benchbook.cli.output import Columns, print_listing, say
+from benchbook.errors import without_passwords
+from benchbook.git.repository import Repository
+from benchbook.units import counted, format_value
+
+_LABELS = ("run", "machine", "date", "commit", "commit_date", "branch", "suite", "meta", "repo")
+_COLUMNS: Columns = {
+    "Counter": lambda row: row.counter,
+    "Median>": lambda row: format_value(row.value, row.unit),
+    "Least>": lambda row: format_value(min(row.samples, default=row.value), row.unit),
+    "Most>": lambda row: format_value(max(row.samples, default=row.value), row.unit),
+}
+
+
+def _label_options() -> list[click.Parameter]:
+    """Those of `ingest` that label a run. The rest say how to read a file."""
+    options = click.command()(ingest_options(lambda: None)).params
+    return [option for option in options if option.name in _LABELS]
+
+
+@click.command(params=_label_options(), context_settings={"allow_interspersed_args": False})
+@click.argument("arguments", metavar="-- COMMAND...", nargs=-1, required=True)
+@click.option("--benchmark", metavar="NAME", help="Its name.  [default: the command]")
+@click.option(
+    "--instruments",
+    metavar="LIST",
+    default="wall_clock_timer,resource_usage",
+    show_default=True,
+    help="Also pmu, all, and perf's events, such as page-faults.",
+)
+@click.option(
+    "--repeat",
+    metavar="N",
+    type=click.IntRange(1),
+    default=5,
+    show_default=True,
+    help="Measured runs.",
+)
+@click.option(
+    "--warmup",
+    metavar="N",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="Runs before those.",
+)
+@book_options
+def record(
+    arguments: tuple[str, ...],
+    benchmark: str | None,
+    instruments: str,
+    repeat: int,
+    warmup: int,
+    db: str,
+    config: str | None,
+    **labels: Any,
+) -> None:
+    """Measure a command, without a shell, and store a run.
+
+    The commit is that of the git repository here, if any. A command that fails is stored as a
+    failed benchmark, and the exit status is 2.
+    """
+    from benchbook.profiling import Profiler
+    from benchbook.profiling.choosing import instruments_named
+    from benchbook.profiling.command import Command, CommandFailedError
+
+    line = os.fsencode(shlex.join(map(without_passwords, arguments))).decode(errors="replace")
+    name = benchmark or line
+    with Command(arguments) as command, _warnings_said():
+        if not (chosen := list(instruments_named([instruments], command))):
+            raise benchbook.Error("there is nothing to measure with; name one of --instruments")
+        profiler = Profiler(*chosen)
+        labels["repo"] = labels["repo"] or _repo_here(labels["commit"])
+        profiler.facts = {"command": line} | _tree_facts(labels["repo"], labels["commit"])
+        with benchbook.open(db, config=config) as book:
+            # A bad label should not come to light only after an hour of measuring.
+            book.ingest([], **labels)
+            try:
+                profiler.repeat(command.run, repeat, warmup=warmup)
+                profiler.keep(name)
+            except CommandFailedError as error:
+                profiler.fail(name, str(error))
+                run = profiler.submit(book, **labels)
+                say(f"The command failed with {error}. Stored that in run {run.id}.")
+                sys.exit(2)
+            run = profiler.submit(book, **labels)
+            rows = book.measurements(run=run.id)
+    # A named run may hold other commands.
+    named: Columns = {"Benchmark": lambda row: row.benchmark} if run.name else {}
+    print_listing(rows, "table", {**named, **_COLUMNS})
+    say(f"Stored {counted(repeat, 'sample')} in run {run.id}.")
+
+
+@contextmanager
+def _warnings_said() -> Iterator[None]:
+    """Each once, and without Python's file and line."""
+    from benchbook.profiling import MeasurementWarning
+
+    with warnings.catch_warnings(record=True, action="always", category=MeasurementWarning) as seen:
+        try:
+            yield
+        finally:
+            say(*dict.fromkeys(f"warning: {each.message}" for each in seen or ()))
+
+
+def _repo_here(commit: str | None) -> str | None:
+    """Return "." if this folder's repository has the commit. `--commit` may be another's."""
+    with suppress(benchbook.Error):
+        return "." if Repository(Path()).commit(commit or "HEAD").commit else None
+    return None
+
+
+def _tree_facts(repo: str | None, commit: str | None) -> dict[str, str]:
+    edited = repo and not commit and Repository(Path(repo)).has_uncommitted_changes()
+    return {"tree": "has uncommitted changes"} if edited else {}
+
+
+COMMANDS = (record,)

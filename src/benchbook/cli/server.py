@@ -1,0 +1,51 @@
+"""The loopback HTTP server behind `serve`."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http import HTTPStatus
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from benchbook.errors import Error
+
+_HOST = "127.0.0.1"
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    def send_head(self) -> Any:
+        # Another site can point a name of its own at loopback, and a gh-pages folder has a .git.
+        local = self.headers.get("Host", "").partition(":")[0] in (_HOST, "localhost")
+        if not local or "/." in unquote(self.path).partition("?")[0]:
+            return self.send_error(HTTPStatus.NOT_FOUND)
+        return super().send_head()
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser that leaves a page hangs up on the rest of its files."""
+
+
+@contextmanager
+def served(folder: Path, port: int) -> Iterator[str]:
+    """Serve in the background, and give the address. Port 0 takes any that is free."""
+    try:
+        server = _Server((_HOST, port), partial(_Handler, directory=folder))
+    except OSError as error:
+        raise Error(f"port {port}: {error.strerror}; choose another --port") from None
+    with server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"http://{_HOST}:{server.server_port}/"
+        finally:
+            server.shutdown()

@@ -1,0 +1,116 @@
+"""Storing definitions, and saying what they do to the values that are already there."""
+
+from collections import Counter as Tally
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection
+
+from benchbook.config import Config
+from benchbook.counters import formulas
+from benchbook.counters.recipes import find_cycle, spellings
+from benchbook.counters.reference import Reference
+from benchbook.definitions import CounterDefinition, Definition, Origin, Statement
+from benchbook.errors import ReadError
+from benchbook.ingest.discover import STDIN
+from benchbook.names import nearest
+from benchbook.query.view import View, run_batches
+from benchbook.records import Problem
+from benchbook.results import CounterRow
+from benchbook.store import definitions as stored
+from benchbook.store import measurements
+from benchbook.store.sources import StoredSource
+from benchbook.units import counted
+
+
+def holder_of(origin: Origin, source: StoredSource) -> str:
+    """An edited definitions file replaces its earlier self. Result files only ever add."""
+    if origin == "result" or source.path == STDIN:
+        return ""
+    return f"{source.path} {source.hints.device or ''}".strip()
+
+
+def define(
+    connection: Connection,
+    config: Config,
+    origin: Origin,
+    holder: str,
+    new: Sequence[Definition],
+    warnings: list[Problem],
+) -> int:
+    """Store definitions within the caller's transaction, and return how many changed."""
+    if not (new or holder):
+        return 0
+    # A catalogue rescales nothing measured, and a tree of them has hundreds of files.
+    before = None if origin == "catalogue" else stored.statements(connection)
+    changed, dropped = stored.define(connection, origin, holder, new)
+    if before is not None and dropped:
+        names = ", ".join(repr(each.name) for each in dropped)
+        warnings.append(Problem(f"it no longer defines {names}, so the book does not either"))
+    if before is not None and (changed or dropped):
+        check_effects(connection, config, before, new, warnings)
+    return changed + len(dropped)
+
+
+def check_effects(
+    connection: Connection,
+    config: Config,
+    before: Sequence[Statement],
+    new: Sequence[Definition],
+    warnings: list[Problem],
+) -> None:
+    """Warn of rescaled values and misspelt inputs, and refuse a formula that needs itself."""
+    after = stored.statements(connection)
+    if cycle := find_cycle(after):
+        cause = f"the formula of {cycle[0]!r} depends on itself: {' -> '.join(cycle)}"
+        raise ReadError(cause, "write one of them in terms of measured counters")
+    old, now = (View(connection, Reference(each, config.devices)) for each in (before, after))
+    warnings += [*_rescalings(old, now), *_misspellings(new, now)]
+
+
+def _misspellings(definitions: Sequence[Definition], view: View) -> Iterator[Problem]:
+    """An unknown input may only be unmeasured so far, unless a known one is very like it."""
+    needs = [
+        (each.name, token.input)
+        for each in definitions
+        if isinstance(each, CounterDefinition)
+        for token in formulas.inputs(each.formula or "")
+    ]
+    if not needs:
+        return
+    measured = view.counters(view.measured_series(view.benchmarks))
+    known = set().union(*map(spellings, [*measured, *view.reference.defined(frozenset())]))
+    for user, name in needs:
+        if name.casefold() not in known and (near := nearest(name, (c.name for c in measured))):
+            cause = f"the formula of {user!r} needs {name!r}, which no run has"
+            yield Problem(cause, f"did you mean `{near[0]}`?")
+
+
+def _rescalings(before: View, after: View) -> list[Problem]:
+    old, new = (
+        {each.id: each.counter for each in view.measured_series(after.benchmarks)}
+        for view in (before, after)
+    )
+    changes = {
+        id: (counter.name, _scale(old[id]), _scale(counter))
+        for id, counter in new.items()
+        if _scale(old[id]) != _scale(counter)
+    }
+    if not changes:
+        return []
+    affected = Tally(
+        changes[series_id]
+        for runs in run_batches(after.runs, changes)
+        for _, series_id in measurements.load_keys(
+            after.connection, [run.id for run in runs], changes
+        )
+    )
+    return [
+        Problem(
+            f"{name!r} goes from {was} to {now}, which affects {counted(number, 'stored value')}"
+        )
+        for (name, was, now), number in sorted(affected.items())
+    ]
+
+
+def _scale(counter: CounterRow) -> str:
+    return f"x{counter.scale:.12g} {counter.unit}".strip()

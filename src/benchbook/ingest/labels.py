@@ -1,0 +1,153 @@
+"""Settling a run's labels, and the names of benchmarks that its file leaves open."""
+
+import re
+import socket
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
+
+from benchbook.dates import parse_date
+from benchbook.errors import Error, ReadError
+from benchbook.git.repository import Repository
+from benchbook.ingest import ci
+from benchbook.ingest.options import first_wins
+from benchbook.names import same_commit
+from benchbook.readers import across_suites, slashed_benchmark
+from benchbook.records import Benchmark, Labels, Problem
+from benchbook.store.measurements import PackedRun
+
+_DATES_AND_RUN_NUMBERS = re.compile(
+    r"\d{4}[-_.]?[01]\d[-_.]?[0-3]\d(?:[T_-]?\d\d[-:]?\d\d(?:[-:]?\d\d)?Z?)?"
+    r"|(?<![a-z])run[-_ ]?\d+|[-_. ]\d{1,3}$",
+    re.IGNORECASE,
+)
+
+
+class Checkout:
+    """What the repository and CI say about the commit being measured. It is never identity."""
+
+    def __init__(
+        self, repo: Path | None, environ: Mapping[str, str], main_branches: Sequence[str]
+    ) -> None:
+        self._repo = Repository(repo) if repo else None
+        self._main_branches = main_branches
+        self._current = ci.ci_labels(environ, main_branches)
+        self._pull_request_head = ci.pull_request_head(environ)
+        self.hosted_runner = ci.hosted_runner(environ)
+        if self._repo:
+            if not (head := self._repo.commit("HEAD")).commit:
+                raise Error(f"{repo} is not a git repository with a commit; check --repo")
+            self._current = first_wins(head, Labels(branch=self._repo.branch()), self._current)
+
+    def resolve(self, given: Labels) -> Labels:
+        """Replace a revision such as `--commit HEAD` by its hash, which identity needs."""
+        if not (self._repo and given.commit):
+            return given
+        if not (commit := self._repo.commit(given.commit).commit):
+            remedy = "fetch it, or leave --repo out"
+            raise Error(f"{self._repo.path} has no commit {given.commit}; {remedy}")
+        return given if same_commit(commit, given.commit) else replace(given, commit=commit)
+
+    def labels(self, commit: str | None) -> Labels:
+        """Return the labels for a run of `commit`. Only the branch's own commits get its name."""
+        if commit is None:
+            return self._current
+        known = self._repo.commit(commit) if self._repo else Labels()
+        if same_commit(self._current.commit, known.commit or commit):
+            return self._current
+        if same_commit(self._pull_request_head, commit) or known.commit in self._unmerged:
+            return replace(known, branch=self._current.branch)
+        return known
+
+    @cached_property
+    def _unmerged(self) -> set[str]:
+        return self._repo.unmerged(self._main_branches) if self._repo else set()
+
+
+def settle_labels(
+    stated: Labels,
+    given: Labels,
+    defaults: Labels,
+    checkout: Checkout,
+    modified: datetime,
+    warnings: list[Problem],
+) -> Labels:
+    """Return a run's final labels. Options beat the file, then the config, then git or CI."""
+    machine = "default"
+    if checkout.hosted_runner and stated.machine == socket.gethostname():
+        stated, machine = replace(stated, machine=None), checkout.hosted_runner
+    labels = first_wins(explicit_labels(stated, given), defaults)
+    implied = checkout.labels(labels.commit)
+    if not labels.date:
+        cause = "the file has no date, so its modification time is used"
+        warnings.append(Problem(cause, "give --date, or put {date} in the source's path"))
+    if not labels.commit and labels.date and implied.commit_date:
+        if implied.commit_date - labels.date > timedelta(days=1):
+            cause = "the file is older than the commit that it was given"
+            warnings.append(Problem(cause, "give --commit"))
+    elif labels.commit and implied.commit:
+        # A short hash becomes the full one.
+        labels = replace(labels, commit=implied.commit)
+    return first_wins(labels, implied, Labels(machine=machine, date=modified))
+
+
+def explicit_labels(stated: Labels, given: Labels) -> Labels:
+    """What the options and the file say together."""
+    if given.date and stated.date and given.date == parse_date(stated.date.date()):
+        # A bare day agrees with the file, whose time of day still orders that day's runs.
+        given = replace(given, date=None)
+    return first_wins(given, stated)
+
+
+def name_benchmarks(
+    run: PackedRun, given: Labels, defaults: Labels, path: str, warnings: list[Problem]
+) -> PackedRun:
+    """Apply the suite, and name the benchmark if the file does not or the user overrides it."""
+    benchmarks = run.benchmarks
+    names = {benchmark.name for benchmark in benchmarks}
+    new_name = given.benchmark
+    if "" in names and not new_name:
+        new_name = _name_from(path)
+        warnings.append(
+            Problem(f"the file names no benchmark, so {new_name!r} is used", "give --benchmark")
+        )
+    elif new_name and len(names) > 1 and "" not in names:
+        warnings.append(Problem(f"the file names several benchmarks, so {new_name!r} was not used"))
+    if "\N{REPLACEMENT CHARACTER}" in "".join(names):
+        warnings.append(
+            Problem(
+                "a benchmark's name has bytes that are not valid text", "save the file as UTF-8"
+            )
+        )
+
+    if not new_name and given.suite is None and not defaults.suite:
+        return run
+    apart = across_suites(benchmarks) if given.suite is not None else {}
+
+    def renamed(old: Benchmark) -> Benchmark:
+        suite = given.suite if given.suite is not None else old.suite or defaults.suite or ""
+        if new_name and (not old.name or len(names) == 1):
+            return slashed_benchmark(new_name, suite)
+        return replace(apart.get(old, old), suite=suite)
+
+    new = {old: renamed(old) for old in benchmarks}
+    if all(old == benchmark for old, benchmark in new.items()):
+        return run
+    return replace(
+        run,
+        series=[(new[benchmark], scope, counter) for benchmark, scope, counter in run.series],
+        failures=tuple(replace(f, benchmark=new[f.benchmark]) for f in run.failures),
+    )
+
+
+def _name_from(path: str) -> str:
+    if path == "-":
+        raise ReadError("the log names no benchmark", "give --benchmark")
+    stem = PurePosixPath(path).stem
+    return (
+        re.sub(r"([-_. ])[-_. ]+", r"\1", _DATES_AND_RUN_NUMBERS.sub("", stem)).strip("-_. ")
+        or stem
+    )

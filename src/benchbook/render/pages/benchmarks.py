@@ -1,0 +1,174 @@
+"""A family's page, the data behind its interactive chart, and its badge."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchbook.records import WITHIN, Benchmark, Note
+from benchbook.render import charts, data, urls, wording
+from benchbook.render.environment import Renderer
+from benchbook.render.model import Family, Line, Site, grouped
+from benchbook.render.output import Job
+from benchbook.render.reference import ReferenceModel
+from benchbook.results import CounterRow, RunRow, Step
+
+_CURVES_ON_A_PAGE = 24
+_ROWS_ON_A_PAGE = 200
+_CHANGES_ON_A_PAGE = 30
+_LINES_IN_A_SCRIPT = 16
+
+
+class Figure(NamedTuple):
+    benchmark: Benchmark
+    counter: CounterRow
+    chart: charts.Chart
+
+
+def benchmark_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iterator[Job]:
+    steps = grouped(site.steps, lambda each: each[0])
+    leading = grouped(
+        (step for each in reversed(site.changes) for step in each.steps if step.leads),
+        lambda step: (step.suite, step.family),
+    )
+
+    def files(family: Family, page: str, scripts: Sequence[str], badge: str) -> Iterator[bytes]:
+        found = leading.get((family.suite, family.name), [])
+        yield pages.render(page, "benchmark", **_page_variables(site, reference, family, found))
+        for part, address in enumerate(scripts):
+            lines = family.lines[part * _LINES_IN_A_SCRIPT :][:_LINES_IN_A_SCRIPT]
+            content = {"points": [_points(site, line) for line in lines]}
+            yield data.script(address, content if part else content | _index(site, family, steps))
+        message = wording.value(site, family.shown.latest) if family.shown else "no result"
+        yield pages.render(badge, "badge.svg", label=family.name, message=message, good=None)
+
+    for family in site.families:
+        page, badge = urls.family(family.benchmarks[0]), urls.badge(family.benchmarks[0])
+        parts = range(-(-len(family.lines) // _LINES_IN_A_SCRIPT))
+        scripts = [urls.script(page, part) for part in parts]
+        yield Job([page, *scripts, badge], partial(files, family, page, scripts, badge))
+
+
+def main_lines(lines: Sequence[Line]) -> list[Line]:
+    """For each benchmark and machine, the line of the main counter. The retired come last."""
+    groups = grouped(lines, lambda line: (line.series.benchmark, line.series.machine))
+    current = (min(group, key=lambda line: line.retired) for group in groups.values())
+    return sorted(current, key=lambda line: line.retired)
+
+
+def _page_variables(
+    site: Site, reference: ReferenceModel, family: Family, steps: Sequence[Step]
+) -> dict[str, Any]:
+    main = main_lines(family.lines)
+    listed = grouped(main[:_ROWS_ON_A_PAGE], lambda line: line.series.benchmark)
+    scoped = [line for line in family.lines if line.series.scope]
+    whole = [line for line in family.lines if not line.series.scope]
+    # One benchmark has room for all its counters.
+    drawn = (main if family.benchmarks[1:] else whole or main)[:_CURVES_ON_A_PAGE]
+    return {
+        "family": family,
+        "descriptions": grouped(family.benchmarks, reference.descriptions.__getitem__),
+        "figures": [
+            Figure(
+                lines[0].series.benchmark, lines[0].series.counter, charts.chart(site.table, lines)
+            )
+            for lines in grouped(drawn, lambda line: line.series.key[:3]).values()
+        ],
+        "machines": list(grouped(drawn, lambda line: line.series.machine)),
+        "listed": listed,
+        "unlisted": [each for each in family.benchmarks if each not in listed],
+        "counters": _counters(family),
+        "scopes": grouped(
+            scoped[:_ROWS_ON_A_PAGE], lambda line: (line.series.benchmark, line.series.counter.key)
+        ),
+        "more_scopes": len(scoped[_ROWS_ON_A_PAGE:]),
+        "findings": [
+            f for f in site.findings if (f.suite, f.family) == (family.suite, family.name)
+        ],
+        "steps": steps[:_CHANGES_ON_A_PAGE],
+        "step_count": len(steps),
+        "notes": _notes(site, family),
+    }
+
+
+def _counters(family: Family) -> list[CounterRow]:
+    lines = sorted(family.lines, key=lambda line: (line.retired, line.series.rank[:3]))
+    return [
+        each[0].series.counter for each in grouped(lines, lambda e: e.series.counter.key).values()
+    ]
+
+
+def _notes(site: Site, family: Family) -> list[tuple[RunRow, Note]]:
+    """Those on a run of the family, each with the first such run."""
+    found = []
+    for each in site.context.notes:
+        lines = (line for line in family.lines if each.is_about(line.series))
+        rows = (
+            site.table.rows_in_runs(line.position, sorted(each.run_positions)) for line in lines
+        )
+        if (first := next(filter(len, rows), None)) is not None:
+            found.append((site.table.run_of(first[0]), each.note))
+    return sorted(found, key=lambda each: each[0].order, reverse=True)
+
+
+def _index(
+    site: Site, family: Family, steps: Mapping[int, Sequence[tuple[int, Step]]]
+) -> dict[str, Any]:
+    members = {benchmark: position for position, benchmark in enumerate(family.benchmarks)}
+    counters = _counters(family)
+    positions = {counter.key: position for position, counter in enumerate(counters)}
+    place = site.table.run_position
+    return {
+        "linesInPart": _LINES_IN_A_SCRIPT,
+        "members": [
+            {"name": each.name, "anchor": urls.anchor(each), "parameters": each.parameters}
+            for each in members
+        ],
+        "counters": [
+            {
+                "name": each.name,
+                "token": urls.token(urls.counter(each)),
+                "unit": each.unit,
+                "stepped": each.interpolation == "step",
+            }
+            for each in counters
+        ],
+        "lines": [
+            {
+                "member": members[line.series.benchmark],
+                "counter": positions[line.series.counter.key],
+                "scope": WITHIN.join(line.series.scope),
+                "machine": line.series.machine,
+                "better": site.context.better(line.position),
+                "latest": float(site.table.value[line.latest]),
+                "retired": line.retired,
+                "steps": [
+                    (place[step.run], step.verdict, step.size, step.status)
+                    for _, step in steps.get(line.position, ())
+                ],
+                "notes": [
+                    (sorted(each.run_positions), each.note.text or "accepted")
+                    for each in site.context.notes
+                    if each.is_about(line.series)
+                ],
+            }
+            for line in family.lines
+        ],
+    }
+
+
+def _points(site: Site, line: Line) -> dict[str, Any]:
+    table = site.table
+    rows = table.valid_rows(line.position)
+    spread = not np.isnan(table.low[rows]).all()
+    previous = site.previous[rows]
+    return {
+        "run": data.packed(table.run[rows], "i4"),
+        "value": data.packed(table.value[rows], "f8"),
+        "low": data.packed(table.low[rows], "f4") if spread else None,
+        "high": data.packed(table.high[rows], "f4") if spread else None,
+        "versions": np.flatnonzero(
+            (previous >= 0) & (table.version[previous] != table.version[rows])
+        ).tolist(),
+    }

@@ -1,0 +1,214 @@
+"""A run's page, and the data script behind its table of results."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from math import inf, isnan
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchbook.analysis.evidence import ABOUT_THE_COMMIT
+from benchbook.query.table import RowIndices
+from benchbook.query.view import View
+from benchbook.render import data, urls
+from benchbook.render.digests import Digests, digest, step_inputs
+from benchbook.render.environment import Renderer
+from benchbook.render.model import SHOWN_VERDICTS, Site, grouped
+from benchbook.render.output import Job
+from benchbook.render.reference import ReferenceModel
+from benchbook.results import ProfilerRow, RunRow
+from benchbook.units import format_change, format_value
+
+_ROWS_IN_HTML = 100
+_MAX_SAMPLES = 200
+_MAX_DETAILS_LENGTH = 400
+
+_Details = Mapping[int, Sequence[tuple[str, str]]]
+
+
+class _Layout(NamedTuple):
+    """The series of a run. Most runs have the same ones, and share the script that names them."""
+
+    address: str
+    content: Mapping[str, Any]
+    profilers: Sequence[ProfilerRow]
+    is_scoped: NDArray[np.bool_]
+
+
+def run_jobs(
+    view: View, site: Site, reference: ReferenceModel, pages: Renderer, digests: Digests
+) -> Iterator[Job]:
+    """Yield a job for each run, and one for each distinct layout."""
+    table = site.table
+    flagged = grouped(sorted(site.verdicts.readings), lambda row: table.run_of(row).id)
+    layouts: dict[bytes, _Layout] = {}
+
+    def job(run: RunRow, before: RunRow | None, after: RunRow | None, is_recent: bool) -> Job:
+        rows, page = table.rows_of_run(table.run_position[run.id]), urls.run(run)
+        if (key := table.series[rows].tobytes()) not in layouts:
+            layouts[key] = _layout(site, reference, table.series[rows].tolist())
+        layout, findings = layouts[key], flagged.get(run.id, [])
+        sampled = is_recent and bool(table.sampled[rows].any())
+        reads_book = sampled or bool(table.detailed[rows].any())
+        inputs = digest(
+            (digests.shared, digests.runs[run.id], after and digests.runs[after.id]),
+            (
+                layout.address,
+                site.colours[run.machine],
+                sampled,
+                site.verdicts.codes[rows].tobytes(),
+            ),
+            rows.searchsorted(findings).tolist() if findings else (),
+            list(map(step_inputs, site.steps_in.get(run.id, ()))),
+        )
+
+        def files() -> Iterator[bytes]:
+            # Looked up again, since every job stays in memory until the build ends.
+            rows = table.rows_of_run(table.run_position[run.id])
+            samples, details = (
+                _load_extras(view, site, run, rows, sampled) if reads_book else ([], {})
+            )
+            results = _Results(site, rows, layout, details)
+            yield data.script(urls.script(page), results.script_content(samples))
+            yield pages.render(
+                page,
+                "run",
+                before=before,
+                after=after,
+                profilers=layout.profilers,
+                sources=digests.sources.get(run.id, ()),
+                findings=site.judgements(findings),
+                results=pages.macros["result"].rows(results.largest_moves()),
+                **_page_variables(site, run, rows),
+            )
+
+        return Job([urls.script(page), page], files, inputs, reads_book)
+
+    for runs in site.machines.values():
+        first_sampled = len(runs) - site.config.site.distributions
+        neighbours = zip(runs, [None, *runs], [*runs[1:], None], strict=False)
+        yield from (job(*each, number >= first_sampled) for number, each in enumerate(neighbours))
+    for address, content in {each.address: each.content for each in layouts.values()}.items():
+        yield Job([address], partial(map, data.script, [address], [content]), "-")
+
+
+def _layout(site: Site, reference: ReferenceModel, positions: Sequence[int]) -> _Layout:
+    series = [site.table.all_series[position] for position in positions]
+    benchmarks = {b: n for n, b in enumerate(dict.fromkeys(each.benchmark for each in series))}
+    counters = {each.counter.key: each.counter for each in series}
+    numbers = {key: number for number, key in enumerate(counters)}
+    content = {
+        "verdicts": SHOWN_VERDICTS,
+        "benchmarks": [(b.name, b.suite, urls.benchmark(b)) for b in benchmarks],
+        "counters": [(c.name, c.unit, urls.counter(c)) for c in counters.values()],
+        "series": [
+            (benchmarks[each.benchmark], numbers[each.counter.key], each.scope, better)
+            for each, better in zip(series, map(site.context.better, positions), strict=True)
+        ],
+    }
+    profilers = {c.key[:2]: reference.profiler_of(c) for c in counters.values()}
+    is_scoped = np.array([bool(each.scope) for each in series], bool)
+    address = f"data/layouts/{digest(content)}.js"
+    return _Layout(address, content, [*filter(None, profilers.values())], is_scoped)
+
+
+def _load_extras(
+    view: View, site: Site, run: RunRow, rows: RowIndices, with_samples: bool
+) -> tuple[list[Sequence[float]], _Details]:
+    """Read the samples and the details of a run's rows, which the table does not hold."""
+    series = [site.table.all_series[position] for position in site.table.series[rows].tolist()]
+    by_id = {each.series_id: each for each in view.measurements([run], series)}
+    stored = [by_id[each.id] for each in series]
+    samples = [_thinned(each.samples) for each in stored] if with_samples else []
+    return samples, {n: sorted(e.details.items()) for n, e in enumerate(stored) if e.details_json}
+
+
+def _thinned(samples: Sequence[float]) -> Sequence[float]:
+    """Keep evenly spaced ranks, which preserve a distribution's shape and its ends."""
+    if len(samples) <= _MAX_SAMPLES:
+        return samples
+    ordered = sorted(samples)
+    return [ordered[rank] for rank in np.linspace(0, len(ordered) - 1, _MAX_SAMPLES, dtype=int)]
+
+
+class _Results:
+    """A run's values beside the previous ones on the main branch."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, site: Site, rows: RowIndices, layout: _Layout, details: _Details) -> None:
+        table, previous = site.table, site.previous[rows]
+        self._site, self._rows, self._layout, self._details = site, rows, layout, details
+        self._values, self._failed, self._is_first = (
+            table.value[rows],
+            table.failed[rows],
+            previous < 0,
+        )
+        comparable = (
+            ~self._is_first & ~self._failed & (table.version[previous] == table.version[rows])
+        )
+        self._previous = np.where(comparable, table.value[previous], np.nan)
+        self._spreads = np.abs((table.high[rows] - table.low[rows]) / 2 / self._values)
+        self._moves = np.abs(np.log(np.abs(self._values / self._previous)))
+
+    @np.errstate(all="ignore")
+    def script_content(self, samples: Sequence[Sequence[float]]) -> dict[str, Any]:
+        return {
+            "layout": self._layout.address,
+            "value": data.packed(self._values, "f8"),
+            "previous": data.packed(self._previous, "f8"),
+            "spread": data.packed(self._spreads, "f4"),
+            "count": data.packed(self._site.table.count[self._rows], "i4"),
+            "verdict": data.packed(self._site.verdicts.codes[self._rows], "u1"),
+            "failed": self._failed.nonzero()[0].tolist(),
+            "details": self._details,
+            "sampleCounts": data.packed(list(map(len, samples)), "u1"),
+            "samples": data.packed([x for each in samples for x in each], "f4"),
+        }
+
+    def largest_moves(self) -> Iterator[tuple[Any, ...]]:
+        """Yield the cells of the HTML table's rows. Whole benchmarks come before scopes."""
+        table, rows = self._site.table, self._rows
+        shown = np.lexsort((-self._moves, self._layout.is_scoped))[:_ROWS_IN_HTML]
+        figures = (self._values, self._previous, self._spreads, table.count[rows])
+        columns = (table.series[rows], *figures, self._site.verdicts.codes[rows])
+        for index, position, value, previous, spread, count, code in zip(
+            shown.tolist(), *(column[shown].tolist() for column in columns), strict=True
+        ):
+            unit = table.all_series[position].counter.unit
+            if not isnan(previous):
+                old, change = format_value(previous, unit), format_change(previous, value)
+            elif self._failed[index]:
+                old, change = "", "failed"
+            else:
+                old, change = "", "first" if self._is_first[index] else "new version"
+            details = "; ".join(map(": ".join, self._details.get(index, ())))[:_MAX_DETAILS_LENGTH]
+            around = f"\N{PLUS-MINUS SIGN}{spread:.1%}" if spread < inf else ""
+            value = format_value(value, unit)
+            yield position, details, value, around, count or "", old, change, SHOWN_VERDICTS[code]
+
+
+def _page_variables(site: Site, run: RunRow, rows: RowIndices) -> dict[str, Any]:
+    # Where a nightly is several files, the machine's last run may have measured other things.
+    previous = site.previous[rows]
+    position = site.table.run[previous[previous >= 0]].max(initial=-1)
+    earlier = site.runs[position] if position >= 0 else None
+    own = site.table.run_position[run.id]
+    return {
+        "run": run,
+        "earlier": earlier,
+        "facts": list(_metadata(run, earlier)),
+        "notes": [each.note for each in site.context.notes if own in each.run_positions],
+        "failures": site.failures.get(run.id, ()),
+        "steps": [each for each in site.steps_in.get(run.id, ()) if each.leads],
+        "size": len(rows),
+        "shown": _ROWS_IN_HTML,
+    }
+
+
+def _metadata(run: RunRow, earlier: RunRow | None) -> Iterator[tuple[str, str, str | None]]:
+    """Yield each key with its value, and with the earlier run's value if that differs."""
+    old = earlier.meta if earlier else run.meta
+    for key in sorted((run.meta.keys() | old.keys()).difference(ABOUT_THE_COMMIT)):
+        value, was = run.meta.get(key, "(none)"), old.get(key, "(none)")
+        yield key, value, was if was != value else None

@@ -1,0 +1,561 @@
+"""What a book answers with: rows, listings, reports, comparisons, changes and verdicts."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from itertools import groupby
+from statistics import geometric_mean
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, overload
+
+from benchbook.definitions import Member, Origin
+from benchbook.errors import Error
+from benchbook.records import WITHIN, Better, Counter, Problem, Profiler, Scope
+from benchbook.units import format_change, format_value
+
+if TYPE_CHECKING:
+    import pandas
+    from _typeshed import DataclassInstance
+
+Row = TypeVar("Row", bound="DataclassInstance")
+
+
+class FrozenDict(dict[str, str]):
+    """A read-only, hashable dict. A book caches rows and hands the same ones out again."""
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("a book's results are read-only; change a copy, such as dict(row.meta)")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenDict, (dict(self),)
+
+
+@dataclass(frozen=True, slots=True)
+class RunRow:
+    id: int
+    name: str | None
+    machine: str
+    date: datetime
+    commit: str | None
+    commit_date: datetime | None
+    branch: str | None
+    meta: Mapping[str, str]
+    failed: Mapping[str, str]
+    """The reason for each failed benchmark, by its name."""
+    skipped: Mapping[str, str]
+    identity: str
+
+    @property
+    def order(self) -> tuple[datetime, datetime, str]:
+        """The run's place in any series."""
+        return self.commit_date or self.date, self.date, self.identity
+
+
+@dataclass(frozen=True, slots=True)
+class BenchmarkRow:
+    suite: str
+    name: str
+    family: str
+    parameters: Mapping[str, str]
+    counters: tuple[str, ...]
+    machines: tuple[str, ...]
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class ProfilerRow:
+    name: str
+    library: str
+    description: str
+    bases: tuple[str, ...]
+    members: tuple[Member, ...]
+    header: str | None
+    listing: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """What a counter's definition says for one device."""
+
+    device: str
+    code: int | None
+    encoding: str | None
+    formula: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class CounterRow:
+    name: str
+    profiler: str
+    library: str
+    dimension: str
+    unit: str
+    description: str
+    better: Better
+    class_: str
+    interpolation: str
+    multiplier: float
+    scale: float
+    """What stored values are multiplied by: the multiplier, and the defined unit's factor."""
+    category: str | None
+    device: str | None
+    counter_set: str | None
+    aliases: tuple[str, ...]
+    code: int | None
+    encoding: str | None
+    formula: str | None
+    computed: bool
+    """Whether its values come from its formula."""
+    variants: tuple[Variant, ...]
+    main: bool
+    origin: Origin | None
+    """Whose formula, or else description, this is."""
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        return self.library, self.profiler, self.name, self.dimension
+
+    @property
+    def identity(self) -> Counter:
+        return Counter(Profiler(self.library, self.profiler), self.name, self.dimension)
+
+    @property
+    def documented(self) -> bool:
+        return bool(self.description)
+
+
+@dataclass(slots=True)
+class MeasurementRow:
+    """Not frozen like the others, which would make each of millions five times as slow to make."""
+
+    run: int
+    machine: str
+    date: datetime
+    commit: str | None
+    commit_date: datetime | None
+    branch: str | None
+    suite: str
+    benchmark: str
+    scope: Scope
+    library: str
+    profiler: str
+    counter: str
+    unit: str
+    value: float
+    mean: float | None
+    samples: tuple[float, ...]
+    stated: Mapping[str, float]
+    details: Mapping[str, str]
+    version: str | None
+    failed: bool
+    derived: bool
+    family: str
+    parameters: Mapping[str, str]
+    dimension: str
+    scale: float
+    """What the definition multiplied the file's figures by."""
+
+
+class Listing(list[Row]):
+    """A list of rows that knows its columns even when it is empty."""
+
+    def __init__(self, row_type: type[Row], rows: Iterable[Row] = ()) -> None:
+        super().__init__(rows)
+        self._fields = [field.name for field in fields(row_type)]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name.removesuffix("_") for name in self._fields]
+
+    def cells(self) -> Iterable[list[Any]]:
+        return ([getattr(row, name) for name in self._fields] for row in self)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        try:
+            import pandas
+        except ImportError:
+            raise Error("to_pandas() needs pandas; run `pip install pandas`") from None
+        return pandas.DataFrame(list(self.cells()), columns=self.columns)
+
+
+class History(Sequence[MeasurementRow]):
+    """The measurements of one counter of one benchmark, in the order of the series.
+
+    Most questions want only the values, so the rows are made when they are first asked for.
+    """
+
+    def __init__(
+        self, runs: Sequence[RunRow], values: list[float], row: Callable[[RunRow], MeasurementRow]
+    ) -> None:
+        self._runs, self._values, self._row = runs, values, row
+        first = row(runs[0])
+        self.suite, self.benchmark, self.scope = first.suite, first.benchmark, first.scope
+        self.counter, self.unit = first.counter, first.unit
+
+    @property
+    def values(self) -> list[float]:
+        return list(self._values)
+
+    @property
+    def dates(self) -> list[datetime]:
+        return [run.date for run in self._runs]
+
+    @property
+    def commits(self) -> list[str | None]:
+        return [run.commit for run in self._runs]
+
+    @property
+    def columns(self) -> list[str]:
+        return Listing(MeasurementRow).columns
+
+    def cells(self) -> Iterable[list[Any]]:
+        return self._rows.cells()
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return self._rows.to_pandas()
+
+    @cached_property
+    def _rows(self) -> Listing[MeasurementRow]:
+        return Listing(MeasurementRow, map(self._row, self._runs))
+
+    @overload
+    def __getitem__(self, index: int) -> MeasurementRow: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[MeasurementRow]: ...
+    def __getitem__(self, index: int | slice) -> MeasurementRow | list[MeasurementRow]:
+        return self._rows[index]
+
+    def __iter__(self) -> Iterator[MeasurementRow]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def __eq__(self, other: object) -> bool:
+        return self._rows == (other._rows if isinstance(other, History) else other)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return repr(self._rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_rows": self._rows, "_row": None}
+
+
+@dataclass(frozen=True, slots=True)
+class IngestReport:
+    runs: Listing[RunRow]
+    """The runs that were added, or joined by a new file."""
+    measurements: int
+    definitions: int
+    """How many were added, changed or dropped."""
+    notes: int
+    """How many were added or dropped."""
+    problems: list[Problem]
+    skipped: Mapping[str, tuple[int, ...]]
+    """For each file that held nothing new, the ids of the runs that it is already stored as."""
+    unrelated: list[str]
+    """The files in folders that are in no known format."""
+    removed: Mapping[str, int]
+    """For each file with runs that were removed from the book, how many were left out."""
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Renamed:
+    names: Mapping[str, str]
+    """The new name of each benchmark, counter or machine, by its old one."""
+    merged: int
+    """How many of them joined one that already had the new name."""
+    runs: int
+    """How many runs changed."""
+    left: int
+    """How many results keep the old name, because their run has the new one too."""
+    notes: int
+    """How many notes followed."""
+
+
+class Outcome(StrEnum):
+    """Every verdict of `check`, `compare` and `changes`, the most severe first.
+
+    The `verdict` field of a result holds the plain string.
+    """
+
+    REGRESSION = "regression"
+    OVER_BUDGET = "over budget"
+    SUSPECT = "suspect"
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    WORSE = "worse"
+    BETTER = "better"
+    DIFFERENT = "different"
+    """Changed, for a counter with no better direction."""
+    ADDED = "added"
+    REMOVED = "removed"
+    TOO_FEW_SAMPLES = "too few samples"
+    SAME = "same"
+    TOO_LITTLE_HISTORY = "too little history"
+    NO_DIRECTION = "no direction"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    VANISHED = "vanished"
+
+
+SEVERITY: dict[str, int] = {outcome: rank for rank, outcome in enumerate(Outcome)}
+"""Each verdict's rank. The lowest is the most severe."""
+
+Status = Literal["open", "accepted", "lasting", "reverted"]
+ANOTHER_VERSION = "another version"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One thing that moved, or held still, along with a result. It is not proof of a cause."""
+
+    kind: Literal["scope", "appeared", "vanished", "moved", "still", "metadata"]
+    name: str
+    before: float | str | None
+    after: float | str | None
+    share: float | None = None
+    """How much of the difference a scope accounts for, where 1 is all."""
+    counter: tuple[str, str, str, str] | None = None
+    """Another counter's library, profiler, name and dimension."""
+
+    @property
+    def remark(self) -> str:
+        """What follows the name in a sentence."""
+        share = f"{self.share:.0%} of it" if self.share else ""
+        match self.kind, self.before, self.after:
+            case "scope", _, _:
+                return f"accounts for {share}"
+            case "appeared" | "vanished", _, _:
+                return f"{self.kind} ({share})" if share else self.kind
+            case "moved", float(before), float(after):
+                return format_change(before, after)
+            case "still", _, _:
+                return "held still"
+        return f"{self.before or '(none)'} to {self.after or '(none)'}"
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.remark}"
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """Two values of one series. Either is None where there is none."""
+
+    suite: str
+    benchmark: str
+    family: str
+    scope: Scope
+    library: str
+    profiler: str
+    counter: str
+    dimension: str
+    unit: str
+    better: Better
+    machine: str
+    before: float | None
+    after: float | None
+    ratio: float | None
+    """After over before, if both are positive or both negative."""
+    why: tuple[Evidence, ...]
+
+    @property
+    def name(self) -> str:
+        return WITHIN.join([self.benchmark, *self.scope])
+
+    @property
+    def counter_key(self) -> tuple[str, str, str, str]:
+        return self.library, self.profiler, self.counter, self.dimension
+
+    @property
+    def size(self) -> str:
+        if self.before is None or self.after is None:
+            return ""
+        return format_change(self.before, self.after)
+
+    @property
+    def magnitude(self) -> float:
+        """For ranking: a halving is as large as a doubling."""
+        if self.ratio:
+            return max(self.ratio, 1 / self.ratio)
+        return 1 if None in (self.before, self.after) or self.before == self.after else float("inf")
+
+    @property
+    def explanation(self) -> str:
+        parts: list[str] = []
+        for is_still, group in groupby(self.why, lambda each: each.kind == "still"):
+            names = [each.name if is_still else str(each) for each in group]
+            parts += [f"{' and '.join(names)} held still"] if is_still else names
+        return "; ".join(parts)
+
+    def readable(self, value: float | None) -> str:
+        return "" if value is None else format_value(value, self.unit)
+
+
+@dataclass(frozen=True, slots=True)
+class Difference(Move):
+    verdict: str
+    low: float | None = None
+    """With `high`, the ratio's 95% interval."""
+    high: float | None = None
+    p: float | None = None
+    """Corrected for the number of comparisons."""
+    method: str = ""
+
+
+class Comparison(Listing[Difference]):
+    def __init__(self, rows: Iterable[Difference], a: Sequence[RunRow], b: Sequence[RunRow]):
+        super().__init__(Difference, rows)
+        self.a, self.b = a, b
+        """The runs that each side's values come from."""
+
+    @property
+    def geometric_means(self) -> dict[str, float]:
+        """Of each counter's ratios. Scopes count only where the whole was not measured."""
+        ratios: dict[str, list[float]] = {}
+        for row in self._summarised():
+            ratios.setdefault(row.counter, []).append(row.ratio or 1)
+        return {counter: geometric_mean(each) for counter, each in sorted(ratios.items())}
+
+    @property
+    def geometric_mean(self) -> float | None:
+        """Over all counters with a direction, each turned so that above 1 is worse."""
+        costs = [
+            (row.ratio or 1) ** (1 if row.better == "lower" else -1)
+            for row in self._summarised()
+            if row.better != "unknown"
+        ]
+        return geometric_mean(costs) if costs else None
+
+    def _summarised(self) -> list[Difference]:
+        # Between negative values a ratio runs backwards, and another version is other work.
+        rows = (r for r in self if r.ratio and (r.before or 0) > 0 and r.method != ANOTHER_VERSION)
+        keyed = [((r.suite, r.benchmark, r.counter, r.machine), r) for r in rows]
+        wholes = {key for key, row in keyed if not row.scope}
+        return [row for key, row in keyed if not row.scope or key not in wholes]
+
+
+@dataclass(frozen=True, slots=True)
+class Step(Move):
+    """A lasting move of one series, somewhere after `previous_run` and up to `run`."""
+
+    change: str
+    """The id of the change that it is part of."""
+    date: datetime
+    run: int
+    commit: str | None
+    previous_run: int
+    previous_commit: str | None
+    verdict: str
+    status: Status
+    """Only a step for the worse can be open."""
+    reverted_by: str | None
+    """The id of the change that undid it."""
+    leads: bool = True
+    """It is of its benchmark's foremost counter that moved this way. The others echo it."""
+
+
+@dataclass(frozen=True, slots=True)
+class NoteRow:
+    id: str
+    commit: str | None
+    run: str | None
+    benchmark: str | None
+    counter: str | None
+    machine: str | None
+    text: str
+    accept: bool
+    runs: tuple[int, ...]
+    """The ids of the runs that it is attached to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """The steps at one commit, or in one run that has none. The gravest leading one is first."""
+
+    id: str
+    date: datetime
+    commit: str | None
+    message: str
+    status: Status
+    steps: tuple[Step, ...]
+    notes: tuple[NoteRow, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement(Move):
+    """The gate's word on one reading: `after`, held against the level `before`."""
+
+    run: int
+    verdict: str
+    since: str | None = None
+    """Where a regression began, as a change's id."""
+    budget: float | None = None
+    is_open: bool = False
+    """An earlier regression of this series is neither reverted nor accepted."""
+    is_back: bool = False
+    """This reading undoes it, but the series is noisy, so it takes a second to close it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Absence:
+    """A benchmark that gave no result."""
+
+    suite: str
+    benchmark: str
+    machine: str
+    verdict: str
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    runs: Sequence[RunRow]
+    results: Listing[Judgement]
+    """The gravest first."""
+    absences: Listing[Absence]
+    strict: bool
+    warnings: Sequence[str]
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.regressions or (self.strict and self.open))
+
+    @property
+    def judged(self) -> int:
+        return len(self.results) - len(self.having("too little history", "no direction"))
+
+    @property
+    def regressions(self) -> Listing[Judgement]:
+        return self.having("regression", "over budget")
+
+    @property
+    def suspects(self) -> Listing[Judgement]:
+        return self.having("suspect")
+
+    @property
+    def open(self) -> Listing[Judgement]:
+        return Listing(Judgement, (row for row in self.results if row.is_open))
+
+    @property
+    def counts(self) -> Mapping[str, int]:
+        """How many series and benchmarks got each verdict."""
+        found: dict[str, int] = {}
+        for verdict in [*(r.verdict for r in self.results), *(r.verdict for r in self.absences)]:
+            found[verdict] = found.get(verdict, 0) + 1
+        return found
+
+    def having(self, *verdicts: str) -> Listing[Judgement]:
+        return Listing(Judgement, (row for row in self.results if row.verdict in verdicts))

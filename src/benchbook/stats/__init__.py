@@ -1,0 +1,1 @@
+"""Statistics on plain arrays: the change detector, the gate and significance tests."""

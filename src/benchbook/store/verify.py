@@ -1,0 +1,90 @@
+"""Looking for damage: in the file, between the tables, and within their rows."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Select, Table, Text, cast, func, or_, select
+
+from benchbook.errors import ReadError
+from benchbook.store import definitions, file_cache, notes, read, renames, sources
+from benchbook.store import tables as t
+from benchbook.units import counted
+
+
+def damage(connection: Connection) -> Iterator[str]:
+    """A sentence for each kind of damage."""
+    if connection.dialect.name == "sqlite":
+        found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars().all()
+        if found != ["ok"]:
+            # What is read from a broken file means little.
+            yield from (f"SQLite finds a fault: {' '.join(line.split())}" for line in found)
+            return
+    for query, noun, fault in _contradictions():
+        if number := connection.scalar(select(func.count()).select_from(query.subquery())):
+            yield f"{counted(number, noun)} {fault}"
+    for what, load in _READERS.items():
+        try:
+            load(connection)
+        except (ValueError, TypeError, AttributeError, msgspec.MsgspecError) as error:
+            yield f"the {what} cannot be read ({error})"
+
+
+def _contradictions() -> Iterator[tuple[Select[Any], str, str]]:
+    links: list[tuple[Any, Any]] = [
+        (key.parent, key.column)
+        for table in t.metadata.sorted_tables
+        for key in sorted(table.foreign_keys, key=lambda key: key.parent.name)
+    ]
+    for child, parent in [*links, (t.measurements.c.series_id, t.series.c.id)]:
+        orphans = select(child).where(~select(parent).where(parent == child).exists())
+        yield orphans, "row", f"of {child.table.name} with no row in {parent.table.name}"
+    figures = select(t.measurements.c.run_id)
+    astray = (
+        figures.join(t.runs)
+        .join(t.series, t.series.c.id == t.measurements.c.series_id)
+        .where(t.series.c.machine_id != t.runs.c.machine_id)
+    )
+    yield astray, "measurement", "in a series of another machine than the run's"
+    cut = figures.where(func.length(t.measurements.c.samples) % 8 != 0)
+    yield cut, "measurement", "with samples that are cut short"
+
+    def has(table: Table) -> Any:
+        return select(table.c.run_id).where(table.c.run_id == t.runs.c.id).exists()
+
+    yield select(t.runs.c.id).where(~has(t.parts)), "run", "with no source"
+    empty = select(t.runs.c.id).where(~or_(has(t.measurements), has(t.failures)))
+    yield empty, "run", "with no results"
+
+
+def _read_statistics(connection: Connection) -> None:
+    for column, shape in ((t.measurements.c.stated, float), (t.measurements.c.details, str)):
+        decode = msgspec.json.Decoder(dict[str, shape]).decode  # type: ignore[valid-type]
+        query = select(cast(column, Text)).where(column.is_not(None))
+        with connection.execute(query.execution_options(yield_per=10_000)) as rows:
+            for (text,) in rows:
+                decode(text)
+
+
+_READERS: dict[str, Callable[[Connection], object]] = {
+    "runs": read.runs,
+    "series": lambda connection: read.series(connection, read.benchmarks(connection)),
+    "statistics": _read_statistics,
+    "definitions": definitions.statements,
+    "notes": notes.notes,
+    "renames": renames.log,
+    "remembered paths": file_cache.load,
+    "sources": sources.stored_sources,
+}
+
+
+def damaged_sources(connection: Connection) -> Iterator[tuple[str, ReadError]]:
+    """The path of each source whose bytes, or whose companions', are not those it was read from."""
+    sound: set[str] = set()
+    for source in sources.stored_sources(connection).values():
+        try:
+            for digest in {source.digest, *source.companions.values()} - sound:
+                sources.content(connection, digest)
+                sound.add(digest)
+        except ReadError as error:
+            yield source.path, error

@@ -1,0 +1,130 @@
+"""Settling what a rename means, and carrying it out."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import get_args
+
+from msgspec.structs import asdict, replace
+from sqlalchemy import Connection
+
+from benchbook.config import Config
+from benchbook.definitions import BenchmarkDefinition, CounterDefinition, Definition, Origin
+from benchbook.errors import AmbiguousError, Error
+from benchbook.names import find, not_found
+from benchbook.records import Benchmark, Counter
+from benchbook.results import Renamed
+from benchbook.store import definitions, read, renames
+from benchbook.store.database import Database
+from benchbook.store.renames import Kind, Rename, Thing
+
+
+def rename(
+    database: Database,
+    config: Config,
+    kind: Kind,
+    old: str,
+    new: str,
+    suite: str | None,
+    profiler: str | None,
+    dry_run: bool,
+) -> Renamed:
+    if kind not in get_args(Kind):
+        raise Error(f"{kind!r} cannot be renamed; use one of {', '.join(get_args(Kind))}")
+    if old == new or not (new.strip() or kind == "suite"):
+        raise Error(f"the {kind} {old!r} needs a new name; give one that differs and is not empty")
+    if (suite is not None and kind != "benchmark") or (profiler is not None and kind != "counter"):
+        raise Error("a suite only says which benchmark is meant, and a profiler which counter")
+    with database.writing() as connection, connection.begin() as transaction:
+        change = Rename(kind, old, new, datetime.now(UTC))
+        change = _settled(connection, change, suite, profiler)
+        _carry_definitions(connection, change)
+        moved = renames.apply(connection, change)
+        if dry_run:
+            transaction.rollback()
+    names = {_title(each): _title(change(each)) for each in moved.things}
+    return Renamed(names, moved.merged, len(moved.run_ids), moved.left, moved.notes)
+
+
+def _settled(
+    connection: Connection, change: Rename, suite: str | None, profiler: str | None
+) -> Rename:
+    """The rename with the suite or profiler that its old name is in, which must be only one."""
+    kind, old = change.kind, change.old
+    meanings: dict[str, Rename] = {}
+    things: Collection[Thing]
+    if kind == "machine":
+        things = known = list(read.machines(connection).values())
+    elif kind == "counter":
+        things = counters = list(read.counters(connection).values())
+        if profiler is not None:
+            ways = (lambda c: c.profiler.name, lambda c: c.profiler.library, _profiler)
+            things = counters = find("profiler", profiler, counters, *ways)
+        known = [each.name for each in counters]
+        meanings = {_profiler(each): replace(change, profiler=each.profiler) for each in counters}
+    else:
+        things = benchmarks = list(read.benchmarks(connection).values())
+        if suite is not None:
+            things = benchmarks = find("suite", suite, benchmarks, lambda each: each.suite)
+        known = [each.suite for each in benchmarks]
+        if kind == "benchmark":
+            meanings = {repr(name): replace(change, suite=name) for name in known}
+            known = [name for each in benchmarks for name in (each.name, each.family)]
+    fitting = {
+        title: each
+        for title, each in sorted((meanings or {"": change}).items())
+        if any(each.covers(thing, old) for thing in things)
+    }
+    if not fitting:
+        raise not_found(kind, old, known)
+    if len(fitting) > 1:
+        where = "profiler" if kind == "counter" else "suite"
+        question = f"the {kind} {old!r} is in several {where}s; say which with --{where}:"
+        raise AmbiguousError(question, list(fitting))
+    return fitting.popitem()[1]
+
+
+def _profiler(counter: Counter) -> str:
+    return f"{counter.profiler.library} {counter.profiler.name}".strip()
+
+
+def _carry_definitions(connection: Connection, change: Rename) -> None:
+    """A name that nothing defines takes the old one's definition, so its values mean the same.
+
+    The copy ranks with a result file's word, below what the user may write for the new name.
+    """
+    statements = definitions.statements(connection)
+    if any(_defines(each.definition, change, change.new) for each in statements):
+        return
+    fields: dict[str, object] = {}
+    first: Definition | None = None
+    for origin in get_args(Origin):
+        for each in statements:
+            if each.origin == origin and _defines(each.definition, change, change.old):
+                first = first or each.definition
+                fields |= {k: v for k, v in asdict(each.definition).items() if v not in (None, "")}
+    if first:
+        copy = replace(first, **fields | {"name": change.new})
+        if isinstance(copy, CounterDefinition) and change.profiler:
+            # Formulas go on finding it by its old name.
+            aliases = tuple(dict.fromkeys([*(copy.aliases or ()), change.old]))
+            owner = change.profiler
+            copy = replace(copy, aliases=aliases, library=owner.library, profiler=owner.name)
+        definitions.define(connection, "result", "", [copy])
+
+
+def _defines(definition: Definition, change: Rename, name: str) -> bool:
+    if isinstance(definition, CounterDefinition) and (owner := change.profiler):
+        return (
+            name in (definition.name, *(definition.aliases or ()))
+            and definition.library in ("", owner.library)
+            and definition.profiler.casefold() in ("", owner.name.casefold())
+        )
+    if isinstance(definition, BenchmarkDefinition) and change.kind == "benchmark":
+        return definition.name == name and definition.suite in (None, change.suite)
+    return False
+
+
+def _title(thing: Thing) -> str:
+    if isinstance(thing, Benchmark):
+        return f"{thing.suite}: {thing.name}" if thing.suite else thing.name
+    return thing if isinstance(thing, str) else thing.name

@@ -26,8 +26,8 @@ def stored(results):
         ("DELETE FROM parts", "2 runs with no source"),
         ("UPDATE measurements SET stated = '{\"mean'", "the statistics cannot be read"),
         ("UPDATE runs SET date = 'soon'", "the runs cannot be read"),
-        ("UPDATE contents SET data = x'00'", "results/1.json, its kept copy is damaged"),
-        ('UPDATE sources SET companions = \'{"x": "ab"}\'', "its kept copy is missing"),
+        ("UPDATE contents SET data = x'00'", "results/1.json, its stored copy is damaged"),
+        ('UPDATE sources SET companions = \'{"x": "ab"}\'', "its stored copy is missing"),
     ],
 )
 def test_verify_names_the_damage(damage, cause):

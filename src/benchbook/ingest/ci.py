@@ -1,4 +1,4 @@
-"""CI providers: the labels in their variables, and the throwaway names of their hosted runners."""
+"""Reads labels from GitHub Actions and GitLab CI, and detects their runners' one-off host names."""
 
 import json
 import re
@@ -16,73 +16,38 @@ from benchbook.records import Labels, Problem
 from benchbook.results import RunRow
 from benchbook.store import read
 
-_ENOUGH = 3
-# fv-az1210-458, 3f2a9c1b7d4e and runnervmf4ws1, but not pi5 or board-12.
-_GENERATED = re.compile(r"\d\D*\d\D*\d|[a-z]\d+[a-z]|^(?:runnervm|pkrvm)", re.IGNORECASE)
-
-
-def split_history_warnings(
-    connection: Connection, runs: Collection[RunRow], book: str
-) -> Iterator[Problem]:
-    """Warn if one of these new runs is on one of several like-named hosts that came and went.
-
-    A farm's boards are alike too, but they return, and measure the same commits.
-    """
-    if not (new := {host for run in runs if _GENERATED.search(host := host_of(run.machine))}):
-        return
-    occasions = defaultdict(set)
-    for machine, occasion in read.machine_commits(connection):
-        occasions[host_of(machine)].add(occasion)
-    kinds = defaultdict(list)
-    for host, its in sorted(occasions.items()):
-        if len(its) == 1 and _GENERATED.search(host):
-            kinds[_kind(host)].append(host)
-    for hosts in kinds.values():
-        apart = len(set().union(*(occasions[host] for host in hosts))) >= max(_ENOUGH, len(hosts))
-        if apart and new.intersection(hosts):
-            cause = (
-                f"{len(hosts)} machines such as {hosts[0]} and {hosts[1]} were each used once; "
-                "if they are CI's hosts, their names are splitting one history"
-            )
-            command = f"benchbook rename machine {shlex.quote(_glob(hosts))} ci"
-            yield Problem(cause, f"join them with `{command}`, and give --machine ci", file=book)
-
-
-def _kind(host: str) -> str:
-    """A container's name is all hash. The others begin alike."""
-    return "hash" if re.fullmatch(r"[0-9a-f]{12}", host) else host[:3]
-
-
-def _glob(hosts: list[str]) -> str:
-    if _kind(hosts[0]) == "hash":
-        return "?" * len(hosts[0])
-    start = commonprefix(hosts)  # noqa: RUF071 - These are no paths.
-    return f"{re.split(r'[0-9]', start)[0] or start}*"
+_MIN_ONE_OFF_HOSTS = 3
+# Matches fv-az1210-458, 3f2a9c1b7d4e and runnervmf4ws1, but not pi5 or board-12.
+_GENERATED_HOST = re.compile(r"\d\D*\d\D*\d|[a-z]\d+[a-z]|^(?:runnervm|pkrvm)", re.IGNORECASE)
 
 
 def ci_labels(environ: Mapping[str, str], main_branches: Sequence[str]) -> Labels:
+    """Return the commit and branch labels from CI's environment variables, if any."""
     get = environ.get
 
-    def branch(proposed: str | None, number: str | None, pushed: str | None) -> str | None:
-        # A fork's own `main` is not ours.
-        return f"pr/{number}" if proposed in main_branches else proposed or pushed
+    def branch(pr_branch: str | None, number: str | None, pushed: str | None) -> str | None:
+        # A pull request from a fork's `main` must not count as our main branch.
+        return f"pr/{number}" if pr_branch in main_branches else pr_branch or pushed
 
     if get("GITHUB_ACTIONS"):
         ref = get("GITHUB_REF_NAME", "") if get("GITHUB_REF_TYPE") != "tag" else ""
         name = branch(get("GITHUB_HEAD_REF"), ref.partition("/")[0], ref or None)
         return Labels(commit=get("GITHUB_SHA"), branch=name)
     if get("GITLAB_CI"):
-        date, proposed = get("CI_COMMIT_TIMESTAMP"), get("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
+        date, pr_branch = get("CI_COMMIT_TIMESTAMP"), get("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
         return Labels(
             commit=get("CI_COMMIT_SHA"),
             commit_date=parse_date(date) if date else None,
-            branch=branch(proposed, get("CI_MERGE_REQUEST_IID"), get("CI_COMMIT_BRANCH")),
+            branch=branch(pr_branch, get("CI_MERGE_REQUEST_IID"), get("CI_COMMIT_BRANCH")),
         )
     return Labels()
 
 
 def pull_request_head(environ: Mapping[str, str]) -> str:
-    """A pull request's job checks out a merge, but is often told the proposed commit's hash."""
+    """Return the hash of the pull request's head commit, or an empty string.
+
+    The job checks out a merge commit, but its results are often labelled with this hash.
+    """
     try:
         event = json.loads(Path(environ["GITHUB_EVENT_PATH"]).read_bytes())
         return str(event["pull_request"]["head"]["sha"])
@@ -91,9 +56,51 @@ def pull_request_head(environ: Mapping[str, str]) -> str:
 
 
 def hosted_runner(environ: Mapping[str, str]) -> str | None:
-    """The OS and architecture, if this is one of a CI service's own short-lived machines."""
+    """Return `os-arch` on a CI service's own short-lived runner, or else None."""
     if environ.get("RUNNER_ENVIRONMENT") == "github-hosted":
         return f"{environ.get('RUNNER_OS')}-{environ.get('RUNNER_ARCH')}".lower()
     if "runners-manager.gitlab.com" in environ.get("CI_RUNNER_DESCRIPTION", ""):
         return environ.get("CI_RUNNER_EXECUTABLE_ARCH", "").replace("/", "-") or None
     return None
+
+
+def split_history_warnings(
+    connection: Connection, runs: Collection[RunRow], book: str
+) -> Iterator[Problem]:
+    """Yield a warning if a new run is on one of several similar hosts that were each used once.
+
+    Boards in a farm have similar names too, but they are reused, and measure the same commits.
+    """
+    if not (new := {host for run in runs if _GENERATED_HOST.search(host := host_of(run.machine))}):
+        return
+    commits = defaultdict(set)
+    for machine, commit in read.machine_commits(connection):
+        commits[host_of(machine)].add(commit)
+    groups = defaultdict(list)
+    for host, host_commits in sorted(commits.items()):
+        if len(host_commits) == 1 and _GENERATED_HOST.search(host):
+            groups[_host_group(host)].append(host)
+    for hosts in groups.values():
+        all_differ = len(set().union(*(commits[host] for host in hosts))) >= max(
+            _MIN_ONE_OFF_HOSTS, len(hosts)
+        )
+        if all_differ and new.intersection(hosts):
+            cause = (
+                f"{len(hosts)} machines such as {hosts[0]} and {hosts[1]} were each used once; "
+                "if they are CI's hosts, their names are splitting one history"
+            )
+            command = f"benchbook rename machine {shlex.quote(_glob(hosts))} ci"
+            yield Problem(cause, f"join them with `{command}`, and give --machine ci", file=book)
+
+
+def _host_group(host: str) -> str:
+    """Return a key shared by similar hosts: "hash" for containers, or else the name's start."""
+    return "hash" if re.fullmatch(r"[0-9a-f]{12}", host) else host[:3]
+
+
+def _glob(hosts: list[str]) -> str:
+    """Return a glob that matches these similar hosts."""
+    if _host_group(hosts[0]) == "hash":
+        return "?" * len(hosts[0])
+    start = commonprefix(hosts)  # noqa: RUF071 - These are not paths.
+    return f"{re.split(r'[0-9]', start)[0] or start}*"

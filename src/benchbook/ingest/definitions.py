@@ -1,4 +1,4 @@
-"""Storing definitions, and saying what they do to the values that are already there."""
+"""Stores definitions, and warns about their effects on values that are already stored."""
 
 from collections import Counter as Tally
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,10 @@ from benchbook.units import counted
 
 
 def holder_of(origin: Origin, source: StoredSource) -> str:
-    """An edited definitions file replaces its earlier self. Result files only ever add."""
+    """Return the key under which a definitions file replaces its earlier version.
+
+    It is empty for result files and standard input, which only ever add definitions.
+    """
     if origin == "result" or source.path == STDIN:
         return ""
     return f"{source.path} {source.hints.device or ''}".strip()
@@ -45,7 +48,7 @@ def define(
     changed, dropped = stored.define(connection, origin, holder, new)
     if before is not None and dropped:
         names = ", ".join(repr(each.name) for each in dropped)
-        warnings.append(Problem(f"it no longer defines {names}, so the book does not either"))
+        warnings.append(Problem(f"it no longer defines {names}, which the book has now dropped"))
     if before is not None and (changed or dropped):
         check_effects(connection, config, before, new, warnings)
     return changed + len(dropped)
@@ -58,42 +61,46 @@ def check_effects(
     new: Sequence[Definition],
     warnings: list[Problem],
 ) -> None:
-    """Warn of rescaled values and misspelt inputs, and refuse a formula that needs itself."""
+    """Warn about rescaled values and misspelt inputs. Raise if a formula depends on itself."""
     after = stored.statements(connection)
     if cycle := find_cycle(after):
         cause = f"the formula of {cycle[0]!r} depends on itself: {' -> '.join(cycle)}"
         raise ReadError(cause, "write one of them in terms of measured counters")
     old, now = (View(connection, Reference(each, config.devices)) for each in (before, after))
-    warnings += [*_rescalings(old, now), *_misspellings(new, now)]
+    warnings += [*_rescaling_warnings(old, now), *_misspelling_warnings(new, now)]
 
 
-def _misspellings(definitions: Sequence[Definition], view: View) -> Iterator[Problem]:
-    """An unknown input may only be unmeasured so far, unless a known one is very like it."""
-    needs = [
+def _misspelling_warnings(definitions: Sequence[Definition], view: View) -> Iterator[Problem]:
+    """Yield a warning for each unknown formula input that resembles a measured counter.
+
+    Other unknown inputs may simply not have been measured yet.
+    """
+    inputs = [
         (each.name, token.input)
         for each in definitions
         if isinstance(each, CounterDefinition)
         for token in formulas.inputs(each.formula or "")
     ]
-    if not needs:
+    if not inputs:
         return
     measured = view.counters(view.measured_series(view.benchmarks))
     known = set().union(*map(spellings, [*measured, *view.reference.defined(frozenset())]))
-    for user, name in needs:
+    for formula_name, name in inputs:
         if name.casefold() not in known and (near := nearest(name, (c.name for c in measured))):
-            cause = f"the formula of {user!r} needs {name!r}, which no run has"
+            cause = f"the formula of {formula_name!r} needs {name!r}, which no run has"
             yield Problem(cause, f"did you mean `{near[0]}`?")
 
 
-def _rescalings(before: View, after: View) -> list[Problem]:
+def _rescaling_warnings(before: View, after: View) -> list[Problem]:
+    """Return a warning for each counter whose stored values change scale or unit."""
     old, new = (
         {each.id: each.counter for each in view.measured_series(after.benchmarks)}
         for view in (before, after)
     )
     changes = {
-        id: (counter.name, _scale(old[id]), _scale(counter))
+        id: (counter.name, _format_scale(old[id]), _format_scale(counter))
         for id, counter in new.items()
-        if _scale(old[id]) != _scale(counter)
+        if _format_scale(old[id]) != _format_scale(counter)
     }
     if not changes:
         return []
@@ -112,5 +119,5 @@ def _rescalings(before: View, after: View) -> list[Problem]:
     ]
 
 
-def _scale(counter: CounterRow) -> str:
+def _format_scale(counter: CounterRow) -> str:
     return f"x{counter.scale:.12g} {counter.unit}".strip()

@@ -1,6 +1,6 @@
-"""Finding the files to read.
+"""Finds the files to ingest.
 
-Paths are text here: pathlib would be most of the time of a sweep with nothing new.
+Paths are strings here: pathlib would take most of the time of an ingest that finds nothing new.
 """
 
 import os
@@ -20,24 +20,26 @@ _SQLITE_PAGE = 512
 
 @dataclass(slots=True)
 class Found:
+    """A file to ingest."""
+
     path: str
-    """Absolute, with its links kept."""
+    """The absolute path, with symlinks unresolved."""
     shown: str
     """The path as the user would write it."""
     named: bool
-    """A file named outright must be read or refused; one in a folder may be unrelated."""
+    """True if named directly, so it must parse. A file found in a folder may be unrelated."""
     data: bytes | None = None
-    """What a program gave in place of a file. It counts as standard input."""
+    """Bytes passed through the API in place of a file. They count as standard input."""
     _relative: tuple[Path, str] | None = field(default=None, init=False, compare=False)
-    """The last folder and path from it, which each step of ingesting asks for."""
+    """Caches the last `relative_to` call, which every step of ingesting repeats."""
 
-    def places(self) -> Iterator[str]:
-        """The path with its links kept, and then with them followed."""
+    def _path_variants(self) -> Iterator[str]:
+        """Yield the path as it is, and then with symlinks resolved."""
         yield self.path
         yield os.path.realpath(self.path)
 
     def relative_to(self, folder: Path) -> str:
-        """The same wherever the project lies."""
+        """Return the path relative to `folder`, which stays the same if the project moves."""
         if not self._relative or self._relative[0] is not folder:
             self._relative = folder, self._path_from(folder)
         return self._relative[1]
@@ -46,20 +48,20 @@ class Found:
         if self.path == STDIN:
             return STDIN
         inside = _with_slash(folder)
-        for place in self.places():
-            if place.startswith(inside):
-                return _printable(place[len(inside) :].replace(os.sep, "/"))
+        for variant in self._path_variants():
+            if variant.startswith(inside):
+                return _printable(variant[len(inside) :].replace(os.sep, "/"))
         try:
-            place = os.path.relpath(self.path, folder)
+            variant = os.path.relpath(self.path, folder)
         except ValueError:
-            place = os.path.splitdrive(self.path)[1].lstrip(os.sep)  # On another drive.
-        return _printable(place.replace(os.sep, "/"))
+            variant = os.path.splitdrive(self.path)[1].lstrip(os.sep)  # On another drive.
+        return _printable(variant.replace(os.sep, "/"))
 
     def source_in(self, config: Config) -> tuple[SourceConfig | None, dict[str, str]]:
-        """The first of the config's sources that covers this file, and its path's fields."""
+        """Return the first config source that matches this file, and the fields in its path."""
         for source in config.sources if self.path != STDIN else ():
-            for place in self.places():
-                if (fields := source.path.match(place)) is not None:
+            for variant in self._path_variants():
+                if (fields := source.path.match(variant)) is not None:
                     return source, fields
         return None, {}
 
@@ -70,67 +72,72 @@ def _with_slash(folder: str | Path) -> str:
 
 
 def _printable(path: str) -> str:
+    """Return the path with any undecodable bytes replaced."""
     return path if path.isascii() else os.fsencode(path).decode(errors="replace")
 
 
-def _shown(path: Path) -> str:
+def _display_path(path: Path) -> str:
     inside = path.is_absolute() and path.is_relative_to(Path.cwd())
     return _printable(str(path.relative_to(Path.cwd()) if inside else path))
 
 
 def _absolute(path: Path) -> str:
-    """`link/..` is not the folder that holds the link."""
+    """Return the absolute path. With `..`, resolve symlinks: `link/..` is the target's parent."""
     if ".." in path.parts:
         path = Path(os.path.realpath(path.parent), path.name)
     return os.path.normpath(path.absolute())
 
 
 def find_files(paths: Sequence[str | bytes] | None, config: Config) -> Iterator[Found | Problem]:
-    """The files at these paths, or for None, those of the config's sources."""
+    """Yield the files at these paths or, if `paths` is None, those of the config's sources."""
     for given in paths or ():
         if isinstance(given, bytes):
             yield Found(STDIN, "<stdin>", named=True, data=given)
         elif given == STDIN:
             yield Found(STDIN, "<stdin>", named=True)
         elif (path := Path(given)).is_dir():
-            yield from _walk(_absolute(path), _shown(path), path.resolve(), set())
+            yield from _walk(_absolute(path), _display_path(path), path.resolve(), set())
         else:
-            yield Found(_absolute(path), _shown(path), named=True)
+            yield Found(_absolute(path), _display_path(path), named=True)
     if paths is None:
-        yield from _of_sources(config)
+        yield from _find_in_sources(config)
 
 
-def _of_sources(config: Config) -> Iterator[Found | Problem]:
+def _find_in_sources(config: Config) -> Iterator[Found | Problem]:
     for source in config.sources:
         root, matched = source.path.root, False
         for each in find_files([str(root)], config) if root.is_dir() or root.is_file() else ():
             if isinstance(each, Problem) or source.path.match(each.path) is not None:
                 matched = True
                 yield each
-            elif _is_stray(each, source, config):
+            elif _is_misplaced(each, source, config):
                 cause = f"its path does not fit the source {source.path.text}, so it was not read"
                 yield Problem(cause, "rename it, or add a source", file=each.shown)
         if not matched:
             yield Problem("no file matches this source", "check its path", file=source.path.text)
 
 
-def _is_stray(found: Found, source: SourceConfig, config: Config) -> bool:
-    """Whether it is named like the source's files, in a folder that no source expects."""
+def _is_misplaced(found: Found, source: SourceConfig, config: Config) -> bool:
+    """True if the file is named like the source's files, but in a folder no source matches."""
     folder, name = os.path.split(source.path.text)
     if "{" not in folder or "." not in name:
         return False
     path = Path(found.path)
-    alike = PathPattern(name, path.parent).match(path.resolve()) is not None
-    return alike and not found.source_in(config)[0]
+    name_matches = PathPattern(name, path.parent).match(path.resolve()) is not None
+    return name_matches and not found.source_in(config)[0]
 
 
 def _is_walked(path: Path, top: Path) -> bool:
-    """git-annex and DVC link to files in hidden folders, which the walk does not enter."""
+    """True if the walk from `top` reaches this path.
+
+    The walk skips hidden folders, where git-annex and DVC keep the files that they link to.
+    """
     inside = path.is_relative_to(top)
     return inside and not any(part.startswith(".") for part in path.relative_to(top).parts)
 
 
 def _walk(folder: str, shown: str, top: Path, seen: set[str]) -> Iterator[Found | Problem]:
+    """Yield the files under a folder in name order, skipping hidden ones and built sites."""
     try:
         with os.scandir(folder) as listing:
             entries = {entry.name: entry for entry in listing}
@@ -144,7 +151,9 @@ def _walk(folder: str, shown: str, top: Path, seen: set[str]) -> Iterator[Found 
     seen.add(real)
     prefix, folders = "" if shown == "." else _with_slash(shown), []
     for name, entry in sorted(entries.items()):
-        if name.startswith(".") or (entry.is_symlink() and _is_idle_link(entry.path, top)):
+        if name.startswith(".") or (
+            entry.is_symlink() and _is_broken_or_duplicate_link(entry.path, top)
+        ):
             continue
         if entry.is_dir():
             folders.append(entry)
@@ -154,8 +163,8 @@ def _walk(folder: str, shown: str, top: Path, seen: set[str]) -> Iterator[Found 
         yield from _walk(entry.path, prefix + _printable(entry.name), top, seen)
 
 
-def _is_idle_link(path: str, top: Path) -> bool:
-    """It leads nowhere, or like `latest` repeats what the walk finds under its proper name."""
+def _is_broken_or_duplicate_link(path: str, top: Path) -> bool:
+    """True if a symlink is broken or, like `latest`, points to something the walk finds anyway."""
     return not os.access(path, os.F_OK) or _is_walked(Path(os.path.realpath(path)), top)
 
 

@@ -1,4 +1,4 @@
-"""What makes a run the same run. Stored books and page addresses depend on it: never change it."""
+"""Computes run identities. Stored books and page URLs depend on them: never change the hashes."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ _OTHER_SPACES = ("  ", *"\t\r\v\f\x1c\x1d\x1e\x1f")
 
 
 def part_identities(runs: Sequence[Run], source: Source) -> Iterator[str]:
-    """For each run of a file, as read."""
+    """Yield an identity for each run parsed from a file."""
     seen: Counter[str] = Counter()
     for run in runs:
         identity = _identity(run, source)
@@ -22,12 +22,14 @@ def part_identities(runs: Sequence[Run], source: Source) -> Iterator[str]:
 
 
 def joined_identity(name: str, machine: str) -> str:
+    """Return the identity of a named run, which several files can share."""
     return _digest("run", name, machine)
 
 
 def _identity(run: Run, source: Source) -> str:
+    """Hash a run's content and options, plus its path if it has no commit or date."""
     stated, given = run.labels, source.options
-    # What the file states is in its content, and saying it again makes no other run.
+    # Skip options that repeat what the file states, so that they do not make a different run.
     labels = {
         name: str(value)
         for name in _LABELS
@@ -36,14 +38,20 @@ def _identity(run: Run, source: Source) -> str:
     if {given.suite} == {each.benchmark.suite for each in run.measurements}:
         del labels["suite"]
     meta = {key: value for key, value in given.meta.items() if stated.meta.get(key) != value}
-    placed = given.commit or given.date or stated.commit or stated.date
-    # These change which counters a log is read as, so giving them must not be passed over.
+    has_commit_or_date = given.commit or given.date or stated.commit or stated.date
+    # These hints change which counters a log is parsed into, so they are part of the identity.
     hints = [*source.hints.events, *filter(None, [source.hints.device])]
-    return _digest(_spaced(run.content), labels, meta, hints, None if placed else source.path)
+    return _digest(
+        _collapse_whitespace(run.content),
+        labels,
+        meta,
+        hints,
+        None if has_commit_or_date else source.path,
+    )
 
 
-def _spaced(text: str) -> str:
-    """With one space between words. Compact JSON has that already, and has very many words."""
+def _collapse_whitespace(text: str) -> str:
+    """Return the text with one space between words. Compact JSON skips the slow split."""
     line = text.replace("\n", " ")
     if line.isascii() and not any(each in line for each in _OTHER_SPACES):
         return line.strip()

@@ -1,4 +1,4 @@
-"""Settling a run's labels, and the names of benchmarks that its file leaves open."""
+"""Decides a run's final labels, and names the benchmarks that its file leaves unnamed."""
 
 import re
 import socket
@@ -27,7 +27,7 @@ _DATES_AND_RUN_NUMBERS = re.compile(
 
 
 class Checkout:
-    """What the repository and CI say about the commit being measured. It is never identity."""
+    """Labels from git and CI for the commit being measured. They are not part of run identity."""
 
     def __init__(
         self, repo: Path | None, environ: Mapping[str, str], main_branches: Sequence[str]
@@ -86,7 +86,7 @@ def settle_labels(
         warnings.append(Problem(cause, "give --date, or put {date} in the source's path"))
     if not labels.commit and labels.date and implied.commit_date:
         if implied.commit_date - labels.date > timedelta(days=1):
-            cause = "the file is older than the commit that it was given"
+            cause = "the file is older than the commit that it was assigned to"
             warnings.append(Problem(cause, "give --commit"))
     elif labels.commit and implied.commit:
         # A short hash becomes the full one.
@@ -95,9 +95,9 @@ def settle_labels(
 
 
 def explicit_labels(stated: Labels, given: Labels) -> Labels:
-    """What the options and the file say together."""
+    """Return the labels from the options (`given`) and the file (`stated`). Options win."""
     if given.date and stated.date and given.date == parse_date(stated.date.date()):
-        # A bare day agrees with the file, whose time of day still orders that day's runs.
+        # The option names the file's own day, so keep the file's time, which orders the runs.
         given = replace(given, date=None)
     return first_wins(given, stated)
 
@@ -110,7 +110,7 @@ def name_benchmarks(
     names = {benchmark.name for benchmark in benchmarks}
     new_name = given.benchmark
     if "" in names and not new_name:
-        new_name = _name_from(path)
+        new_name = _name_from_path(path)
         warnings.append(
             Problem(f"the file names no benchmark, so {new_name!r} is used", "give --benchmark")
         )
@@ -125,13 +125,13 @@ def name_benchmarks(
 
     if not new_name and given.suite is None and not defaults.suite:
         return run
-    apart = across_suites(benchmarks) if given.suite is not None else {}
+    distinct = across_suites(benchmarks) if given.suite is not None else {}
 
     def renamed(old: Benchmark) -> Benchmark:
         suite = given.suite if given.suite is not None else old.suite or defaults.suite or ""
         if new_name and (not old.name or len(names) == 1):
             return slashed_benchmark(new_name, suite)
-        return replace(apart.get(old, old), suite=suite)
+        return replace(distinct.get(old, old), suite=suite)
 
     new = {old: renamed(old) for old in benchmarks}
     if all(old == benchmark for old, benchmark in new.items()):
@@ -143,7 +143,8 @@ def name_benchmarks(
     )
 
 
-def _name_from(path: str) -> str:
+def _name_from_path(path: str) -> str:
+    """Return a benchmark name from the file's name, without dates and run numbers."""
     if path == "-":
         raise ReadError("the log names no benchmark", "give --benchmark")
     stem = PurePosixPath(path).stem

@@ -1,4 +1,4 @@
-"""What the user says about the files, as options or through a path."""
+"""Ingest options: the labels and hints from the command line, the config and file paths."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -19,11 +19,13 @@ from benchbook.records import Hints, Labels
 
 _NAMES = ("run", "machine", "commit", "branch", "suite", "benchmark")
 _DATES = ("date", "commit_date")
-_SILENT = Labels()
+_NO_LABELS = Labels()
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """The options of one ingest command."""
+
     labels: Labels
     hints: Hints
     format: str | None = None
@@ -33,8 +35,8 @@ class Options:
 
 
 def labels_from(fields: Mapping[str, str | date | None], meta: Mapping[str, object]) -> Labels:
-    """Fields that are no label become metadata. A bad date raises ValueError."""
-    # An unset shell variable gives an empty option, which says nothing. An empty suite is a suite.
+    """Build labels from fields. Other fields become metadata. A bad date raises ValueError."""
+    # Ignore empty options, which come from unset shell variables. But "" is a valid suite.
     given = {key: value for key, value in fields.items() if value or (key, value) == ("suite", "")}
     labels: dict[str, Any] = {key: str(given.pop(key)) for key in _NAMES if key in given}
     labels |= {key: parse_date(given.pop(key) or "") for key in _DATES if key in given}
@@ -42,7 +44,7 @@ def labels_from(fields: Mapping[str, str | date | None], meta: Mapping[str, obje
 
 
 def hints_from(**given: str | Iterable[str] | None) -> Hints:
-    """A list may also be given as one text with commas."""
+    """Build hints from options. A list may also be a comma-separated string."""
     for key in ("events", "classes"):
         items = given.get(key) or ()
         items = items.split(",") if isinstance(items, str) else items
@@ -54,9 +56,9 @@ def hints_from(**given: str | Iterable[str] | None) -> Hints:
 
 
 def with_source(options: Options, source: SourceConfig, fields: Mapping[str, str]) -> Options:
-    """The options, completed by a config's source and the fields in the file's path."""
+    """Return the options, with gaps filled from the path's fields and then the config source."""
     hints = {key: value for key, value in asdict(options.hints).items() if value}
-    in_path = labels_from(fields, {}) if fields else _SILENT
+    in_path = labels_from(fields, {}) if fields else _NO_LABELS
     return Options(
         first_wins(options.labels, in_path, source.labels),
         replace(source.hints, **hints),
@@ -67,14 +69,16 @@ def with_source(options: Options, source: SourceConfig, fields: Mapping[str, str
     )
 
 
-def first_wins(*authorities: Labels) -> Labels:
-    return reduce(_under, reversed(authorities))
+def first_wins(*labels: Labels) -> Labels:
+    """Merge labels. For each field, the first argument that sets it wins."""
+    return reduce(_override, reversed(labels))
 
 
-def _under(weak: Labels, strong: Labels) -> Labels:
-    if strong == _SILENT:
+def _override(weak: Labels, strong: Labels) -> Labels:
+    """Return `weak` with every field that `strong` sets replaced."""
+    if strong == _NO_LABELS:
         return weak
-    if weak == _SILENT:
+    if weak == _NO_LABELS:
         return strong
     # A commit's date does not carry over to another commit.
     if strong.commit and weak.commit is not None and not same_commit(strong.commit, weak.commit):

@@ -1,1 +1,1 @@
-"""Answering questions: from names and globs to listings and histories."""
+"""Queries: turns names and globs into listings and histories."""

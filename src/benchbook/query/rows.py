@@ -33,7 +33,7 @@ def benchmarks(view: View, selection: Selection) -> Listing[BenchmarkRow]:
     for each in sorted(_measured_series(view, selection), key=lambda each: each.rank):
         series[each.benchmark].append(each)
     # A benchmark that only ever failed has no series, and is listed unless a filter needs one.
-    by_name_alone = selection.filtered <= {"benchmark", "suite"}
+    only_name_filters = selection.filtered <= {"benchmark", "suite"}
     definitions = descriptions.of_kind(view.reference.statements, BenchmarkDefinition)
     rows = (
         BenchmarkRow(
@@ -46,7 +46,7 @@ def benchmarks(view: View, selection: Selection) -> Listing[BenchmarkRow]:
             descriptions.benchmark_description(benchmark, definitions),
         )
         for benchmark in selection.benchmarks
-        if by_name_alone or benchmark in series
+        if only_name_filters or benchmark in series
     )
     return Listing(BenchmarkRow, sorted(rows, key=lambda row: (row.suite, natural_key(row.name))))
 
@@ -61,18 +61,23 @@ def counters(view: View, filters: Filters) -> Listing[CounterRow]:
 
 
 def all_counters(view: View) -> list[CounterRow]:
-    """Those that have data, and those that only a definition names."""
+    """Return the counters that have data, and those that are only defined."""
     measured = view.counters_with_data()
-    return [*measured, *(row for row, heir in view.unmeasured(measured).items() if not heir)]
+    return [
+        *measured,
+        *(row for row, successor in view.unmeasured(measured).items() if not successor),
+    ]
 
 
 def profilers(view: View, counters: Iterable[CounterRow]) -> Listing[ProfilerRow]:
+    """Return the listing of profilers, given the counters in use."""
     used = {counter.identity.profiler for counter in counters}
     found = descriptions.profilers(view.reference.statements, used, view.all_definitions)
     return Listing(ProfilerRow, found)
 
 
 def _measured_series(view: View, selection: Selection) -> list[Series]:
+    """Return the selection's series that have a measurement in its runs."""
     if not selection.narrows_runs:
         return selection.series
     _, series_ids = view.measured(selection.runs, selection.series)
@@ -88,28 +93,30 @@ def measurements(
 def measurement_batches(
     view: View, runs: Sequence[RunRow], series: Sequence[Series]
 ) -> Iterator[Listing[MeasurementRow]]:
-    """In the order of the series, and within a run by benchmark."""
+    """Yield measurements in batches: runs in history order, and by benchmark within a run."""
     series = sorted(
         series, key=lambda s: (s.benchmark.suite, natural_key(s.benchmark.name), s.rank)
     )
-    series_place = {each.id: place for place, each in enumerate(series)}
+    series_position = {each.id: position for position, each in enumerate(series)}
     for batch in run_batches(view.in_order({run.id for run in runs}), series) or [[]]:
-        run_place = {run.id: place for place, run in enumerate(batch)}
-        placed = sorted(
+        run_position = {run.id: position for position, run in enumerate(batch)}
+        ordered = sorted(
             view.measurements(batch, series),
-            key=lambda each: (run_place[each.run_id], series_place[each.series_id]),
+            key=lambda each: (run_position[each.run_id], series_position[each.series_id]),
         )
         yield Listing(
             MeasurementRow,
             [
-                measurement_row(batch[run_place[e.run_id]], series[series_place[e.series_id]], e)
-                for e in placed
+                measurement_row(
+                    batch[run_position[e.run_id]], series[series_position[e.series_id]], e
+                )
+                for e in ordered
             ],
         )
 
 
 def measurement_row(run: RunRow, series: Series, stored: StoredRow) -> MeasurementRow:
-    """By position, since naming 25 arguments would take a third of a listing's time."""
+    """Build a `MeasurementRow`. 25 keyword arguments would take a third of a listing's time."""
     benchmark, counter = series.benchmark, series.counter
     samples, stated = stored.samples, stored.stated
     return MeasurementRow(

@@ -1,4 +1,4 @@
-"""Filters and run names: which runs and series a query is about."""
+"""Turns a query's filters and run names into the runs, benchmarks and series that they select."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,54 +16,19 @@ from benchbook.results import CounterRow, RunRow
 
 RunName = int | str | RunRow
 
-
-def is_of_commit(run: RunRow, text: str) -> bool:
-    return run.commit is not None and (
-        glob_matches(run.commit, text) or same_commit(run.commit, text)
-    )
-
-
-def _is(name: str | None, text: str) -> bool:
-    return name is not None and glob_matches(name, text)
-
-
-_KINDS: dict[str, Callable[[RunRow, str], bool]] = {
+_RUN_FILTERS = ("machine", "branch", "commit", "run", "since", "until")
+_RUN_MATCHERS: dict[str, Callable[[RunRow, str], bool]] = {
     "id": lambda run, text: str(run.id) == text,
-    "name": lambda run, text: _is(run.name, text),
-    "commit": is_of_commit,
+    "name": lambda run, text: _matches(run.name, text),
+    "commit": lambda run, text: is_of_commit(run, text),
     "change": lambda run, text: len(text) >= 8 and run.identity.startswith(text),
-    "branch": lambda run, text: _is(run.branch, text),
-    "machine": lambda run, text: _is(run.machine, text),
+    "branch": lambda run, text: _matches(run.branch, text),
+    "machine": lambda run, text: _matches(run.machine, text),
 }
 
 
-def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
-    """Those of `runs` that go by this name."""
-    kind, _, text = (f"id:{name}" if isinstance(name, int) else name).partition(":")
-    kinds, text = ([kind], text) if kind in _KINDS and text else (list(_KINDS), str(name))
-    # A change goes by its commit, or else by its run's identity.
-    kinds += ["commit"] if kinds == ["change"] else []
-    found = {f"{kind}:{text}": [run for run in runs if _KINDS[kind](run, text)] for kind in kinds}
-    found = {spelling: matched for spelling, matched in found.items() if matched}
-    if not found:
-        labels = ((run.name, short_hash(run.commit), run.branch) for run in runs)
-        raise not_found("run", str(name), (label for each in labels for label in each if label))
-    first, *others = found.values()
-    if any(other != first for other in others):
-        raise AmbiguousError(f"{name!r} names different runs; say which you mean:", list(found))
-    if f"commit:{text}" in found:
-        check_one_commit(first, text)
-    return first
-
-
-def check_one_commit(runs: Sequence[RunRow], prefix: str) -> None:
-    commits = sorted({str(run.commit).lower() for run in runs}, key=lambda each: (len(each), each))
-    if not is_glob(prefix) and not all(map(commits[-1].startswith, commits)):
-        raise AmbiguousError(f"{prefix!r} begins several commits; give more of it:", commits)
-
-
-class _Narrowing(TypedDict, total=False):
-    """Names take globs, and None is the same as leaving a filter out."""
+class _CommonFilters(TypedDict, total=False):
+    """Filters that every query takes. Names may be globs, and None means no filter."""
 
     suite: str | None
     scope: str | Scope | None
@@ -73,27 +38,30 @@ class _Narrowing(TypedDict, total=False):
     branch: str | None
 
 
-class HistoryFilters(_Narrowing, total=False):
+class HistoryFilters(_CommonFilters, total=False):
+    """The common filters, plus those that select runs."""
+
     commit: str | None
     run: RunName | None
     since: str | date | None
     until: str | date | None
 
 
-class SeriesFilters(_Narrowing, total=False):
+class SeriesFilters(_CommonFilters, total=False):
+    """The common filters, plus those that select series."""
+
     benchmark: str | None
     counter: str | None
 
 
 class Filters(HistoryFilters, SeriesFilters, total=False):
-    """The keywords of every listing."""
-
-
-_OF_RUNS = ("machine", "branch", "commit", "run", "since", "until")
+    """All filters, as every listing takes them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
+    """What the filters selected. `filtered` has the names of the filters that were set."""
+
     runs: list[RunRow]
     benchmarks: list[Benchmark]
     series: list[Series]
@@ -101,11 +69,11 @@ class Selection:
 
     @property
     def narrows_runs(self) -> bool:
-        return not self.filtered.isdisjoint(_OF_RUNS)
+        return not self.filtered.isdisjoint(_RUN_FILTERS)
 
     @property
     def narrows_series(self) -> bool:
-        return bool(self.filtered.difference(_OF_RUNS))
+        return bool(self.filtered.difference(_RUN_FILTERS))
 
 
 def select(view: View, filters: Filters) -> Selection:
@@ -121,26 +89,52 @@ def select(view: View, filters: Filters) -> Selection:
     named = {id: known[id] for id in ids}
     series = view.series(named)
     latest = filters.get("run") == "latest"
-    runs = _runs(view.runs, filters | {"run": None} if latest else filters)
+    runs = _filter_runs(view.runs, filters | {"run": None} if latest else filters)
     machines = {run.machine for run in runs}
-    series = _of_counters(view, [each for each in series if each.machine in machines], filters)
+    series = _filter_by_counter(
+        view, [each for each in series if each.machine in machines], filters
+    )
     filtered = frozenset(name for name, value in filters.items() if value is not None)
     selection = Selection(
-        runs, [*named.values()], _in_scope(series, filters.get("scope")), filtered
+        runs, [*named.values()], _filter_by_scope(series, filters.get("scope")), filtered
     )
-    # The last run that has what was asked for: a nightly is often a run for each suite.
+    # `latest` is the last run with a selected series, since a nightly often has one run per suite.
     return replace(selection, runs=measured_runs(view, selection)[-1:]) if latest else selection
 
 
 def measured_runs(view: View, selection: Selection) -> list[RunRow]:
-    """The selection's runs, less those that have none of the series that its filters ask for."""
+    """Return the selection's runs, without those that have none of the series filtered for."""
     if not selection.narrows_series:
         return selection.runs
     run_ids, _ = view.measured(selection.runs, selection.series)
     return [run for run in selection.runs if run.id in run_ids]
 
 
+def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
+    """Return the runs that `name` refers to. A prefix such as `id:` picks the kind of name."""
+    kind, _, text = (f"id:{name}" if isinstance(name, int) else name).partition(":")
+    kinds, text = (
+        ([kind], text) if kind in _RUN_MATCHERS and text else (list(_RUN_MATCHERS), str(name))
+    )
+    # A change is named by its commit, or else by its run's identity.
+    kinds += ["commit"] if kinds == ["change"] else []
+    found = {
+        f"{kind}:{text}": [run for run in runs if _RUN_MATCHERS[kind](run, text)] for kind in kinds
+    }
+    found = {spelling: matched for spelling, matched in found.items() if matched}
+    if not found:
+        labels = ((run.name, short_hash(run.commit), run.branch) for run in runs)
+        raise not_found("run", str(name), (label for each in labels for label in each if label))
+    first, *others = found.values()
+    if any(other != first for other in others):
+        raise AmbiguousError(f"{name!r} matches different runs; say which you mean:", list(found))
+    if f"commit:{text}" in found:
+        _check_one_commit(first, text)
+    return first
+
+
 def named_counters(counters: Sequence[CounterRow], filters: Filters) -> list[CounterRow]:
+    """Return the counters that match the profiler, counter and unit filters."""
     found = list(counters)
     if (profiler := filters.get("profiler")) is not None:
         found = find("profiler", profiler, found, lambda c: c.profiler, lambda c: c.library)
@@ -153,18 +147,34 @@ def named_counters(counters: Sequence[CounterRow], filters: Filters) -> list[Cou
     return found
 
 
-def _of_counters(view: View, series: list[Series], filters: Filters) -> list[Series]:
+def is_of_commit(run: RunRow, text: str) -> bool:
+    """True if the run's commit matches `text`: a hash, a short hash or a glob."""
+    return run.commit is not None and (
+        glob_matches(run.commit, text) or same_commit(run.commit, text)
+    )
+
+
+def _check_one_commit(runs: Sequence[RunRow], prefix: str) -> None:
+    """Raise if a hash prefix, other than a glob, matches more than one commit."""
+    commits = sorted({str(run.commit).lower() for run in runs}, key=lambda each: (len(each), each))
+    if not is_glob(prefix) and not all(map(commits[-1].startswith, commits)):
+        raise AmbiguousError(
+            f"{prefix!r} is a prefix of several commits; give more of it:", commits
+        )
+
+
+def _filter_by_counter(view: View, series: list[Series], filters: Filters) -> list[Series]:
     try:
         counters = set(named_counters(list({each.counter for each in series}), filters))
     except NotFoundError:
-        # The name is no mistake if the book has it elsewhere.
+        # Raise only if no counter in the whole book matches.
         measured = view.counters_with_data()
         named_counters([*measured, *view.unmeasured(measured)], filters)
         return []
     return [each for each in series if each.counter in counters]
 
 
-def _in_scope(series: list[Series], scope: str | Scope | None) -> list[Series]:
+def _filter_by_scope(series: list[Series], scope: str | Scope | None) -> list[Series]:
     if scope is None:
         return series
     if not isinstance(scope, str):
@@ -172,7 +182,7 @@ def _in_scope(series: list[Series], scope: str | Scope | None) -> list[Series]:
         if exact or not scope:
             return exact
         scope = "/".join(scope)
-    # A layer's name stands for all its kernels.
+    # A scope's first part matches too, so a layer's name selects all its kernels.
     return find(
         "scope",
         scope,
@@ -182,42 +192,49 @@ def _in_scope(series: list[Series], scope: str | Scope | None) -> list[Series]:
     )
 
 
-def _runs(everything: list[RunRow], filters: Filters) -> list[RunRow]:
-    """Each name is looked up among all runs, so two good names with no run in common give none."""
-    if all(filters.get(name) is None for name in _OF_RUNS):
-        return everything
-    kept = {run.id for run in everything}
+def _filter_runs(all_runs: list[RunRow], filters: Filters) -> list[RunRow]:
+    """Return the runs that match every run filter.
+
+    Each name is looked up among all runs, so valid names with no run in common are not an error.
+    """
+    if all(filters.get(name) is None for name in _RUN_FILTERS):
+        return all_runs
+    ids = {run.id for run in all_runs}
 
     def keep(runs: list[RunRow]) -> None:
-        kept.intersection_update(run.id for run in runs)
+        ids.intersection_update(run.id for run in runs)
 
     if (machine := filters.get("machine")) is not None:
-        # An asv machine's name stands for all its environments.
+        # An asv host's name selects all its environments.
         names = (lambda run: run.machine, lambda run: host_of(run.machine))
-        keep(find("machine", machine, everything, *names))
+        keep(find("machine", machine, all_runs, *names))
     if (branch := filters.get("branch")) is not None:
-        keep(find("branch", branch, everything, lambda run: run.branch or ""))
+        keep(find("branch", branch, all_runs, lambda run: run.branch or ""))
     if (commit := filters.get("commit")) is not None:
-        if not (runs := [run for run in everything if is_of_commit(run, commit)]):
-            raise not_found("commit", commit, (short_hash(run.commit) for run in everything))
-        check_one_commit(runs, commit)
+        if not (runs := [run for run in all_runs if is_of_commit(run, commit)]):
+            raise not_found("commit", commit, (short_hash(run.commit) for run in all_runs))
+        _check_one_commit(runs, commit)
         keep(runs)
     if (since := filters.get("since")) is not None:
-        start = _moment(since, time.min)
-        keep([run for run in everything if run.date >= start])
+        start = _parse_bound(since, time.min)
+        keep([run for run in all_runs if run.date >= start])
     if (until := filters.get("until")) is not None:
-        end = _moment(until, time.max)
-        keep([run for run in everything if run.date <= end])
+        end = _parse_bound(until, time.max)
+        keep([run for run in all_runs if run.date <= end])
     if (name := filters.get("run")) is not None:
-        keep(named_runs(everything, name.id if isinstance(name, RunRow) else name))
-    return [run for run in everything if run.id in kept]
+        keep(named_runs(all_runs, name.id if isinstance(name, RunRow) else name))
+    return [run for run in all_runs if run.id in ids]
 
 
-def _moment(value: str | date, time_of_day: time) -> datetime:
-    """A bare day lasts from its first moment to its last."""
+def _parse_bound(value: str | date, time_of_day: time) -> datetime:
+    """Parse `since` or `until`. A date with no time gets `time_of_day`."""
     try:
         moment = parse_date(value)
     except ValueError as error:
         raise Error(f"{error}; write it as 2025-04-03") from None
     has_time = isinstance(value, datetime) or ":" in str(value) or moment.time() != time.min
     return moment if has_time else datetime.combine(moment, time_of_day, moment.tzinfo)
+
+
+def _matches(name: str | None, text: str) -> bool:
+    return name is not None and glob_matches(name, text)

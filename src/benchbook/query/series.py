@@ -1,4 +1,4 @@
-"""Series with their counters defined, and the effects of a definition on their measurements."""
+"""Series with their counters' definitions applied: scaled values, and series from formulas."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +18,8 @@ from benchbook.store.measurements import StoredRow, pack_samples
 
 
 class Series(NamedTuple):
+    """One counter of one benchmark, in one scope, on one machine."""
+
     id: int
     """Negative for a derived series, which is not stored."""
     benchmark: Benchmark
@@ -26,7 +28,7 @@ class Series(NamedTuple):
     machine: str
     recipe: Recipe | None = None
     inputs: Mapping[int, Any] = MappingProxyType({})
-    """The series that the recipe needs, by the positions that it knows them by."""
+    """The recipe's input series, keyed by the positions that the recipe refers to them by."""
 
     @property
     def key(self) -> tuple[Benchmark, Scope, tuple[str, str, str, str], str]:
@@ -34,18 +36,18 @@ class Series(NamedTuple):
 
     @property
     def is_raw(self) -> bool:
-        """Whether its measurements are as stored, with no formula or multiplier."""
+        """True if its measurements are used as stored, with no formula or multiplier."""
         return not self.recipe and self.counter.scale == 1
 
     @property
     def order(self) -> tuple[Any, ...]:
-        """By name alone, so that the order of ingesting leaves no trace."""
+        """The sort key among all series. It uses only names, so ingest order has no effect."""
         name = self.benchmark
         return natural_key(name.suite), natural_key(name.family), natural_key(name.name), self.rank
 
     @property
     def rank(self) -> tuple[Any, ...]:
-        """Orders a benchmark's series: the whole before its scopes, the main counter first."""
+        """The sort key within a benchmark: the empty scope first, then the main counter first."""
         counter = self.counter
         name = counter.name.casefold()
         unit = (counter.unit != "s", name != "time", counter.unit != "cycles", not counter.unit)
@@ -64,29 +66,33 @@ def scaled(row: StoredRow, counter: CounterRow) -> StoredRow:
 
 
 def derived_series(measured: Iterable[Series], reference: Reference) -> Iterator[Series]:
-    """A series for each formula, wherever its inputs share a benchmark, a scope and a machine."""
+    """Yield a series for each formula, wherever its inputs share a benchmark, scope and machine."""
     formulas = cache(reference.derived)
     devices = cache(lambda machine: reference.devices_of([machine]))
 
     @cache
-    def possible(counters: tuple[CounterRow, ...], on: Devices) -> list[tuple[Recipe, str]]:
-        return recipes(counters, formulas(on))
+    def recipes_for(
+        counters: tuple[CounterRow, ...], on_devices: Devices
+    ) -> list[tuple[Recipe, str]]:
+        return recipes(counters, formulas(on_devices))
 
-    places = defaultdict(list)
+    groups = defaultdict(list)
     for each in measured:
         if formulas(devices(each.machine)):
-            places[each.benchmark, each.scope, each.machine].append(each)
+            groups[each.benchmark, each.scope, each.machine].append(each)
     ids = count(-1, -1)
-    for (benchmark, scope, machine), there in places.items():
-        there.sort(key=lambda each: each.counter.key)
-        for recipe, label in possible(tuple(each.counter for each in there), devices(machine)):
-            inputs = {position: there[position] for position in sorted(recipe.needs)}
-            within = (*scope, label) if label else scope
-            yield Series(next(ids), benchmark, within, recipe.counter, machine, recipe, inputs)
+    for (benchmark, scope, machine), group in groups.items():
+        group.sort(key=lambda each: each.counter.key)
+        for recipe, label in recipes_for(tuple(each.counter for each in group), devices(machine)):
+            inputs = {position: group[position] for position in sorted(recipe.needs)}
+            derived_scope = (*scope, label) if label else scope
+            yield Series(
+                next(ids), benchmark, derived_scope, recipe.counter, machine, recipe, inputs
+            )
 
 
 def derive(series: Series, stored: Mapping[int, Mapping[int, StoredRow]]) -> Iterator[StoredRow]:
-    """The measurements of a derived series, from its inputs' by series and run."""
+    """Yield a derived series' measurements. `stored` has the inputs, by series id and run id."""
     columns = {position: stored.get(each.id, {}) for position, each in series.inputs.items()}
     for run_id in set().union(*columns.values()):
         found = {position: runs[run_id] for position, runs in columns.items() if run_id in runs}
@@ -103,11 +109,11 @@ def _value(series: Series, inputs: Mapping[int, float]) -> float | None:
 
 
 def _samples(series: Series, found: Mapping[int, StoredRow]) -> tuple[float, ...]:
-    """Samples pair up only if they are repeats that one library took together."""
+    """Return the derived samples. Inputs pair up only as repeats that one library took together."""
     libraries = {series.inputs[position].counter.library for position in found}
     samples = {position: () if each.intervals else each.samples for position, each in found.items()}
     if len(libraries) > 1 or len(set(map(len, samples.values()))) > 1:
         return ()
-    together = zip(*samples.values(), strict=True)
-    values = (_value(series, dict(zip(samples, each, strict=True))) for each in together)
+    repeats = zip(*samples.values(), strict=True)
+    values = (_value(series, dict(zip(samples, each, strict=True))) for each in repeats)
     return tuple(value for value in values if value is not None)

@@ -1,4 +1,4 @@
-"""Measurements as columns, which is how analysis and the site read millions of them."""
+"""Measurements as NumPy columns, so that analysis and the site can read millions of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,26 +36,26 @@ _COLUMNS: dict[str, type] = {
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """One row for each measurement, series after series, and in each in the series' order."""
+    """One row per measurement, sorted by series and then by run in history order."""
 
     runs: Sequence[RunRow]
     all_series: Sequence[Series]
     on_main: NDArray[np.bool_]
-    """For each run."""
+    """For each run, True if it is on the main branch."""
     run: NDArray[np.int32]
-    """A position in `runs`, as `series` is one in `all_series`."""
+    """An index into `runs`. Likewise, `series` is an index into `all_series`."""
     series: NDArray[np.int32]
     value: NDArray[np.float64]
     low: NDArray[np.float32]
-    """With `high`, the middle half of the samples or the nearest thing stated. NaN if none."""
+    """With `high`, the samples' quartiles, or else stated ones or value ± stddev. NaN if none."""
     high: NDArray[np.float32]
     count: NDArray[np.int32]
     version: NDArray[np.int32]
-    """Equal for equal versions of a benchmark."""
+    """A code for the benchmark's version: equal versions have equal codes."""
     failed: NDArray[np.bool_]
     detailed: NDArray[np.bool_]
     sampled: NDArray[np.bool_]
-    """Whether it has several samples, and does not only state their count."""
+    """True if the row has several stored samples, not just a stated count."""
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -73,18 +73,19 @@ class Table:
 
     @cached_property
     def run_position(self) -> dict[int, int]:
-        """A run's position, by its id."""
-        return {run.id: place for place, run in enumerate(self.runs)}
+        """Each run's index in `runs`, by run id."""
+        return {run.id: position for position, run in enumerate(self.runs)}
 
     @cached_property
     def siblings(self) -> dict[tuple[Benchmark, str], list[int]]:
-        """The series of each benchmark on each machine."""
+        """The indices of the series of each (benchmark, machine)."""
         found: dict[tuple[Benchmark, str], list[int]] = {}
         for index, each in enumerate(self.all_series):
             found.setdefault((each.benchmark, each.machine), []).append(index)
         return found
 
     def rows_of_run(self, place: int) -> RowIndices:
+        """Return the rows of the run at this index in `runs`."""
         return self._by_run[place].astype(np.intp)
 
     @cached_property
@@ -92,22 +93,23 @@ class Table:
         return ~self.failed & self.on_main[self.run]
 
     def valid_rows(self, series: int) -> RowIndices:
-        """A series' measurements on every branch, less those that failed."""
+        """Return a series' rows on every branch, without failed ones."""
         start, end = self._starts[series : series + 2]
         return start + (~self.failed[start:end]).nonzero()[0]
 
     def history(self, series: int) -> RowIndices:
+        """Return a series' rows on the main branch, without failed ones."""
         start, end = self._starts[series : series + 2]
         return start + self._in_history[start:end].nonzero()[0]
 
     def display_rows(self, series: int) -> RowIndices:
-        """Its history, or for a series that the main branch lacks, what other branches have."""
+        """Return a series' history or, if that is empty, its valid rows on other branches."""
         return rows if len(rows := self.history(series)) else self.valid_rows(series)
 
     def rows_in_runs(
         self, series: int, run_positions: Sequence[int] | NDArray[np.int32]
     ) -> RowIndices:
-        """A series' sound measurements in these runs."""
+        """Return a series' rows in these runs, without failed ones."""
         start, end = self._starts[series : series + 2]
         if start == end:
             return np.empty(0, np.intp)
@@ -116,7 +118,7 @@ class Table:
         return found
 
     def previous(self) -> NDArray[np.int32]:
-        """For each row, the sound one before it on the main branch, or else -1."""
+        """Return, for each row, its series' previous valid row on the main branch, or -1."""
         found = np.arange(-1, len(self.value) - 1, dtype=np.int32)
         found[1:][~self._in_history[:-1]] = -1
         np.maximum.accumulate(found, out=found)
@@ -124,7 +126,7 @@ class Table:
         return found
 
     def by_version(self, rows: RowIndices) -> list[RowIndices]:
-        """Another version of a benchmark is another workload, with a history of its own."""
+        """Split rows by benchmark version. Each version is a workload with its own history."""
         versions = self.version[rows]
         found = dict.fromkeys(versions.tolist())
         return [rows] if len(found) == 1 else [rows[versions == each] for each in found]
@@ -142,7 +144,7 @@ def load_table(
     series_positions = {each.id: position for position, each in enumerate(series)}
     is_delta = np.array([each.counter.class_ == "delta" for each in series], bool)
     versions: dict[str | None, int] = {}
-    # Growing in place, these need no second copy to be joined.
+    # Bytearrays grow in place, which avoids a second copy to concatenate the batches.
     buffers = {name: bytearray() for name in _COLUMNS}
     machines = {each.machine for each in series}
     for batch in run_batches([run for run in runs if run.machine in machines], series):
@@ -157,7 +159,7 @@ def load_table(
             "detailed": [bool(row.details_json) for row in rows],
             "sampled": sizes > 1,
         }
-        low, high, count = _spreads(rows, columns["value"], sizes)
+        low, high, count = _spread_columns(rows, columns["value"], sizes)
         # A total of intervals has no spread.
         is_total = np.array([row.intervals for row in rows], bool) & is_delta[columns["series"]]
         low[is_total] = high[is_total] = np.nan
@@ -181,7 +183,7 @@ class _Stated(msgspec.Struct, gc=False):
 
 
 @np.errstate(all="ignore")
-def _spreads(
+def _spread_columns(
     rows: Sequence[StoredRow], values: NDArray[np.float64], sizes: NDArray[np.intp]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.intp]]:
     """Return the `low`, `high` and `count` columns: from the samples, or else as stated."""

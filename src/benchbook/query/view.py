@@ -1,4 +1,4 @@
-"""The book as questions see it: measurements joined to definitions, and derived ones added."""
+"""The book as queries see it: measurements with definitions applied, plus derived measurements."""
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence, Sized
@@ -23,7 +23,7 @@ from benchbook.store.measurements import StoredRow
 
 @dataclass
 class NameCache:
-    """What every question needs, and is read when first asked for."""
+    """Runs, benchmarks and counters, which every query needs. Each is loaded on first use."""
 
     runs: list[RunRow] | None = None
     ordered: list[RunRow] | None = None
@@ -32,7 +32,7 @@ class NameCache:
 
 
 class ViewCache:
-    """Opens views, and keeps what they have read for as long as it stays the same."""
+    """Opens views, and caches names and definitions between them until the book changes."""
 
     def __init__(self, database: Database, config: Config) -> None:
         self._database = database
@@ -42,15 +42,19 @@ class ViewCache:
 
     @contextmanager
     def view(self, all_definitions: bool = False) -> Iterator["View"]:
+        """Open a view. `all_definitions` includes the built-in definitions of unused libraries."""
         with self._database.reading() as connection:
-            named, defined = read.change_markers(connection)
+            names_marker, definitions_marker = read.change_markers(connection)
             reference, names = self._reference, self._names
-            if not reference or reference[0] != (defined, all_definitions):
+            if not reference or reference[0] != (definitions_marker, all_definitions):
                 statements = definitions.statements(connection)
                 statements = _with_all_builtin(statements) if all_definitions else statements
-                reference = (defined, all_definitions), Reference(statements, self._config.devices)
-            if names[0] != named:
-                names = named, NameCache()
+                reference = (
+                    (definitions_marker, all_definitions),
+                    Reference(statements, self._config.devices),
+                )
+            if names[0] != names_marker:
+                names = names_marker, NameCache()
             self._reference, self._names = reference, names
             yield View(connection, reference[1], all_definitions, names[1])
 
@@ -62,6 +66,8 @@ def _with_all_builtin(statements: Sequence[Statement]) -> list[Statement]:
 
 
 class View:
+    """One snapshot of the book, with definitions applied."""
+
     def __init__(
         self,
         connection: Connection,
@@ -80,7 +86,7 @@ class View:
         return self._names.runs
 
     def in_order(self, run_ids: Container[int]) -> list[RunRow]:
-        """These runs, as every series has them."""
+        """Return the runs with these ids, in history order."""
         self._names.ordered = self._names.ordered or sorted(self.runs, key=lambda run: run.order)
         return [run for run in self._names.ordered if run.id in run_ids]
 
@@ -95,6 +101,7 @@ class View:
         return self._names.counters
 
     def measured_series(self, benchmarks: Mapping[int, Benchmark]) -> list[Series]:
+        """Return the stored series of these benchmarks, without derived ones."""
         rows = read.series(self.connection, benchmarks)
         devices = {
             name: self.reference.devices_of([name]) for name in {row.machine for row in rows}
@@ -114,12 +121,12 @@ class View:
         ]
 
     def series(self, benchmarks: Mapping[int, Benchmark]) -> list[Series]:
-        """Every series of these benchmarks, measured or derived."""
+        """Return every series of these benchmarks, measured or derived."""
         measured = self.measured_series(benchmarks)
         return [*measured, *derived_series(measured, self.reference)]
 
     def counters(self, series: Iterable[Series]) -> list[CounterRow]:
-        """One row for each counter of these series, though its definition can differ by machine."""
+        """Return one row per counter of these series, even if its definition differs by machine."""
         groups = defaultdict(list)
         for each in series:
             groups[each.counter.key].append(each)
@@ -129,6 +136,7 @@ class View:
         return self.counters(self.series(self.benchmarks))
 
     def _common_row(self, series: Sequence[Series]) -> CounterRow:
+        """Return one counter row that describes all these series."""
         row = series[0].counter
         if all(each.counter is row for each in series):
             return row
@@ -142,7 +150,7 @@ class View:
         return self.reference.describe(counter, devices, not all(each.recipe for each in series))
 
     def unmeasured(self, counters: Collection[CounterRow]) -> dict[CounterRow, CounterRow | None]:
-        """The counters that only a definition names, each with any that took its place."""
+        """Map each counter that is only defined to the measured one that replaces it, or None."""
         keys = {counter.key for counter in counters}
         by_name = defaultdict(list)
         for counter in sorted(counters, key=lambda each: each.key):
@@ -156,6 +164,7 @@ class View:
         }
 
     def measurements(self, runs: Collection[RunRow], series: Collection[Series]) -> list[StoredRow]:
+        """Return the finite measurements of these runs and series, scaled and derived."""
         derived = [each for each in series if each.recipe]
         wanted = {each.id: each for each in series if not each.recipe}
         needed = wanted | {each.id: each for one in derived for each in one.inputs.values()}
@@ -174,7 +183,7 @@ class View:
     def measured(
         self, runs: Sequence[RunRow], series: Collection[Series]
     ) -> tuple[set[int], set[int]]:
-        """The ids of those of the runs and series that have a measurement in common."""
+        """Return (run ids, series ids) of the measurements that these runs have in these series."""
         stored = {each.id for each in series if not each.recipe}
         derived = self.measurements(runs, [each for each in series if each.recipe])
         run_ids, series_ids = {e.run_id for e in derived}, {e.series_id for e in derived}
@@ -188,7 +197,7 @@ class View:
 
 
 def run_batches(runs: Sequence[RunRow], series: Sized) -> list[Sequence[RunRow]]:
-    """The runs in batches whose measurements fit in memory with ease."""
+    """Split runs into batches whose measurements fit easily in memory."""
     size = max(50_000 // max(len(series), 1), 10)
     return [runs[start : start + size] for start in range(0, len(runs), size)]
 
@@ -199,10 +208,11 @@ def _run_ids(runs: Iterable[RunRow], series: Iterable[Series]) -> list[int]:
 
 
 def _successor(defined: CounterRow, candidates: Iterable[CounterRow]) -> CounterRow | None:
-    fitting = (
+    """Return the first candidate that fits the defined counter's library and profiler."""
+    matches = (
         each
         for each in candidates
         if defined.library in ("", each.library)
         and defined.profiler.casefold() in ("", each.profiler.casefold())
     )
-    return next(fitting, None)
+    return next(matches, None)

@@ -1,1 +1,1 @@
-"""The tables, and every read and write of them: the only SQL."""
+"""The tables, and every read and write of them. No other package contains SQL."""

@@ -1,4 +1,4 @@
-"""Whole books: recognising one, copying its file, and reading its runs back as records."""
+"""Operations on a whole book: detect one, copy its file, and read its runs for merging."""
 
 import os
 import sqlite3
@@ -20,8 +20,11 @@ from benchbook.store.measurements import PackedRun
 
 
 def is_book(path: Path) -> bool:
-    """SQLite must do the looking: closing a plain file drops this process's locks on it."""
-    # Beside a read-only book it would leave a log that it cannot clear away.
+    """True if the file is a benchbook SQLite database, or is a database that is locked.
+
+    Only SQLite may open the file: closing a plain handle would drop this process's locks on it.
+    """
+    # Without `immutable`, SQLite leaves a WAL file that it cannot delete beside a read-only book.
     writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
     address = f"{path.absolute().as_uri()}?{'mode=rw' if writable else 'immutable=1'}"
     tables = "SELECT count(*) FROM sqlite_master WHERE name IN ('series', 'measurements')"
@@ -34,9 +37,9 @@ def is_book(path: Path) -> bool:
 
 @contextmanager
 def open_other_book(location: str) -> Iterator[Connection]:
-    """One state of a book to read from. Its faults are `ReadError`s, unlike our own book's."""
+    """Open a read-only snapshot of another book. Its database errors become `ReadError`s."""
 
-    def blame(context: ExceptionContext) -> None:
+    def raise_read_error(context: ExceptionContext) -> None:
         cause = str(context.original_exception).partition("\n")[0]
         raise ReadError(f"the book cannot be read ({cause})", "run `benchbook verify` on it")
 
@@ -47,15 +50,15 @@ def open_other_book(location: str) -> Iterator[Connection]:
             connection = stack.enter_context(other.reading())
         except DatabaseError as error:
             raise ReadError(str(error)) from None
-        event.listen(connection.engine, "handle_error", blame)
+        event.listen(connection.engine, "handle_error", raise_read_error)
         yield connection
     finally:
-        # It is not shown the exception, which it would take for its own.
+        # Not a `with` block: the other book would report our book's exceptions as its own.
         stack.close()
 
 
 def is_own_file(connection: Connection, path: str) -> bool:
-    """Whether this is the book's own file."""
+    """True if `path` is the SQLite file that the connection has open."""
     if connection.dialect.name != "sqlite":
         return False
     own = connection.exec_driver_sql("PRAGMA database_list").all()[0].file
@@ -65,7 +68,7 @@ def is_own_file(connection: Connection, path: str) -> bool:
 
 
 def copy_file(connection: Connection, path: Path) -> bool:
-    """Copy the book page by page as it is at one moment. False if it is not in SQLite."""
+    """Copy a snapshot of the book to `path`, page by page. Return False if it is not SQLite."""
     raw = connection.connection.driver_connection
     if not isinstance(raw, sqlite3.Connection):
         return False
@@ -75,20 +78,20 @@ def copy_file(connection: Connection, path: Path) -> bool:
 
 
 def never_had_runs(connection: Connection) -> bool:
-    """Whether the book has never had a run."""
+    """True if the book has no runs, and no removed runs either."""
     keys = (t.runs.c.identity, t.removals.c.identity)
     return not any(connection.scalar(select(key).limit(1)) for key in keys)
 
 
 def reset_run_id_sequence(connection: Connection) -> None:
-    """SQLite goes on from the highest id by itself."""
+    """Make PostgreSQL continue from the highest run id. SQLite does so by itself."""
     if connection.dialect.name == "postgresql":
         sequence = func.pg_get_serial_sequence("runs", "id")
         connection.execute(select(func.setval(sequence, func.max(t.runs.c.id))))
 
 
 def packed_runs(connection: Connection, runs: Sequence[RunRow]) -> Iterator[PackedRun]:
-    """Stored runs, as another book can take them."""
+    """Yield each stored run as a `PackedRun`, ready to be written to another book."""
     benchmarks, counters = read.benchmarks(connection), read.counters(connection)
     series = {
         each.id: (
@@ -100,11 +103,12 @@ def packed_runs(connection: Connection, runs: Sequence[RunRow]) -> Iterator[Pack
     }
     failures = read.failures(connection)
     for run in runs:
-        found = measurements.load_rows(connection, [run.id], series)
-        names = [series[each.series_id] for each in found]
-        yield PackedRun(names, found, labels_of(run), failures.get(run.id, ()))
+        rows = measurements.load_rows(connection, [run.id], series)
+        names = [series[each.series_id] for each in rows]
+        yield PackedRun(names, rows, labels_of(run), failures.get(run.id, ()))
 
 
 def labels_of(run: RunRow) -> Labels:
+    """Return a stored run's labels."""
     names = ("machine", "date", "commit", "commit_date", "branch", "meta")
     return Labels(run=run.name, **{name: getattr(run, name) for name in names})

@@ -1,4 +1,4 @@
-"""Connections and transactions on either kind of database, and the translation of their errors."""
+"""Connections, transactions and error messages for both SQLite and PostgreSQL."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -20,40 +20,41 @@ _WAIT_FOR_WRITERS = 120
 
 
 class Database:
-    """An engine whose schema is current. It holds no transaction between calls."""
+    """An open database with an up-to-date schema. It holds no transaction between calls."""
 
     def __init__(self, location: str, *, readonly: bool, create: bool) -> None:
         url, self.name = parse(location)
         self.readonly = readonly
         self._backend = _backend(url, self.name, readonly)
         try:
-            with self._explained(OSError):
+            with self._translating_errors(OSError):
                 self._prepare(create and not readonly)
         except BaseException:
             self._backend.engine.dispose()
             raise
 
     def close(self) -> None:
-        with self._explained():
+        with self._translating_errors():
             self._backend.close()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """A connection that sees one state of the database throughout."""
-        with self._explained(), self._backend.reading() as connection:
+        """Open a connection that sees one consistent snapshot."""
+        with self._translating_errors(), self._backend.reading() as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """A connection on which each transaction waits its turn as the only writer."""
+        """Open a connection on which each transaction waits for the single write lock."""
         if self.readonly:
             raise DatabaseError(f"{self.name} was opened read-only; open it without readonly=True")
-        with self._explained(), self._backend.engine.connect() as connection:
+        with self._translating_errors(), self._backend.engine.connect() as connection:
             yield connection.execution_options(writes=True)
 
     def _prepare(self, create: bool) -> None:
+        """Create or upgrade the schema if needed. Raise if that is not allowed."""
         revision = None
-        if self._backend.reach(create):
+        if self._backend.can_connect(create):
             with self.reading() as connection:
                 revision = upgrade.revision(connection, self.name)
         if revision == upgrade.HEAD:
@@ -63,18 +64,19 @@ class Database:
         if revision and (self.readonly or self._backend.protected):
             raise DatabaseError(f"{self.name} needs an upgrade; open it once for writing")
         with self.writing() as connection, self._backend.migrating(connection):
-            # Another process may have done it while this one waited its turn.
+            # Another process may have upgraded the schema while this one waited for the lock.
             revision = upgrade.revision(connection, self.name)
             if revision not in (None, upgrade.HEAD):
                 self._backend.back_up(connection, str(revision))
             upgrade.to_head(connection)
 
     @contextmanager
-    def _explained(self, *others: type[Exception]) -> Iterator[None]:
-        faults: tuple[type[Exception], ...] = (DBAPIError, sqlite3.Error, *others)
+    def _translating_errors(self, *others: type[Exception]) -> Iterator[None]:
+        """Turn driver errors, and the `others`, into a `DatabaseError` with a remedy."""
+        error_types: tuple[type[Exception], ...] = (DBAPIError, sqlite3.Error, *others)
         try:
             yield
-        except faults as error:
+        except error_types as error:
             original = getattr(error, "orig", None) or error
             if explanation := self._backend.explain(original):
                 raise DatabaseError(f"{self.name} {explanation}") from error
@@ -85,9 +87,9 @@ class Database:
 
 def _backend(url: URL, name: str, readonly: bool) -> "SQLite | PostgreSQL":
     if url.get_backend_name() == "sqlite":
-        return SQLite(url, name, readonly=readonly, patience=_WAIT_FOR_WRITERS)
+        return SQLite(url, name, readonly=readonly, lock_timeout=_WAIT_FOR_WRITERS)
     try:
         from benchbook.store.postgresql import PostgreSQL
     except ImportError:
         raise DatabaseError(missing_extra("PostgreSQL", "postgres", "psycopg[binary]")) from None
-    return PostgreSQL(url, patience=_WAIT_FOR_WRITERS)
+    return PostgreSQL(url, lock_timeout=_WAIT_FOR_WRITERS)

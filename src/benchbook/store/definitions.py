@@ -1,4 +1,4 @@
-"""Storing definitions as they were stated, and reading them back."""
+"""Stores definitions as they were stated, and reads them back."""
 
 import json
 from collections import defaultdict
@@ -10,17 +10,18 @@ from sqlalchemy import Connection, delete, insert, select
 from benchbook.definitions import Definition, Origin, Statement
 from benchbook.store import tables as t
 
-_IDENTITY = ("library", "profiler", "suite", "device")
+_KEY_FIELDS = ("library", "profiler", "suite", "device")
 
 
 def statements(connection: Connection) -> list[Statement]:
-    """By holder and name, so that the order of ingesting and editing decides nothing."""
+    """Return all definitions, sorted by holder and name so that ingest order has no effect."""
     table = t.definitions
     query = select(table.c.holder, table.c.name, table.c.id, table.c.origin, table.c.fields)
     return msgspec.convert([row[3:] for row in sorted(connection.execute(query))], list[Statement])
 
 
 def by_holder(connection: Connection) -> dict[tuple[Origin, str], list[Definition]]:
+    """Return the definitions grouped by origin and holder (their file or built-in library)."""
     found = defaultdict(list)
     for row in connection.execute(select(t.definitions).order_by(t.definitions.c.id)):
         found[row.origin, row.holder].append(msgspec.convert(row.fields, Definition))
@@ -30,10 +31,10 @@ def by_holder(connection: Connection) -> dict[tuple[Origin, str], list[Definitio
 def define(
     connection: Connection, origin: Origin, holder: str, definitions: Sequence[Definition]
 ) -> tuple[int, list[Definition]]:
-    """Store what is new or different. Gives how many those are, and the ones that were dropped.
+    """Store new and changed definitions. Return their count, and the definitions deleted.
 
-    With a `holder`, such as a file's path, the definitions are all that it has: those that it has
-    dropped since last time go.
+    With a `holder`, such as a file's path, `definitions` is its full list: any others that were
+    stored for that holder are deleted.
     """
     table = t.definitions
     query = select(table.c.id, table.c.fields).filter_by(origin=origin, holder=holder)
@@ -64,5 +65,6 @@ def define(
 
 
 def key_of(definition: Definition) -> str:
-    places = [getattr(definition, name, None) for name in _IDENTITY]
-    return json.dumps([type(definition).__name__, definition.name, *places])
+    """Return the key under which a definition replaces an earlier one."""
+    qualifiers = [getattr(definition, name, None) for name in _KEY_FIELDS]
+    return json.dumps([type(definition).__name__, definition.name, *qualifiers])

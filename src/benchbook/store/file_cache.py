@@ -1,4 +1,4 @@
-"""What came of each path when it was last ingested, so that it need not be read again."""
+"""Stores the file cache: the outcome of each path's last ingest, so it need not be read again."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from benchbook.store.sql import batches, bulk_insert, fetch
 
 
 class FileStatus(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The outcome of ingesting one file."""
+
     runs: tuple[int, ...] = ()
     """The ids of the runs that the file is stored as."""
     removed: int = 0
@@ -18,12 +20,14 @@ class FileStatus(msgspec.Struct, frozen=True, omit_defaults=True):
     unrelated: bool = False
     companion: bool = False
     placed: bool = False
-    """Its runs state a date or a commit, so a change beside it makes no new ones."""
+    """True if its runs state a date or a commit, so a changed companion makes no new runs."""
     depends_on: Mapping[str, str] = {}
-    """The digests of its companions, if it is not placed."""
+    """The digests of its companions, unless `placed`."""
 
 
 class CacheEntry(NamedTuple):
+    """A file's status, with the settings hash, stamp and digest that it is valid for."""
+
     settings: str
     stamp: str | None
     digest: str
@@ -34,33 +38,36 @@ _decode = msgspec.json.Decoder(FileStatus).decode
 
 
 def load(connection: Connection) -> dict[str, CacheEntry]:
-    """By path."""
+    """Return every cache entry, by path."""
     rows = fetch(connection, "SELECT path, terms, stamp, digest, outcome FROM sightings")
     return {
-        path: CacheEntry(terms, stamp, digest, _decode(outcome))
-        for path, terms, stamp, digest, outcome in rows
+        path: CacheEntry(settings, stamp, digest, _decode(status))
+        for path, settings, stamp, digest, status in rows
     }
 
 
 def save(connection: Connection, new: Mapping[str, CacheEntry]) -> None:
-    _forget_paths(connection, new)
+    """Insert or replace the entries for these paths."""
+    _delete_paths(connection, new)
     rows = [
-        (path, terms, stamp, digest, msgspec.json.encode(outcome).decode())
-        for path, (terms, stamp, digest, outcome) in new.items()
+        (path, settings, stamp, digest, msgspec.json.encode(status).decode())
+        for path, (settings, stamp, digest, status) in new.items()
     ]
     bulk_insert(connection, t.sightings, rows)
 
 
 def forget_runs(connection: Connection, ids: Collection[int]) -> None:
-    gone = set(ids)
-    seen = load(connection).items()
-    _forget_paths(connection, [path for path, each in seen if gone.intersection(each.status.runs)])
+    """Delete the entries of the files that are stored as any of these runs."""
+    run_ids = set(ids)
+    entries = load(connection).items()
+    stale = [path for path, each in entries if run_ids.intersection(each.status.runs)]
+    _delete_paths(connection, stale)
 
 
 def forget_all(connection: Connection) -> None:
     connection.execute(delete(t.sightings))
 
 
-def _forget_paths(connection: Connection, paths: Collection[str]) -> None:
+def _delete_paths(connection: Connection, paths: Collection[str]) -> None:
     for batch in batches(paths):
         connection.execute(delete(t.sightings).where(t.sightings.c.path.in_(batch)))

@@ -1,4 +1,4 @@
-"""A book on a PostgreSQL server, which holds whatever a SQLite file can."""
+"""The PostgreSQL backend. It can store everything that the SQLite backend can."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
 _WRITE_LOCK = int.from_bytes(b"book")
 _DEFAULTS = {"connect_timeout": "20", "application_name": "benchbook"}
 _EXPLANATIONS = {
-    "22P05": "cannot hold a letter of these results; use a database whose encoding is UTF8",
+    "22P05": "cannot store a character in these results; use a database whose encoding is UTF8",
     "25006": "is read-only; write to the primary server",
     "3F000": "has no such schema; create it, or correct the search_path",
     "53100": "is on a full disk; free some space, and run it again",
@@ -23,24 +23,26 @@ _EXPLANATIONS = {
 
 
 class PostgreSQL:
+    """A book on a PostgreSQL server. The methods mirror those of `SQLite`."""
+
     protected = False
 
-    def __init__(self, url: URL, *, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, url: URL, *, lock_timeout: float) -> None:
+        self._lock_timeout = lock_timeout
         self.engine = create_engine(
             url.set(query={**_DEFAULTS, **url.query, "client_encoding": "utf8"}),
             # A writer must see what the one before it committed, whatever the server's default.
             isolation_level="READ COMMITTED",
             pool_pre_ping=True,
             use_native_hstore=False,
-            json_serializer=lambda value: _escaped(msgspec.json.encode(value)),
-            json_deserializer=lambda data: msgspec.json.decode(_unescaped(data)),
+            json_serializer=lambda value: _escape_nul(msgspec.json.encode(value)),
+            json_deserializer=lambda data: msgspec.json.decode(_unescape_nul(data)),
         )
-        self.engine.dialect.ddl_compiler = _UniqueAtAnyLength
+        self.engine.dialect.ddl_compiler = _HashUniqueCompiler
         event.listen(self.engine, "connect", _allow_nul)
         event.listen(self.engine, "begin", self._begin)
 
-    def reach(self, create: bool) -> bool:
+    def can_connect(self, create: bool) -> bool:
         return True
 
     @contextmanager
@@ -54,7 +56,7 @@ class PostgreSQL:
             yield
 
     def back_up(self, connection: Connection, revision: str) -> None:
-        """Copy each table beside itself. The caller holds the write lock."""
+        """Copy each table to `backup_<revision>_<table>`. The caller holds the write lock."""
         quote = connection.dialect.identifier_preparer.quote
         for table in inspect(connection).get_table_names():
             if not table.startswith("backup_"):
@@ -70,17 +72,20 @@ class PostgreSQL:
 
     def _begin(self, connection: Connection) -> None:
         if connection.get_execution_options().get("writes"):
-            # The keepalives free the lock of a board that loses power while it holds it.
+            # The keepalives release the lock if the client loses power while holding it.
             connection.exec_driver_sql(
-                f"SET LOCAL lock_timeout = {self._patience * 1000:.0f};"
+                f"SET LOCAL lock_timeout = {self._lock_timeout * 1000:.0f};"
                 " SET LOCAL tcp_keepalives_idle = 20; SET LOCAL tcp_keepalives_interval = 5;"
                 f" SELECT pg_advisory_xact_lock({_WRITE_LOCK}, oid::int)"
                 " FROM pg_namespace WHERE nspname = current_schema()"
             )
 
 
-class _UniqueAtAnyLength(PGDDLCompiler):
-    """A B-tree refuses a key of over 2,704 bytes. A hash index does not, but has one column."""
+class _HashUniqueCompiler(PGDDLCompiler):
+    """Compiles unique constraints on text to hash indexes, which take keys of any length.
+
+    A B-tree refuses keys over 2,704 bytes. A hash index has one column, so several become an array.
+    """
 
     def visit_unique_constraint(self, constraint: UniqueConstraint, **options: Any) -> str:
         if not any(isinstance(column.type, String) for column in constraint):
@@ -92,25 +97,25 @@ class _UniqueAtAnyLength(PGDDLCompiler):
 
 
 # PostgreSQL's text cannot hold NUL, so a Unicode noncharacter and a digit stand in for it.
-_MARK = "\ufdd0".encode()
+_ESCAPE = "\ufdd0".encode()
 
 
-def _escaped(text: bytes) -> bytes:
-    return text.replace(_MARK, _MARK + b"1").replace(b"\0", _MARK + b"0")
+def _escape_nul(text: bytes) -> bytes:
+    return text.replace(_ESCAPE, _ESCAPE + b"1").replace(b"\0", _ESCAPE + b"0")
 
 
-def _unescaped(text: Buffer) -> bytes:
-    return bytes(text).replace(_MARK + b"0", b"\0").replace(_MARK + b"1", _MARK)
+def _unescape_nul(text: Buffer) -> bytes:
+    return bytes(text).replace(_ESCAPE + b"0", b"\0").replace(_ESCAPE + b"1", _ESCAPE)
 
 
 class _TextDumper(Dumper):
     def dump(self, obj: str) -> bytes:
-        return _escaped(obj.encode())
+        return _escape_nul(obj.encode())
 
 
 class _TextLoader(Loader):
     def load(self, data: Buffer) -> str:
-        return _unescaped(data).decode()
+        return _unescape_nul(data).decode()
 
 
 def _allow_nul(raw: psycopg.Connection[Any], _: object) -> None:

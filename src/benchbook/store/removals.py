@@ -1,4 +1,4 @@
-"""Removing runs, and whatever is then left with nothing."""
+"""Deletes runs, and the rows that only those runs used."""
 
 from collections.abc import Collection
 from typing import Any
@@ -11,24 +11,24 @@ from benchbook.store.sql import batches
 
 
 def remove(connection: Connection, run_ids: Collection[int]) -> None:
-    """Their parts are remembered, so that they are not ingested again."""
+    """Delete runs, and record their parts as removed so that they are not ingested again."""
     source_ids: set[int] = set()
     columns = ("path", "digest", "companions", "options")
     files = select(t.parts.c.identity, *(t.sources.c[name] for name in columns)).join(t.sources)
     for batch in batches(run_ids):
-        theirs = t.parts.c.run_id.in_(batch)
-        source_ids.update(connection.scalars(select(t.parts.c.source_id).where(theirs)))
+        in_batch = t.parts.c.run_id.in_(batch)
+        source_ids.update(connection.scalars(select(t.parts.c.source_id).where(in_batch)))
         connection.execute(
-            insert(t.removals).from_select(("identity", *columns), files.where(theirs))
+            insert(t.removals).from_select(("identity", *columns), files.where(in_batch))
         )
         connection.execute(delete(t.runs).where(t.runs.c.id.in_(batch)))
-    _free(connection, source_ids - set(connection.scalars(select(t.parts.c.source_id))))
+    _delete_sources(connection, source_ids - set(connection.scalars(select(t.parts.c.source_id))))
     file_cache.forget_runs(connection, run_ids)
     prune(connection)
 
 
 def copy_from(connection: Connection, other: Connection) -> set[int]:
-    """Copy another book's removals, except of runs that this one has. Gives those runs' ids."""
+    """Copy another book's removals, except for runs stored here. Return those runs' ids."""
     ours = set(connection.scalars(select(t.removals.c.identity)))
     stored = {row.identity: row.run_id for row in connection.execute(select(t.parts))}
     theirs = other.execute(select(t.removals)).all()
@@ -37,7 +37,8 @@ def copy_from(connection: Connection, other: Connection) -> set[int]:
     return {stored[row.identity] for row in theirs if row.identity in stored}
 
 
-def _free(connection: Connection, source_ids: Collection[int]) -> None:
+def _delete_sources(connection: Connection, source_ids: Collection[int]) -> None:
+    """Delete these sources, and any file contents that no source uses any more."""
     for batch in batches(source_ids):
         connection.execute(delete(t.sources).where(t.sources.c.id.in_(batch)))
     unused = set(connection.scalars(select(t.contents.c.digest)))
@@ -50,15 +51,17 @@ def _free(connection: Connection, source_ids: Collection[int]) -> None:
 
 
 def prune(connection: Connection) -> None:
-    """Delete what no run refers to, and tell other writers that the ids they know are stale."""
+    """Delete rows that no run refers to, and make other writers clear their cached ids."""
     _delete_unused(connection, t.series, t.measurements.c.series_id)
     _delete_unused(connection, t.benchmarks, t.series.c.benchmark_id, t.failures.c.benchmark_id)
     _delete_unused(connection, t.scopes, t.series.c.scope_id)
     _delete_unused(connection, t.counters, t.series.c.counter_id)
     _delete_unused(connection, t.profilers, t.counters.c.profiler_id)
     _delete_unused(connection, t.machines, t.series.c.machine_id, t.runs.c.machine_id)
-    unmeasured = t.definitions.c.holder.not_in(select(t.profilers.c.library))
-    connection.execute(delete(t.definitions).where(t.definitions.c.origin == "builtin", unmeasured))
+    unused_library = t.definitions.c.holder.not_in(select(t.profilers.c.library))
+    connection.execute(
+        delete(t.definitions).where(t.definitions.c.origin == "builtin", unused_library)
+    )
     newest = connection.scalar(select(func.max(t.generations.c.id))) or 0
     connection.execute(insert(t.generations), {"id": newest + 1})
 

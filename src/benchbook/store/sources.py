@@ -1,4 +1,4 @@
-"""The ingested files: keeping them, giving them back, and what they are already stored as."""
+"""Stores copies of the ingested files, reads them back, and finds the runs that came from them."""
 
 import hashlib
 import zlib
@@ -16,7 +16,7 @@ from benchbook.store import tables as t
 
 
 class StoredSource(msgspec.Struct, frozen=True):
-    """A source as the book holds it, with digests in place of bytes."""
+    """A row of the sources table: a `Source` with digests in place of bytes."""
 
     path: str
     format: str
@@ -36,7 +36,7 @@ class StoredSource(msgspec.Struct, frozen=True):
         ingested: datetime,
     ) -> Self:
         given = msgspec.to_builtins(source.options) | msgspec.to_builtins(source.hints)
-        # An empty suite is a suite.
+        # Keep "", which is a valid suite name.
         options = {name: value for name, value in given.items() if value or value == ""}
         return cls(source.path, source.format, digest, companions, options, default_suite, ingested)
 
@@ -50,7 +50,7 @@ class StoredSource(msgspec.Struct, frozen=True):
 
 
 class StoredPart(NamedTuple):
-    """One part that a file gave."""
+    """One part (a file's share of a run), with the options and companions it was read with."""
 
     options: Mapping[str, Any]
     companions: Mapping[str, str]
@@ -63,38 +63,41 @@ def digest_of(data: bytes) -> str:
 
 
 def compress(data: bytes) -> bytes:
-    # Results are mostly digits, on which higher levels take thrice the time to save a tenth.
+    # Results are mostly digits, on which higher levels take 3 times as long to save 10%.
     return zlib.compress(data, 1)
 
 
 def compressed(connection: Connection, digest: str) -> bytes:
+    """Return a stored file's compressed bytes."""
     if (data := connection.scalar(select(t.contents.c.data).filter_by(digest=digest))) is None:
-        raise ReadError("its kept copy is missing", "restore the book from a backup")
+        raise ReadError("its stored copy is missing", "restore the book from a backup")
     return bytes(data)
 
 
 def content(connection: Connection, digest: str) -> bytes:
+    """Return a stored file's bytes. Raise `ReadError` if they do not match the digest."""
     try:
         if digest_of(data := zlib.decompress(compressed(connection, digest))) == digest:
             return data
     except zlib.error:
         pass
-    raise ReadError("its kept copy is damaged", "restore the book from a backup")
+    raise ReadError("its stored copy is damaged", "restore the book from a backup")
 
 
 def content_prefix(connection: Connection, digest: str, most: int) -> bytes:
+    """Return at most the first `most` bytes of a stored file."""
     return zlib.decompressobj().decompress(compressed(connection, digest), most)
 
 
 def stored_sources(connection: Connection) -> dict[int, StoredSource]:
-    """By id, in the order of ingesting."""
+    """Return all sources by id, in ingest order."""
     columns = (t.sources.c[name] for name in StoredSource.__struct_fields__)
     rows = connection.execute(select(t.sources.c.id, *columns).order_by(t.sources.c.id))
     return {id: StoredSource(*fields) for id, *fields in rows}
 
 
 def parts(connection: Connection) -> dict[int, dict[str, int]]:
-    """For each run, its parts with the ids of their sources, in the order of ingesting."""
+    """Return {run id: {part identity: source id}}, in ingest order."""
     found: dict[int, dict[str, int]] = defaultdict(dict)
     for row in connection.execute(select(t.parts).order_by(t.parts.c.source_id, t.parts.c.run_id)):
         found[row.run_id][row.identity] = row.source_id
@@ -102,14 +105,14 @@ def parts(connection: Connection) -> dict[int, dict[str, int]]:
 
 
 def parts_by_file(connection: Connection) -> dict[tuple[str, str], list[StoredPart]]:
-    """What each path and digest has given, under whatever labels."""
-    stored, gone = t.sources.c, t.removals.c
+    """Return the stored and removed parts for each (path, digest), whatever their labels."""
+    stored, removed = t.sources.c, t.removals.c
     found = defaultdict(list)
     for query in (
         select(stored.path, stored.digest, stored.options, stored.companions, t.parts.c.run_id)
         .join(t.parts)
         .order_by(t.parts.c.run_id),
-        select(gone.path, gone.digest, gone.options, gone.companions, null()),
+        select(removed.path, removed.digest, removed.options, removed.companions, null()),
     ):
         rows: Sequence[Any] = connection.execute(query).all()
         for path, digest, *fields in rows:

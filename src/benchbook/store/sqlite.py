@@ -1,4 +1,4 @@
-"""A book in a SQLite file: taking turns to write, and leaving one whole file behind."""
+"""The SQLite backend: one writer at a time, and a self-contained file after closing."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ from benchbook.errors import DatabaseError
 _WAIT_FOR_READERS = 30
 _WRITER_CACHE_KB = 2000
 _READER_CACHE_KB = 400
-"""A history reads each page once, and does so faster into buffers that the processor holds."""
+"""Small, since a history query reads each page once, and is faster within the CPU's cache."""
 _FREE_SPACE = "free some space, and run it again"
 _EXPLANATIONS = {
     sqlite3.SQLITE_BUSY: "is held by another writer; run it again when that has finished",
@@ -32,13 +32,15 @@ _log = logging.getLogger("benchbook")
 
 
 class SQLite:
-    def __init__(self, url: URL, name: str, *, readonly: bool, patience: float) -> None:
+    """A book in a SQLite file or in memory. `protected` means its file or folder is read-only."""
+
+    def __init__(self, url: URL, name: str, *, readonly: bool, lock_timeout: float) -> None:
         on_disk = url.database not in (None, "", ":memory:")
         self.path = Path(os.path.realpath(str(url.database))) if on_disk else None
         self.protected = bool(self.path and _is_protected(self.path))
         self._name = name
         self._readonly = readonly
-        self._patience = patience
+        self._lock_timeout = lock_timeout
         self._wrote = False
         self.engine = create_engine(
             "sqlite://",
@@ -49,16 +51,17 @@ class SQLite:
         )
         event.listen(self.engine, "begin", self._begin)
 
-    def reach(self, create: bool) -> bool:
-        """Whether there is anything to connect to."""
+    def can_connect(self, create: bool) -> bool:
+        """True if the database exists or may be created. With `create`, make its folder."""
         if self.path and create:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         return create or not self.path or self.path.exists()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        # A protected file is read without locks, and its owner may yet write to it.
-        unlocked = self.path if self.path and self.protected and not _has_log(self.path) else None
+        """Open a connection for reading. Raise afterwards if an unlocked file changed meanwhile."""
+        # A protected file is read without locks, but its owner may still write to it.
+        unlocked = self.path if self.path and self.protected and not _has_wal(self.path) else None
         before = unlocked and unlocked.stat().st_mtime_ns
         try:
             with self.engine.connect() as connection:
@@ -69,7 +72,7 @@ class SQLite:
 
     @contextmanager
     def migrating(self, connection: Connection) -> Iterator[None]:
-        """A transaction in which a table can be rebuilt without its rows' dependants going."""
+        """Open a transaction with foreign keys off, so rebuilding a table deletes no child rows."""
         raw = _raw(connection)
         raw.execute("PRAGMA foreign_keys = OFF")
         try:
@@ -83,7 +86,7 @@ class SQLite:
                 raw.execute("PRAGMA foreign_keys = ON")
 
     def back_up(self, connection: Connection, revision: str) -> None:
-        """Copy the file beside itself. The caller holds the write lock."""
+        """Copy the file to `<path>.<revision>.bak`. The caller holds the write lock."""
         partial = Path(f"{self.path}.partial")
         partial.unlink(missing_ok=True)
         try:
@@ -95,47 +98,52 @@ class SQLite:
             partial.unlink(missing_ok=True)
 
     def explain(self, error: BaseException) -> str | None:
-        return _EXPLANATIONS.get(_code(error))
+        """Return a message with a remedy for a known driver error, or None."""
+        return _EXPLANATIONS.get(_primary_code(error))
 
     def close(self) -> None:
         self.engine.dispose()
         wrote, self._wrote = self._wrote, False
-        if wrote and self.path and _has_log(self.path):
-            self._empty_the_log()
+        if wrote and self.path and _has_wal(self.path):
+            self._flush_wal()
 
     def _connect(self) -> sqlite3.Connection:
         address = self.path.as_uri() if self.path else ":memory:"
         if self.path and self.protected:
-            # Otherwise SQLite would make its log, and fail to, or fail to clear it away.
-            address += "?mode=ro" if _has_log(self.path) else "?immutable=1"
+            # Otherwise SQLite would fail to create its WAL file, or fail to delete it.
+            address += "?mode=ro" if _has_wal(self.path) else "?immutable=1"
         # With an isolation level, the driver would leave schema changes outside transactions.
         raw = sqlite3.connect(
-            address, timeout=self._patience, isolation_level=None, check_same_thread=False, uri=True
+            address,
+            timeout=self._lock_timeout,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
         )
         raw.execute("PRAGMA foreign_keys = ON")
-        # Unlike mode=ro, this lets the last connection clear the log away.
+        # Unlike mode=ro, this lets the last connection delete the WAL file.
         raw.execute(f"PRAGMA query_only = {int(self._readonly)}")
         return raw
 
     def _begin(self, connection: Connection) -> None:
         raw = _raw(connection)
-        # On a protected file only a real write fails, so ingesting what is stored succeeds.
+        # A protected file takes no write lock, so ingesting files that are already stored succeeds.
         if self.protected or not connection.get_execution_options().get("writes"):
             raw.execute(f"PRAGMA cache_size = -{_READER_CACHE_KB}")
             raw.execute("BEGIN")
             return
         raw.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KB}")
-        # SQLite's own wait is deaf to Ctrl-C, and does not cover a change of the journal's mode.
+        # Retry here: SQLite's own wait ignores Ctrl-C, and does not cover changing journal_mode.
         raw.execute("PRAGMA busy_timeout = 0")
         try:
-            if not any(_begin_writing(raw) for _ in _attempts(self._patience)):
+            if not any(_try_begin_writing(raw) for _ in _attempts(self._lock_timeout)):
                 raise DatabaseError(f"{self._name} {_EXPLANATIONS[sqlite3.SQLITE_BUSY]}")
         finally:
-            raw.execute(f"PRAGMA busy_timeout = {self._patience * 1000:.0f}")
+            raw.execute(f"PRAGMA busy_timeout = {self._lock_timeout * 1000:.0f}")
         self._wrote = True
 
-    def _empty_the_log(self) -> None:
-        """SQLite does this itself only when no other process has the file open."""
+    def _flush_wal(self) -> None:
+        """Copy the WAL into the main file. SQLite only does so if no other process has it open."""
         with closing(self._connect()) as raw:
             if not any(_checkpoint(raw) for _ in _attempts(_WAIT_FOR_READERS)):
                 _log.warning(
@@ -149,7 +157,7 @@ def _is_protected(path: Path) -> bool:
     return os.access(path, os.F_OK) and not all(os.access(p, os.W_OK) for p in (path, path.parent))
 
 
-def _has_log(path: Path) -> bool:
+def _has_wal(path: Path) -> bool:
     return Path(f"{path}-wal").exists()
 
 
@@ -159,12 +167,13 @@ def _raw(connection: Connection) -> sqlite3.Connection:
     return raw
 
 
-def _code(error: BaseException) -> int:
-    """The primary result code, which is the extended one's low byte."""
+def _primary_code(error: BaseException) -> int:
+    """Return SQLite's primary result code, which is the low byte of the extended code."""
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _attempts(seconds: float) -> Iterator[None]:
+    """Yield immediately, then every 5 ms until `seconds` have passed."""
     deadline = time.monotonic() + seconds
     yield
     while time.monotonic() < deadline:
@@ -172,19 +181,20 @@ def _attempts(seconds: float) -> Iterator[None]:
         yield
 
 
-def _begin_writing(raw: sqlite3.Connection) -> bool:
+def _try_begin_writing(raw: sqlite3.Connection) -> bool:
+    """Try to take the write lock, and return True on success."""
     try:
         raw.execute("PRAGMA journal_mode = WAL")
-        # With WAL, a power cut can then lose the last commits but cannot harm the file.
+        # With WAL, a power cut can then lose the last commits but cannot corrupt the file.
         raw.execute("PRAGMA synchronous = NORMAL")
         raw.execute("BEGIN IMMEDIATE")
     except sqlite3.OperationalError as error:
-        if _code(error) != sqlite3.SQLITE_BUSY:
+        if _primary_code(error) != sqlite3.SQLITE_BUSY:
             raise
     return raw.in_transaction
 
 
 def _checkpoint(raw: sqlite3.Connection) -> bool:
-    """Copy the log into the file, as far as readers allow and in no writer's way."""
+    """Copy as much of the WAL as readers allow, blocking no writer. True if all was copied."""
     busy, logged, copied = raw.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
     return not busy and logged == copied

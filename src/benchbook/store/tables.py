@@ -1,4 +1,4 @@
-"""The schema as it is today. The migrations create it, and a test holds the two equal.
+"""The current schema. A test checks that the migrations produce the same one.
 
 These are plain tables, since SQLAlchemy's ORM would add a quarter of a second to every command.
 """
@@ -27,7 +27,7 @@ from sqlalchemy import (
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """SQLite keeps no zone, and PostgreSQL answers in the client's."""
+    """A datetime read back in UTC. SQLite stores no time zone; PostgreSQL returns the client's."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -71,7 +71,7 @@ counters = Table(
 )
 
 # One statement about a counter, profiler, benchmark, category, device or counter set. It is joined
-# to what it defines on reading, by name, so that it can arrive first.
+# to its subject by name at query time, so it can be ingested before its subject.
 definitions = Table(
     "definitions",
     metadata,
@@ -119,7 +119,7 @@ series = Table(
     _required("scope_id", ForeignKey("scopes.id")),
     _required("counter_id", ForeignKey("counters.id")),
     _required("machine_id", ForeignKey("machines.id")),
-    # What the file says, since it can differ within a counter: one `%` is hits, one losses.
+    # As the file states it. Per series, since one `%` can be a hit rate and another a loss rate.
     _required("better", Text),
     UniqueConstraint("benchmark_id", "scope_id", "counter_id", "machine_id"),
 )
@@ -136,9 +136,9 @@ runs = Table(
     Column("commit_date", UtcDateTime),
     Column("branch", Text),
     _required("meta", _JSON),
-    # Grows when upkeep alters the run's measurements, so that its pages are written again.
+    # Incremented when upkeep alters the run's measurements, so that its pages are written again.
     _required("revision", Integer, server_default="0"),
-    # People name runs by id, so the id of a removed run must not pass to another.
+    # People name runs by id, so the id of a removed run must not be reused.
     sqlite_autoincrement=True,
 )
 
@@ -170,7 +170,7 @@ failures = Table(
     _required("message", Text),
 )
 
-# It names its commit or run in words, so it can arrive first, and pass to another book.
+# A note names its commit or run as text, so it can be ingested first or merged into another book.
 notes = Table(
     "notes",
     metadata,
@@ -181,7 +181,7 @@ notes = Table(
     _required("fields", _JSON),
 )
 
-# The bytes of a file, once however many sources share them.
+# The bytes of a file, stored once however many sources share them.
 contents = Table(
     "contents",
     metadata,
@@ -207,7 +207,7 @@ sources = Table(
     _required("ingested", UtcDateTime),
 )
 
-# What one source gave to one run. A file can hold many runs, and a run join many files.
+# One source's share of one run. A file can hold many runs, and a run can span many files.
 parts = Table(
     "parts",
     metadata,
@@ -216,7 +216,7 @@ parts = Table(
     _required("source_id", ForeignKey("sources.id"), index=True),
 )
 
-# A part of a removed run, which is not to be ingested again, and the file that gave it.
+# A part of a removed run, which must not be ingested again, and the file that it came from.
 removals = Table(
     "removals",
     metadata,
@@ -227,7 +227,7 @@ removals = Table(
     _required("options", _JSON),
 )
 
-# A log, which the names in each later file pass through in order.
+# The rename log. It is applied, in order, to the names in every file ingested later.
 renames = Table(
     "renames",
     metadata,
@@ -235,23 +235,23 @@ renames = Table(
     _required("made", UtcDateTime),
     # Its kind, the old and the new name, and the suite or profiler that they are in.
     _required("fields", _JSON),
-    # The things that lost their names to it, which the site leaves redirects for.
+    # The renamed things under their old names, for which the site writes redirects.
     _required("took", _JSON),
 )
 
-# A row for each time upkeep changed what ids mean. A writer then forgets those it knew.
+# A row for each time upkeep changed what ids mean. Writers then clear their cached ids.
 generations = Table(
     "generations",
     metadata,
     Column("id", Integer, primary_key=True),
 )
 
-# What came of a path when it was last ingested. It only saves time, and can be emptied.
+# The file cache: the outcome of each path's last ingest. It only saves time, and can be emptied.
 sightings = Table(
     "sightings",
     metadata,
     Column("path", Text, primary_key=True),
-    # A hash of all else that decided the outcome, such as the options.
+    # A hash of the other inputs that decided the outcome, such as the options.
     _required("terms", Text),
     # The file's size and times, unless it was too fresh for them to show the next change.
     Column("stamp", Text),

@@ -1,4 +1,4 @@
-"""Creating and upgrading the schema. Alembic is slow to import, so it loads only to upgrade."""
+"""Creates and upgrades the schema. Alembic is slow to import, so it is loaded only to upgrade."""
 
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -21,23 +21,26 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 HEAD = "0001"
-"""The newest migration. A test holds it equal to Alembic's."""
+"""The newest migration. A test checks that it matches Alembic's head."""
 
 
 def revision(connection: Connection, name: str) -> str | None:
-    """The migration that a book is at, or None for an empty database. It refuses all else."""
+    """Return the book's schema revision, or None if the database is empty.
+
+    Raise for another program's database, or for a book from a newer benchbook.
+    """
     tables = set(inspect(connection).get_table_names())
     if not tables:
         return None
     if not {"alembic_version", "series", "measurements"} <= tables:
         raise DatabaseError(f"{name} is another program's database; choose another path")
     found = str(connection.scalar(text("SELECT version_num FROM alembic_version")))
-    if found != HEAD and found not in _known():
+    if found != HEAD and found not in _known_revisions():
         raise DatabaseError(f"{name} was written by a newer benchbook; upgrade benchbook")
     return found
 
 
-def _known() -> set[str]:
+def _known_revisions() -> set[str]:
     from alembic.script import ScriptDirectory
 
     scripts = ScriptDirectory.from_config(alembic_config()).walk_revisions()
@@ -45,7 +48,7 @@ def _known() -> set[str]:
 
 
 def _create(connection: Connection) -> None:
-    """The schema that the migrations lead to, without the half second that Alembic takes."""
+    """Create the current schema directly, which saves the half second that Alembic takes."""
     metadata.create_all(connection, checkfirst=False)
     version = Table(
         "alembic_version",
@@ -58,10 +61,15 @@ def _create(connection: Connection) -> None:
 
 
 def to_head(connection: Connection) -> None:
-    (migrate if inspect(connection).get_table_names() else _create)(connection)
+    """Bring the schema up to date: create it if the database is empty, or else migrate it."""
+    if inspect(connection).get_table_names():
+        migrate(connection)
+    else:
+        _create(connection)
 
 
 def migrate(connection: Connection) -> None:
+    """Run Alembic's migrations up to the newest."""
     from alembic import command
 
     config = alembic_config()

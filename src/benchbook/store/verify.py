@@ -1,4 +1,4 @@
-"""Looking for damage: in the file, between the tables, and within their rows."""
+"""Checks for damage in the database file, between tables, and within rows."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,41 +13,42 @@ from benchbook.units import counted
 
 
 def damage(connection: Connection) -> Iterator[str]:
-    """A sentence for each kind of damage."""
+    """Yield a message for each kind of damage found."""
     if connection.dialect.name == "sqlite":
         found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars().all()
         if found != ["ok"]:
-            # What is read from a broken file means little.
-            yield from (f"SQLite finds a fault: {' '.join(line.split())}" for line in found)
+            # The other checks are unreliable on a corrupt file.
+            yield from (f"SQLite reports damage: {' '.join(line.split())}" for line in found)
             return
-    for query, noun, fault in _contradictions():
+    for query, noun, fault in _consistency_checks():
         if number := connection.scalar(select(func.count()).select_from(query.subquery())):
             yield f"{counted(number, noun)} {fault}"
-    for what, load in _READERS.items():
+    for what, load in _LOADERS.items():
         try:
             load(connection)
         except (ValueError, TypeError, AttributeError, msgspec.MsgspecError) as error:
             yield f"the {what} cannot be read ({error})"
 
 
-def _contradictions() -> Iterator[tuple[Select[Any], str, str]]:
-    links: list[tuple[Any, Any]] = [
+def _consistency_checks() -> Iterator[tuple[Select[Any], str, str]]:
+    """Yield (query for bad rows, noun for such a row, what is wrong with it)."""
+    references: list[tuple[Any, Any]] = [
         (key.parent, key.column)
         for table in t.metadata.sorted_tables
         for key in sorted(table.foreign_keys, key=lambda key: key.parent.name)
     ]
-    for child, parent in [*links, (t.measurements.c.series_id, t.series.c.id)]:
+    for child, parent in [*references, (t.measurements.c.series_id, t.series.c.id)]:
         orphans = select(child).where(~select(parent).where(parent == child).exists())
         yield orphans, "row", f"of {child.table.name} with no row in {parent.table.name}"
-    figures = select(t.measurements.c.run_id)
-    astray = (
-        figures.join(t.runs)
+    measured = select(t.measurements.c.run_id)
+    wrong_machine = (
+        measured.join(t.runs)
         .join(t.series, t.series.c.id == t.measurements.c.series_id)
         .where(t.series.c.machine_id != t.runs.c.machine_id)
     )
-    yield astray, "measurement", "in a series of another machine than the run's"
-    cut = figures.where(func.length(t.measurements.c.samples) % 8 != 0)
-    yield cut, "measurement", "with samples that are cut short"
+    yield wrong_machine, "measurement", "in a series of another machine than the run's"
+    truncated = measured.where(func.length(t.measurements.c.samples) % 8 != 0)
+    yield truncated, "measurement", "with samples that are cut short"
 
     def has(table: Table) -> Any:
         return select(table.c.run_id).where(table.c.run_id == t.runs.c.id).exists()
@@ -58,6 +59,7 @@ def _contradictions() -> Iterator[tuple[Select[Any], str, str]]:
 
 
 def _read_statistics(connection: Connection) -> None:
+    """Decode every measurement's JSON columns, and raise if one is malformed."""
     for column, shape in ((t.measurements.c.stated, float), (t.measurements.c.details, str)):
         decode = msgspec.json.Decoder(dict[str, shape]).decode  # type: ignore[valid-type]
         query = select(cast(column, Text)).where(column.is_not(None))
@@ -66,25 +68,25 @@ def _read_statistics(connection: Connection) -> None:
                 decode(text)
 
 
-_READERS: dict[str, Callable[[Connection], object]] = {
+_LOADERS: dict[str, Callable[[Connection], object]] = {
     "runs": read.runs,
     "series": lambda connection: read.series(connection, read.benchmarks(connection)),
     "statistics": _read_statistics,
     "definitions": definitions.statements,
     "notes": notes.notes,
     "renames": renames.log,
-    "remembered paths": file_cache.load,
+    "file cache": file_cache.load,
     "sources": sources.stored_sources,
 }
 
 
 def damaged_sources(connection: Connection) -> Iterator[tuple[str, ReadError]]:
-    """The path of each source whose bytes, or whose companions', are not those it was read from."""
-    sound: set[str] = set()
+    """Yield (path, error) for each source whose stored copy or companion is missing or damaged."""
+    checked: set[str] = set()
     for source in sources.stored_sources(connection).values():
         try:
-            for digest in {source.digest, *source.companions.values()} - sound:
+            for digest in {source.digest, *source.companions.values()} - checked:
                 sources.content(connection, digest)
-                sound.add(digest)
+                checked.add(digest)
         except ReadError as error:
             yield source.path, error

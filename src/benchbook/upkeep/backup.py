@@ -18,10 +18,10 @@ from benchbook.upkeep.merge import merge_from
 
 
 def backup(database: Database, config: Config, path: Path) -> Path:
-    """The copy takes its name only when it is whole and on the disk."""
+    """Copy the book to `path`. The file only appears once it is complete and synced to disk."""
     if location.looks_like_url(path.as_posix()):
         raise Error("a backup is a file; to copy a book to a server, ingest it with --db URL")
-    # SQLite would take the log that a deleted book left for the copy's own, and spoil the copy.
+    # SQLite would apply a deleted book's leftover WAL file to the copy, and corrupt the copy.
     for name in (str(path), f"{path}-wal"):
         if os.path.lexists(name):
             raise Error(f"{name} exists; give the backup a new name")
@@ -35,19 +35,20 @@ def backup(database: Database, config: Config, path: Path) -> Path:
                 os.fsync(file.fileno())
             copy.rename(path)
     except OSError as error:
-        raise _unwritten(path, error.strerror) from None
+        raise _write_error(path, error.strerror) from None
     return path
 
 
 def _copy(connection: Connection, config: Config, copy: Path, path: Path) -> None:
+    """Write the book to `copy`: page by page from SQLite, or by merging from PostgreSQL."""
     try:
         if not copy_file(connection, copy):
             new = Database(str(copy), readonly=False, create=True)
             with closing(new), Writer.open(new) as writer:
                 merge_from(writer, config, connection, restore=False)
     except sqlite3.Error as error:
-        raise _unwritten(path, error) from None
+        raise _write_error(path, error) from None
 
 
-def _unwritten(path: Path, cause: object) -> Error:
+def _write_error(path: Path, cause: object) -> Error:
     return Error(f"{path} cannot be written ({cause}); check the folder, and that it has room")

@@ -1,4 +1,8 @@
-"""`reingest`: reads the stored sources again, so that old runs gain from a better reader."""
+"""`reingest`: parses the stored sources again, so that old runs benefit from improved readers.
+
+It rewrites each run, keeping its id and the labels that came from git or CI. A reingest of the
+whole book also adds runs that older readers missed, and updates series and definitions.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,9 +31,11 @@ from benchbook.store.renames import ResultMover, key_of
 from benchbook.store.sources import StoredSource
 from benchbook.store.write import Writer
 from benchbook.upkeep.remove import named_ids
-from benchbook.upkeep.reread import Replay, Rereader
+from benchbook.upkeep.reread import RenameReplayer, Rereader
 
-_RUNS_A_TURN = 20
+_RUNS_PER_TRANSACTION = 20
+
+T = TypeVar("T")
 
 
 def reingest(
@@ -39,6 +45,7 @@ def reingest(
     dry_run: bool,
     progress: Progress,
 ) -> IngestReport:
+    """Parse the named runs' sources again, or all sources, and store what changed."""
     with Writer.open(database, dry_run=dry_run) as writer, Rereader.of(config.folder) as rereader:
         with writer.reading() as connection:
             runs = read.runs(connection)
@@ -46,11 +53,13 @@ def reingest(
                 writer, rereader, sources.stored_sources(connection), sources.parts(connection)
             )
         ids = named_ids(runs, names, runs) if names else {run.id for run in runs}
-        job.revise(progress(sorted((run for run in runs if run.id in ids), key=lambda r: r.id)))
+        job.rewrite_runs(
+            progress(sorted((run for run in runs if run.id in ids), key=lambda r: r.id))
+        )
         if not names:
             job.add_missed_runs()
-            job.redescribe()
-            job.redefine(config)
+            job.correct_series()
+            job.reload_definitions(config)
         job.report.problems[:] = dict.fromkeys(job.report.problems)
         with writer.reading() as connection:
             return job.report.build(connection)
@@ -61,28 +70,29 @@ class _Reingester:
         self,
         writer: Writer,
         rereader: Rereader,
-        kept: Mapping[int, StoredSource],
+        stored_sources: Mapping[int, StoredSource],
         parts: Mapping[int, Mapping[str, int]],
     ) -> None:
         self.report = ReportBuilder()
         self._writer = writer
         self._rereader = rereader
-        self._kept = kept
+        self._sources = stored_sources
         self._parts = parts
-        self._defined: dict[int, list[Definition]] = {}
-        self._found: dict[int, list[str]] = {}
+        self._definitions: dict[int, list[Definition]] = {}
+        self._parsed_parts: dict[int, list[str]] = {}
         """The parts that the readers find in each source."""
-        self._descriptions = Descriptions()
+        self._corrector = _SeriesCorrector()
 
-    def revise(self, rows: Iterable[RunRow]) -> None:
+    def rewrite_runs(self, rows: Iterable[RunRow]) -> None:
+        """Parse these runs' sources again and rewrite the runs, one batch per transaction."""
         rows = iter(rows)
-        while batch := list(islice(rows, _RUNS_A_TURN)):
-            self._revise(batch)
+        while batch := list(islice(rows, _RUNS_PER_TRANSACTION)):
+            self._rewrite_batch(batch)
         with self._writer.transaction():
-            # Even if nothing changed now: an earlier attempt may have been cut short before this.
+            # Even if nothing changed now: an earlier attempt may have been interrupted before this.
             removals.prune(self._writer.connection)
 
-    def _revise(self, rows: Sequence[RunRow]) -> None:
+    def _rewrite_batch(self, rows: Sequence[RunRow]) -> None:
         files_by_run: dict[int, list[tuple[StoredSource, PackedRun]]] = {}
         with self._writer.reading() as connection:
             for row in rows:
@@ -92,139 +102,165 @@ class _Reingester:
                 if files and all(files):
                     files_by_run[row.id] = list(filter(None, files))
         with self._writer.transaction():
-            replay = Replay(self._writer.renames)
+            replayer = RenameReplayer(self._writer.renames)
             for row in rows:
                 # Another process may have removed the run since, or joined a file to it.
                 if row.id in files_by_run and self._writer.parts_of(row.id) == set(
                     self._parts[row.id]
                 ):
-                    self._rewrite(row, files_by_run[row.id], replay)
+                    self._rewrite(row, files_by_run[row.id], replayer)
 
     def _read(
         self, connection: Connection, part: str, id: int
     ) -> tuple[StoredSource, PackedRun] | None:
-        source = self._kept[id]
+        """Return the source and the part parsed from it, or report the error and return None."""
+        source = self._sources[id]
         with self.report.catching(source.path):
             reread = self._rereader.read(connection, source)
-            if id not in self._defined:
-                self._defined[id] = reread.contents.definitions
-                self._found[id] = list(reread.contents.runs)
+            if id not in self._definitions:
+                self._definitions[id] = reread.contents.definitions
+                self._parsed_parts[id] = list(reread.contents.runs)
             return source, reread.run(part)
         return None
 
     def _rewrite(
-        self, row: RunRow, files: Sequence[tuple[StoredSource, PackedRun]], replay: Replay
+        self, row: RunRow, files: Sequence[tuple[StoredSource, PackedRun]], replayer: RenameReplayer
     ) -> None:
         first, _ = files[0]
-        said = [explicit_labels(run.labels, source.labels) for source, run in files]
-        run = replace(replay.run(files), labels=relabelled(labels_of(row), said))
+        explicit = [explicit_labels(run.labels, source.labels) for source, run in files]
+        run = replace(replayer.run(files), labels=_updated_labels(labels_of(row), explicit))
         with self.report.catching(first.path):
             with self._writer.savepoint():
                 self._writer.add_builtin(run)
                 changed = self._writer.rewrite(row.id, run)
-            self._descriptions.hear(run, row.machine)
+            self._corrector.record(run, row.machine)
             if changed:
-                self._count(row.id, run)
+                self._report_run(row.id, run)
 
-    def _count(self, id: int, run: PackedRun) -> None:
+    def _report_run(self, id: int, run: PackedRun) -> None:
         self.report.run_ids.add(id)
         self.report.measurements += len(run.series)
 
     def add_missed_runs(self) -> None:
+        """Add the runs that the current readers find in the sources but the book lacks."""
         with self._writer.transaction():
-            had = self._writer.find_parts({part for its in self._found.values() for part in its})
-        for id, parts in self._found.items():
-            if any(part not in had for part in parts):
-                with self.report.catching(self._kept[id].path), self._writer.transaction():
-                    self._add_from(id)
+            existing = self._writer.find_parts(
+                {part for run_parts in self._parsed_parts.values() for part in run_parts}
+            )
+        for id, parts in self._parsed_parts.items():
+            if any(part not in existing for part in parts):
+                with self.report.catching(self._sources[id].path), self._writer.transaction():
+                    self._add_runs_from(id)
                     file_cache.forget_all(self._writer.connection)
 
-    def _add_from(self, id: int) -> None:
-        writer, source = self._writer, self._kept[id]
-        reread, replay = self._rereader.read(writer.connection, source), Replay(writer.renames)
-        stored = {run: part for run, its in self._parts.items() for part in its if its[part] == id}
-        # This refuses a source that has lost a stored run, which a new one may only repeat.
+    def _add_runs_from(self, id: int) -> None:
+        writer, source = self._writer, self._sources[id]
+        reread, replayer = (
+            self._rereader.read(writer.connection, source),
+            RenameReplayer(writer.renames),
+        )
+        stored = {
+            run: part
+            for run, run_parts in self._parts.items()
+            for part in run_parts
+            if run_parts[part] == id
+        }
+        # This raises if a stored run is no longer found, since a "new" run might be its duplicate.
         others = [
             (labels_of(row), explicit_labels(reread.run(stored[row.id]).labels, source.labels))
             for row in read.runs(writer.connection, stored)
         ]
-        had = writer.find_parts(reread.contents.runs)
-        for part in (part for part in reread.contents.runs if part not in had):
+        existing = writer.find_parts(reread.contents.runs)
+        for part in (part for part in reread.contents.runs if part not in existing):
             run = reread.run(part)
-            if labels := labelled_like(explicit_labels(run.labels, source.labels), others):
-                run = replace(replay.run([(source, run)]), labels=labels)
+            if labels := _infer_labels(explicit_labels(run.labels, source.labels), others):
+                run = replace(replayer.run([(source, run)]), labels=labels)
                 writer.add_builtin(run)
-                self._count(writer.add_run(run, part, {part: id}), run)
+                self._report_run(writer.add_run(run, part, {part: id}), run)
             else:
-                cause = "today's reader finds runs in it that need their labels from git or CI"
+                cause = "the current reader finds new runs in it that need labels from git or CI"
                 self.report.add_problems(
                     source.path, [Problem(cause, "ingest the file again, by name")]
                 )
 
-    def redescribe(self) -> None:
+    def correct_series(self) -> None:
+        """Update benchmark families and series directions to match the current readers."""
         with self._writer.transaction():
-            self.report.run_ids |= self._descriptions.correct(self._writer.connection)
+            self.report.run_ids |= self._corrector.correct(self._writer.connection)
 
-    def redefine(self, config: Config) -> None:
-        """From the last version of each file of definitions, and from the results in order."""
-        of_runs = {id for its in self._parts.values() for id in its.values()}
-        last = {holder_of("user", each): id for id, each in self._kept.items() if id not in of_runs}
+    def reload_definitions(self, config: Config) -> None:
+        """Store definitions again: from each file's last version, then from results in order."""
+        run_source_ids = {id for run_parts in self._parts.values() for id in run_parts.values()}
+        last = {
+            holder_of("user", each): id
+            for id, each in self._sources.items()
+            if id not in run_source_ids
+        }
         last.pop("", None)
         for id in last.values():
-            source = self._kept[id]
+            source = self._sources[id]
             with self.report.catching(source.path):
                 with self._writer.reading() as connection:
                     reread = self._rereader.read(connection, source)
-                origin, said = reread.format.origin, reread.contents.definitions
+                origin, definitions = reread.format.origin, reread.contents.definitions
                 if origin == "result":
-                    self._defined[id] = said
+                    self._definitions[id] = definitions
                 else:
-                    self._define(config, source.path, origin, holder_of(origin, source), said)
-        if said := [each for _, its in sorted(self._defined.items()) for each in its]:
+                    self._define(
+                        config, source.path, origin, holder_of(origin, source), definitions
+                    )
+        if definitions := [
+            each for _, group in sorted(self._definitions.items()) for each in group
+        ]:
             with self.report.catching("<results>"):
-                self._define(config, "<results>", "result", "", said)
+                self._define(config, "<results>", "result", "", definitions)
 
     def _define(
-        self, config: Config, path: str, origin: Origin, holder: str, said: Sequence[Definition]
+        self,
+        config: Config,
+        path: str,
+        origin: Origin,
+        holder: str,
+        definitions: Sequence[Definition],
     ) -> None:
         warnings: list[Problem] = []
         with self._writer.transaction(), self._writer.savepoint():
-            changed = define(self._writer.connection, config, origin, holder, said, warnings)
+            changed = define(self._writer.connection, config, origin, holder, definitions, warnings)
         self.report.definitions += changed
         self.report.add_problems(path, warnings)
 
 
-T = TypeVar("T")
-
-
-class Descriptions:
-    """Hears what today's readers say, and corrects what none of them says any longer."""
+class _SeriesCorrector:
+    """Corrects stored families, parameters and directions that no parsed run has any more."""
 
     def __init__(self) -> None:
         self._benchmarks: dict[Benchmark, None] = {}
         self._series: dict[tuple[str, Benchmark, Scope, Counter], None] = {}
 
-    def hear(self, run: PackedRun, machine: str) -> None:
+    def record(self, run: PackedRun, machine: str) -> None:
+        """Record the benchmarks and series of a newly parsed run."""
         self._series |= dict.fromkeys((machine, *each) for each in run.series)
         self._benchmarks |= dict.fromkeys(run.benchmarks)
 
     def correct(self, connection: Connection) -> set[int]:
-        """Gives the ids of the runs that this changes."""
+        """Apply the corrections, and return the ids of the runs that changed."""
         mover = ResultMover(connection)
         benchmarks, counters = read.benchmarks(connection), read.counters(connection)
         families = _grouped((key_of(each), each) for each in self._benchmarks)
         for id, stored in benchmarks.items():
-            said = families[key_of(stored)]
-            if said and _placing(stored) not in map(_placing, said):
-                mover.move(id, said[0])
+            parsed = families[key_of(stored)]
+            if parsed and _family_and_parameters(stored) not in map(_family_and_parameters, parsed):
+                mover.move(id, parsed[0])
         directions: dict[object, list[Better]] = _grouped(
             ((machine, key_of((benchmark, scope, counter))), counter.better)
             for machine, benchmark, scope, counter in self._series
         )
         for each in read.series(connection, benchmarks):
             key = key_of((benchmarks[each.benchmark_id], each.scope, counters[each.counter_id]))
-            if (ways := directions[each.machine, key]) and each.better not in ways:
-                mover.set_direction(each.id, ways[0])
+            if (
+                parsed_directions := directions[each.machine, key]
+            ) and each.better not in parsed_directions:
+                mover.set_direction(each.id, parsed_directions[0])
         return mover.revise_runs()
 
 
@@ -235,34 +271,39 @@ def _grouped(pairs: Iterable[tuple[object, T]]) -> dict[object, list[T]]:
     return groups
 
 
-def _placing(benchmark: Benchmark) -> object:
+def _family_and_parameters(benchmark: Benchmark) -> object:
     return benchmark.family, dict(benchmark.parameters)
 
 
-def relabelled(stored: Labels, said: Sequence[Labels]) -> Labels:
-    """The files' word, and for the rest what the run was given at the time."""
-    labels = first_wins(*said, stored)
+def _updated_labels(stored: Labels, explicit: Sequence[Labels]) -> Labels:
+    """Return the files' explicit labels, with gaps filled from the run's stored labels."""
+    labels = first_wins(*explicit, stored)
     if labels.commit and stored.commit and same_commit(labels.commit, stored.commit):
-        # Git may have made a short hash whole.
+        # Keep the stored hash, which git may have expanded from a short one.
         labels = replace(labels, commit=stored.commit)
-    return replace(labels, date=min(filter(None, (each.date or stored.date for each in said))))
+    return replace(labels, date=min(filter(None, (each.date or stored.date for each in explicit))))
 
 
-def labelled_like(said: Labels, others: Iterable[tuple[Labels, Labels]]) -> Labels | None:
-    """For a newly found run, given the stored and the said labels of its file's other runs.
+def _infer_labels(explicit: Labels, others: Iterable[tuple[Labels, Labels]]) -> Labels | None:
+    """Return labels for a newly found run, inferred from its file's other runs, or None.
 
-    None if none of them shows what it would have been given.
+    `others` has the stored and the explicit labels of each of those runs. None means that none of
+    them shows which labels the original ingest would have added.
     """
-    for stored, theirs in others:
-        if said.run or theirs.run or said.machine != theirs.machine:
+    for stored, other_explicit in others:
+        if explicit.run or other_explicit.run or explicit.machine != other_explicit.machine:
             continue
-        if (said.commit, said.branch) == (theirs.commit, theirs.branch):
-            meta = {key: value for key, value in stored.meta.items() if key not in theirs.meta}
-            return replace(relabelled(replace(stored, meta=meta), [said]), machine=stored.machine)
-        if _place(stored) == _place(theirs):
-            return replace(said, machine=stored.machine, date=said.date or stored.date)
+        if (explicit.commit, explicit.branch) == (other_explicit.commit, other_explicit.branch):
+            meta = {
+                key: value for key, value in stored.meta.items() if key not in other_explicit.meta
+            }
+            return replace(
+                _updated_labels(replace(stored, meta=meta), [explicit]), machine=stored.machine
+            )
+        if _commit_and_branch(stored) == _commit_and_branch(other_explicit):
+            return replace(explicit, machine=stored.machine, date=explicit.date or stored.date)
     return None
 
 
-def _place(labels: Labels) -> object:
+def _commit_and_branch(labels: Labels) -> object:
     return labels.commit, labels.commit_date, labels.branch

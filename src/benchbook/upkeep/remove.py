@@ -1,4 +1,4 @@
-"""Choosing runs to remove."""
+"""`remove`: selects runs and deletes them."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -24,69 +24,72 @@ def remove(
     before: str | date | timedelta | None,
     dry_run: bool,
 ) -> Listing[RunRow]:
+    """Remove the runs that meet every condition, and return them."""
     if not names and (branch, machine, before) == (None, None, None):
         raise Error("say which runs to remove: name them, or give a branch, a machine or an age")
-    # An unset shell variable must not widen what goes.
+    # An unset shell variable must not cause more runs to be removed.
     if "" in (*names, branch, machine, before):
         raise Error("a condition for the runs to remove is empty; give it a value, or leave it out")
-    limit = None if before is None else _moment(before)
+    cutoff = None if before is None else _parse_cutoff(before)
     if dry_run:
         with database.reading() as connection:
-            return _chosen(read.runs(connection), names, branch, machine, limit)
+            return _select_runs(read.runs(connection), names, branch, machine, cutoff)
     with database.writing() as connection, connection.begin():
-        if runs := _chosen(read.runs(connection), names, branch, machine, limit):
+        if runs := _select_runs(read.runs(connection), names, branch, machine, cutoff):
             removals.remove(connection, [run.id for run in runs])
     return runs
 
 
-def _chosen(
-    everything: list[RunRow],
+def _select_runs(
+    all_runs: list[RunRow],
     names: Sequence[RunName],
     branch: str | None,
     machine: str | None,
-    limit: datetime | None,
+    cutoff: datetime | None,
 ) -> Listing[RunRow]:
-    """Each name is looked up among all runs, so that a mistyped one is an error."""
+    """Return the runs that meet every condition. A name that matches no run at all is an error."""
     conditions: list[Iterable[RunRow]] = []
     if branch is not None:
-        conditions.append(_matching("branch", branch, everything, lambda run: run.branch or ()))
+        conditions.append(_matching("branch", branch, all_runs, lambda run: run.branch or ()))
     if machine is not None:
-        ways = (lambda run: run.machine, lambda run: host_of(run.machine))
-        conditions.append(_matching("machine", machine, everything, *ways))
-    if limit:
-        conditions.append(run for run in everything if run.date < limit)
-    ids = {run.id for run in everything}.intersection(
+        keys = (lambda run: run.machine, lambda run: host_of(run.machine))
+        conditions.append(_matching("machine", machine, all_runs, *keys))
+    if cutoff:
+        conditions.append(run for run in all_runs if run.date < cutoff)
+    ids = {run.id for run in all_runs}.intersection(
         *({run.id for run in runs} for runs in conditions)
     )
     if names:
-        ids &= named_ids(everything, names, [run for run in everything if run.id in ids])
-    return Listing(RunRow, (run for run in everything if run.id in ids))
+        ids &= named_ids(all_runs, names, [run for run in all_runs if run.id in ids])
+    return Listing(RunRow, (run for run in all_runs if run.id in ids))
 
 
 def _matching(
-    kind: str, pattern: str, runs: list[RunRow], *ways: Callable[[RunRow], str | Collection[str]]
+    kind: str, pattern: str, runs: list[RunRow], *keys: Callable[[RunRow], str | Collection[str]]
 ) -> list[RunRow]:
+    """Return the runs that match the pattern. Only a glob may match nothing."""
     try:
-        return find(kind, pattern, runs, *ways)
+        return find(kind, pattern, runs, *keys)
     except NotFoundError:
-        # A nightly job that clears `pr/*` away must not fail once it has.
+        # A nightly job that removes `pr/*` must not fail when none are left.
         if is_glob(pattern):
             return []
         raise
 
 
 def named_ids(
-    everything: Sequence[RunRow], names: Iterable[RunName], candidates: Sequence[RunRow]
+    all_runs: Sequence[RunRow], names: Iterable[RunName], candidates: Sequence[RunRow]
 ) -> set[int]:
-    """`latest` is the last of the candidates."""
+    """Return the ids of the named runs. `latest` means the last of `candidates`."""
     return {
         run.id
         for name in (each.id if isinstance(each, RunRow) else each for each in names)
-        for run in (candidates[-1:] if name == "latest" else named_runs(everything, name))
+        for run in (candidates[-1:] if name == "latest" else named_runs(all_runs, name))
     }
 
 
-def _moment(before: str | date | timedelta) -> datetime:
+def _parse_cutoff(before: str | date | timedelta) -> datetime:
+    """Return the time that a date, or an age such as `90d`, refers to."""
     try:
         if isinstance(before, str) and (age := _AGE.fullmatch(before.strip())):
             before = timedelta(hours=int(age[1]) * _HOURS[age[2]])

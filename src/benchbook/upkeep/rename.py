@@ -1,4 +1,4 @@
-"""Settling what a rename means, and carrying it out."""
+"""`rename`: works out what the old name refers to, and renames it."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -28,69 +28,73 @@ def rename(
     profiler: str | None,
     dry_run: bool,
 ) -> Renamed:
+    """Rename a benchmark, suite, counter or machine, and return what changed."""
     if kind not in get_args(Kind):
         raise Error(f"{kind!r} cannot be renamed; use one of {', '.join(get_args(Kind))}")
     if old == new or not (new.strip() or kind == "suite"):
         raise Error(f"the {kind} {old!r} needs a new name; give one that differs and is not empty")
     if (suite is not None and kind != "benchmark") or (profiler is not None and kind != "counter"):
-        raise Error("a suite only says which benchmark is meant, and a profiler which counter")
+        raise Error("--suite is only for renaming a benchmark, and --profiler for a counter")
     with database.writing() as connection, connection.begin() as transaction:
         change = Rename(kind, old, new, datetime.now(UTC))
-        change = _settled(connection, change, suite, profiler)
-        _carry_definitions(connection, change)
-        moved = renames.apply(connection, change)
+        change = _resolve(connection, change, suite, profiler)
+        _copy_definition(connection, change)
+        effect = renames.apply(connection, change)
         if dry_run:
             transaction.rollback()
-    names = {_title(each): _title(change(each)) for each in moved.things}
-    return Renamed(names, moved.merged, len(moved.run_ids), moved.left, moved.notes)
+    names = {_display_name(each): _display_name(change(each)) for each in effect.things}
+    return Renamed(names, effect.merged, len(effect.run_ids), effect.left, effect.notes)
 
 
-def _settled(
+def _resolve(
     connection: Connection, change: Rename, suite: str | None, profiler: str | None
 ) -> Rename:
-    """The rename with the suite or profiler that its old name is in, which must be only one."""
+    """Return the rename with its suite or profiler filled in. Raise unless exactly one fits."""
     kind, old = change.kind, change.old
-    meanings: dict[str, Rename] = {}
+    candidates: dict[str, Rename] = {}
     things: Collection[Thing]
     if kind == "machine":
         things = known = list(read.machines(connection).values())
     elif kind == "counter":
         things = counters = list(read.counters(connection).values())
         if profiler is not None:
-            ways = (lambda c: c.profiler.name, lambda c: c.profiler.library, _profiler)
-            things = counters = find("profiler", profiler, counters, *ways)
+            keys = (lambda c: c.profiler.name, lambda c: c.profiler.library, _profiler_name)
+            things = counters = find("profiler", profiler, counters, *keys)
         known = [each.name for each in counters]
-        meanings = {_profiler(each): replace(change, profiler=each.profiler) for each in counters}
+        candidates = {
+            _profiler_name(each): replace(change, profiler=each.profiler) for each in counters
+        }
     else:
         things = benchmarks = list(read.benchmarks(connection).values())
         if suite is not None:
             things = benchmarks = find("suite", suite, benchmarks, lambda each: each.suite)
         known = [each.suite for each in benchmarks]
         if kind == "benchmark":
-            meanings = {repr(name): replace(change, suite=name) for name in known}
+            candidates = {repr(name): replace(change, suite=name) for name in known}
             known = [name for each in benchmarks for name in (each.name, each.family)]
-    fitting = {
+    matches = {
         title: each
-        for title, each in sorted((meanings or {"": change}).items())
+        for title, each in sorted((candidates or {"": change}).items())
         if any(each.covers(thing, old) for thing in things)
     }
-    if not fitting:
+    if not matches:
         raise not_found(kind, old, known)
-    if len(fitting) > 1:
+    if len(matches) > 1:
         where = "profiler" if kind == "counter" else "suite"
         question = f"the {kind} {old!r} is in several {where}s; say which with --{where}:"
-        raise AmbiguousError(question, list(fitting))
-    return fitting.popitem()[1]
+        raise AmbiguousError(question, list(matches))
+    return matches.popitem()[1]
 
 
-def _profiler(counter: Counter) -> str:
+def _profiler_name(counter: Counter) -> str:
     return f"{counter.profiler.library} {counter.profiler.name}".strip()
 
 
-def _carry_definitions(connection: Connection, change: Rename) -> None:
-    """A name that nothing defines takes the old one's definition, so its values mean the same.
+def _copy_definition(connection: Connection, change: Rename) -> None:
+    """Copy the old name's definition to the new name, unless the new name has one.
 
-    The copy ranks with a result file's word, below what the user may write for the new name.
+    The values then keep their meaning. The copy has the origin "result", so a definition that the
+    user writes for the new name overrides it.
     """
     statements = definitions.statements(connection)
     if any(_defines(each.definition, change, change.new) for each in statements):
@@ -105,7 +109,7 @@ def _carry_definitions(connection: Connection, change: Rename) -> None:
     if first:
         copy = replace(first, **fields | {"name": change.new})
         if isinstance(copy, CounterDefinition) and change.profiler:
-            # Formulas go on finding it by its old name.
+            # The alias keeps formulas that use the old name working.
             aliases = tuple(dict.fromkeys([*(copy.aliases or ()), change.old]))
             owner = change.profiler
             copy = replace(copy, aliases=aliases, library=owner.library, profiler=owner.name)
@@ -113,6 +117,7 @@ def _carry_definitions(connection: Connection, change: Rename) -> None:
 
 
 def _defines(definition: Definition, change: Rename, name: str) -> bool:
+    """True if the definition is for `name`, within the rename's suite or profiler."""
     if isinstance(definition, CounterDefinition) and (owner := change.profiler):
         return (
             name in (definition.name, *(definition.aliases or ()))
@@ -124,7 +129,7 @@ def _defines(definition: Definition, change: Rename, name: str) -> bool:
     return False
 
 
-def _title(thing: Thing) -> str:
+def _display_name(thing: Thing) -> str:
     if isinstance(thing, Benchmark):
         return f"{thing.suite}: {thing.name}" if thing.suite else thing.name
     return thing if isinstance(thing, str) else thing.name

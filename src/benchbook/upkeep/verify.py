@@ -9,13 +9,14 @@ _REMEDY = "restore the book from a backup"
 
 
 def verify(database: Database) -> list[Problem]:
+    """Return a problem for each kind of damage in the book, or an empty list."""
     causes: list[str] = []
     try:
         with database.reading() as connection:
             causes += damage(connection)
             if not causes:
-                lost = damaged_sources(connection)
-                causes += (f"of the source {path}, {error.cause}" for path, error in lost)
+                damaged = damaged_sources(connection)
+                causes += (f"for the source {path}, {error.cause}" for path, error in damaged)
     except DatabaseError as error:
         cause, _, remedy = str(error).rpartition("; ")
         return [Problem(cause, remedy, severity="error", file=database.name)]

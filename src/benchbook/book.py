@@ -1,4 +1,4 @@
-"""The Book: the one object that programs and commands talk to."""
+"""`Book`, the public API that programs and commands call."""
 
 import datetime
 from collections.abc import Generator, Iterable, Mapping
@@ -50,7 +50,7 @@ AnyPath = str | PathLike[str]
 
 
 class Book:
-    """A database of results, with its config. `benchbook.open` makes one."""
+    """A database of results, with its config. Create one with `benchbook.open`."""
 
     def __init__(
         self,
@@ -98,14 +98,14 @@ class Book:
     ) -> IngestReport:
         """Store the new runs of files, folders, other books, `-` or a file's bytes.
 
-        With no path, it reads the config's sources. `restore` lets removed runs return. A bad
-        file is reported in `problems` and does not raise. `progress` wraps the list of files, as
-        `tqdm` does.
+        With no path, read the config's sources. `restore` stores removed runs again. A bad file
+        is reported in `problems` and does not raise. `progress` wraps the list of files, as `tqdm`
+        does.
         """
         names = {"run": run, "machine": machine, "suite": suite, "benchmark": benchmark}
-        place = {"date": date, "commit": commit, "commit_date": commit_date, "branch": branch}
+        revision = {"date": date, "commit": commit, "commit_date": commit_date, "branch": branch}
         try:
-            labels = labels_from({**names, **place}, meta or {})
+            labels = labels_from({**names, **revision}, meta or {})
         except ValueError as error:
             raise Error(f"{error}; write it as 2025-04-03 or 2025-04-03T12:00:00Z") from None
         hints = hints_from(
@@ -119,7 +119,7 @@ class Book:
         )
 
     def define(self, directory: CounterDirectory) -> list[Problem]:
-        """Store a directory's definitions. The warnings say which stored values they rescale."""
+        """Store a directory's definitions. Return warnings about stored values they rescale."""
         if not isinstance(directory, CounterDirectory):
             raise Error("define() takes a CounterDirectory; a definitions file goes to ingest()")
         warnings: list[Problem] = []
@@ -128,35 +128,35 @@ class Book:
         return warnings
 
     def runs(self, **filters: Unpack[Filters]) -> Listing[RunRow]:
-        """Runs, oldest first."""
+        """Return the runs, oldest first."""
         with self._views.view() as view:
             return rows.runs(view, select(view, filters))
 
     def benchmarks(self, **filters: Unpack[Filters]) -> Listing[BenchmarkRow]:
-        """Benchmarks, each with its counters, the main one first, and its machines."""
+        """Return the benchmarks, each with its counters (the main one first) and its machines."""
         with self._views.view() as view:
             return rows.benchmarks(view, select(view, filters))
 
     def counters(
         self, *, all_definitions: bool = False, **filters: Unpack[Filters]
     ) -> Listing[CounterRow]:
-        """Counters with their definitions. `all_definitions` adds built-in ones with no data."""
+        """Return counters and their definitions. `all_definitions` adds built-ins with no data."""
         with self._views.view(all_definitions) as view:
             return rows.counters(view, filters)
 
     def profilers(self, *, all_definitions: bool = False) -> Listing[ProfilerRow]:
-        """Profiler classes with their bases and members."""
+        """Return the profiler classes, with their bases and members."""
         with self._views.view(all_definitions) as view:
             return rows.profilers(view, rows.all_counters(view))
 
     def stubs(self) -> str:
-        """A definitions file with an entry to fill in for each undocumented counter with data."""
+        """Return a definitions file with a blank entry for each undocumented counter with data."""
         with self._views.view() as view:
             counters = sorted(view.counters_with_data(), key=lambda c: c.key)
         return stubs(counter for counter in counters if not counter.documented)
 
     def measurements(self, **filters: Unpack[Filters]) -> Listing[MeasurementRow]:
-        """Measurements of every branch, failed and derived ones included."""
+        """Return the measurements of every branch, including failed and derived ones."""
         with self._views.view() as view:
             selection = select(view, filters)
             return rows.measurements(view, selection.runs, selection.series)
@@ -164,7 +164,7 @@ class Book:
     def iter_measurements(
         self, **filters: Unpack[Filters]
     ) -> Generator[Listing[MeasurementRow], None, None]:
-        """The same in batches of whole runs, for more than memory holds. There is at least one."""
+        """Yield `measurements` in one or more batches of whole runs, to limit memory."""
         with self._views.view() as view:
             selection = select(view, filters)
             yield from rows.measurement_batches(view, selection.runs, selection.series)
@@ -172,16 +172,16 @@ class Book:
     def history(
         self, benchmark: str, counter: str | None = None, **filters: Unpack[HistoryFilters]
     ) -> History:
-        """One series: by default the main counter of the whole benchmark, on the main branch.
+        """Return one series: by default the whole benchmark's main counter, on the main branch.
 
-        Raises `AmbiguousError`, listing the choices, if the filters leave several.
+        Raises `AmbiguousError`, listing the choices, if several series match.
         """
         with self._views.view() as view:
             named: Filters = {**filters, "benchmark": benchmark, "counter": counter}
             return history(view, self.config, named)
 
     def compare(self, a: RunName, b: RunName, **filters: Unpack[Filters]) -> Comparison:
-        """Every series of two runs, commits, branches or machines, the worst first."""
+        """Compare every series of two runs, commits, branches or machines, the worst first."""
         from benchbook.analysis.compare import comparison
 
         with self._views.view() as view:
@@ -190,7 +190,10 @@ class Book:
     def changes(
         self, *, min_size: float | None = None, **filters: Unpack[Filters]
     ) -> Listing[Change]:
-        """The main branch's lasting steps by commit, oldest first. `min_size` is a fraction."""
+        """Return the main branch's lasting steps, grouped by commit, oldest first.
+
+        `min_size` is a fraction.
+        """
         from benchbook.analysis.changes import changes
 
         with self._views.view() as view:
@@ -235,13 +238,14 @@ class Book:
         return row
 
     def notes(self) -> Listing[NoteRow]:
+        """Return every note, in the order of their runs."""
         from benchbook.analysis.notes import note_rows
 
         with self._views.view() as view:
             return note_rows(view, notes.notes(view.connection))
 
     def notes_toml(self) -> str:
-        """Every note as a file that `ingest` reads."""
+        """Return every note as TOML that `ingest` can read."""
         from benchbook.formats.notes_file import notes_toml
 
         return notes_toml(convert(self.notes(), list[Note], from_attributes=True))
@@ -252,8 +256,8 @@ class Book:
                 raise not_found("note", id, (each.id for each in notes.notes(connection)))
 
     def build(self, out: AnyPath = "site/html", *, all_definitions: bool = False) -> Path:
-        """Write the site into a folder, and give the path of its first page."""
-        # Only this needs Jinja, so that queries do not wait for it.
+        """Write the site into a folder, and return the path of its index page."""
+        # Imported here so that queries do not pay for importing Jinja.
         from benchbook.render.build import build
 
         if looks_like_url(fspath(out)):
@@ -269,7 +273,7 @@ class Book:
         before: str | datetime.date | datetime.timedelta | None = None,
         dry_run: bool = False,
     ) -> Listing[RunRow]:
-        """Remove the runs that meet every condition, and give them. They are not ingested again.
+        """Remove and return the runs that meet every condition. Later ingests skip them.
 
         `before` is a date or an age, such as `"90d"`.
         """
@@ -285,20 +289,21 @@ class Book:
         profiler: str | None = None,
         dry_run: bool = False,
     ) -> Renamed:
-        """Give a thing a new name, or merge it into the one that has it. Later files follow.
+        """Rename a benchmark, suite, counter or machine, merging it if the new name exists.
 
-        `suite` and `profiler` say which benchmark or counter of that name is meant.
+        The rename also applies to files ingested later. `suite` and `profiler` choose between
+        benchmarks or counters that share a name.
         """
         return rename(self._database, self.config, kind, old, new, suite, profiler, dry_run)
 
     def reingest(
         self, *runs: RunName, dry_run: bool = False, progress: Progress = iter
     ) -> IngestReport:
-        """Read the kept sources of these runs, or of all, again with today's readers."""
+        """Parse the stored sources of these runs, or of all runs, with the current readers."""
         return reingest(self._database, self.config, runs, dry_run, progress)
 
     def verify(self) -> list[Problem]:
-        """What is damaged in the database. The list is empty if nothing is."""
+        """Check the database for damage, and return the problems found."""
         return verify(self._database)
 
     def backup(self, path: AnyPath) -> Path:

@@ -1,4 +1,4 @@
-"""What a book answers with: rows, listings, reports, comparisons, changes and verdicts."""
+"""The types that a Book returns: rows, listings, reports, comparisons, changes and verdicts."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -19,6 +19,40 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 Row = TypeVar("Row", bound="DataclassInstance")
+Status = Literal["open", "accepted", "lasting", "reverted"]
+
+ANOTHER_VERSION = "another version"
+"""The `method` of a difference between two versions of a benchmark."""
+
+
+class Outcome(StrEnum):
+    """Every verdict of `check`, `compare` and `changes`, the most severe first.
+
+    The `verdict` field of a result holds the plain string.
+    """
+
+    REGRESSION = "regression"
+    OVER_BUDGET = "over budget"
+    SUSPECT = "suspect"
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    WORSE = "worse"
+    BETTER = "better"
+    DIFFERENT = "different"
+    """Changed, for a counter with no better direction."""
+    ADDED = "added"
+    REMOVED = "removed"
+    TOO_FEW_SAMPLES = "too few samples"
+    SAME = "same"
+    TOO_LITTLE_HISTORY = "too little history"
+    NO_DIRECTION = "no direction"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    VANISHED = "vanished"
+
+
+SEVERITY: dict[str, int] = {outcome: rank for rank, outcome in enumerate(Outcome)}
+"""Each verdict's rank. The lowest is the most severe."""
 
 
 class FrozenDict(dict[str, str]):
@@ -53,7 +87,7 @@ class RunRow:
 
     @property
     def order(self) -> tuple[datetime, datetime, str]:
-        """The run's place in any series."""
+        """The key that sorts runs within any series."""
         return self.commit_date or self.date, self.date, self.identity
 
 
@@ -81,7 +115,7 @@ class ProfilerRow:
 
 @dataclass(frozen=True, slots=True)
 class Variant:
-    """What a counter's definition says for one device."""
+    """The parts of a counter's definition that are specific to one device."""
 
     device: str
     code: int | None
@@ -111,11 +145,11 @@ class CounterRow:
     encoding: str | None
     formula: str | None
     computed: bool
-    """Whether its values come from its formula."""
+    """True if the counter's values are computed from its formula."""
     variants: tuple[Variant, ...]
     main: bool
     origin: Origin | None
-    """Whose formula, or else description, this is."""
+    """Where the formula, or else the description, was defined."""
 
     @property
     def key(self) -> tuple[str, str, str, str]:
@@ -132,7 +166,7 @@ class CounterRow:
 
 @dataclass(slots=True)
 class MeasurementRow:
-    """Not frozen like the others, which would make each of millions five times as slow to make."""
+    """One measurement. Not frozen, since that makes creating millions five times as slow."""
 
     run: int
     machine: str
@@ -159,7 +193,7 @@ class MeasurementRow:
     parameters: Mapping[str, str]
     dimension: str
     scale: float
-    """What the definition multiplied the file's figures by."""
+    """The factor that the counter's definition applied to the file's values."""
 
 
 class Listing(list[Row]):
@@ -174,6 +208,7 @@ class Listing(list[Row]):
         return [name.removesuffix("_") for name in self._fields]
 
     def cells(self) -> Iterable[list[Any]]:
+        """Return each row's values, in the order of `columns`."""
         return ([getattr(row, name) for name in self._fields] for row in self)
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -187,7 +222,7 @@ class Listing(list[Row]):
 class History(Sequence[MeasurementRow]):
     """The measurements of one counter of one benchmark, in the order of the series.
 
-    Most questions want only the values, so the rows are made when they are first asked for.
+    Most callers need only the values, so the rows are built lazily.
     """
 
     def __init__(
@@ -251,13 +286,15 @@ class History(Sequence[MeasurementRow]):
 
 @dataclass(frozen=True, slots=True)
 class IngestReport:
+    """What an ingest stored, skipped and could not read."""
+
     runs: Listing[RunRow]
     """The runs that were added, or joined by a new file."""
     measurements: int
     definitions: int
-    """How many were added, changed or dropped."""
+    """The number of definitions added, changed or dropped."""
     notes: int
-    """How many were added or dropped."""
+    """The number of notes added or dropped."""
     problems: list[Problem]
     skipped: Mapping[str, tuple[int, ...]]
     """For each file that held nothing new, the ids of the runs that it is already stored as."""
@@ -273,49 +310,18 @@ class IngestReport:
 
 @dataclass(frozen=True, slots=True)
 class Renamed:
+    """What a rename changed."""
+
     names: Mapping[str, str]
     """The new name of each benchmark, counter or machine, by its old one."""
     merged: int
-    """How many of them joined one that already had the new name."""
+    """How many were merged into one that already had the new name."""
     runs: int
     """How many runs changed."""
     left: int
     """How many results keep the old name, because their run has the new one too."""
     notes: int
-    """How many notes followed."""
-
-
-class Outcome(StrEnum):
-    """Every verdict of `check`, `compare` and `changes`, the most severe first.
-
-    The `verdict` field of a result holds the plain string.
-    """
-
-    REGRESSION = "regression"
-    OVER_BUDGET = "over budget"
-    SUSPECT = "suspect"
-    OPEN = "open"
-    ACCEPTED = "accepted"
-    WORSE = "worse"
-    BETTER = "better"
-    DIFFERENT = "different"
-    """Changed, for a counter with no better direction."""
-    ADDED = "added"
-    REMOVED = "removed"
-    TOO_FEW_SAMPLES = "too few samples"
-    SAME = "same"
-    TOO_LITTLE_HISTORY = "too little history"
-    NO_DIRECTION = "no direction"
-    FAILED = "failed"
-    SKIPPED = "skipped"
-    VANISHED = "vanished"
-
-
-SEVERITY: dict[str, int] = {outcome: rank for rank, outcome in enumerate(Outcome)}
-"""Each verdict's rank. The lowest is the most severe."""
-
-Status = Literal["open", "accepted", "lasting", "reverted"]
-ANOTHER_VERSION = "another version"
+    """How many notes were updated to the new name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -329,11 +335,11 @@ class Evidence:
     share: float | None = None
     """How much of the difference a scope accounts for, where 1 is all."""
     counter: tuple[str, str, str, str] | None = None
-    """Another counter's library, profiler, name and dimension."""
+    """For evidence from another counter: its library, profiler, name and dimension."""
 
     @property
     def remark(self) -> str:
-        """What follows the name in a sentence."""
+        """The text that follows the name in a sentence, such as "held still"."""
         share = f"{self.share:.0%} of it" if self.share else ""
         match self.kind, self.before, self.after:
             case "scope", _, _:
@@ -352,7 +358,7 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """Two values of one series. Either is None where there is none."""
+    """Two values of one series. A missing value is None."""
 
     suite: str
     benchmark: str
@@ -381,19 +387,21 @@ class Move:
 
     @property
     def size(self) -> str:
+        """The change as text, or "" if a value is missing."""
         if self.before is None or self.after is None:
             return ""
         return format_change(self.before, self.after)
 
     @property
     def magnitude(self) -> float:
-        """For ranking: a halving is as large as a doubling."""
+        """The size of the change, for ranking. A halving is as large as a doubling."""
         if self.ratio:
             return max(self.ratio, 1 / self.ratio)
         return 1 if None in (self.before, self.after) or self.before == self.after else float("inf")
 
     @property
     def explanation(self) -> str:
+        """The evidence in `why`, as one line of text."""
         parts: list[str] = []
         for is_still, group in groupby(self.why, lambda each: each.kind == "still"):
             names = [each.name if is_still else str(each) for each in group]
@@ -401,21 +409,26 @@ class Move:
         return "; ".join(parts)
 
     def readable(self, value: float | None) -> str:
+        """Format a value in this series' unit. None becomes ""."""
         return "" if value is None else format_value(value, self.unit)
 
 
 @dataclass(frozen=True, slots=True)
 class Difference(Move):
+    """One series' result in a comparison."""
+
     verdict: str
     low: float | None = None
     """With `high`, the ratio's 95% interval."""
     high: float | None = None
     p: float | None = None
-    """Corrected for the number of comparisons."""
+    """The p-value, corrected for the number of comparisons."""
     method: str = ""
 
 
 class Comparison(Listing[Difference]):
+    """The differences between two sides, the worst first."""
+
     def __init__(self, rows: Iterable[Difference], a: Sequence[RunRow], b: Sequence[RunRow]):
         super().__init__(Difference, rows)
         self.a, self.b = a, b
@@ -423,28 +436,31 @@ class Comparison(Listing[Difference]):
 
     @property
     def geometric_means(self) -> dict[str, float]:
-        """Of each counter's ratios. Scopes count only where the whole was not measured."""
+        """The geometric mean of each counter's ratios.
+
+        Scopes count only where the whole benchmark was not measured.
+        """
         ratios: dict[str, list[float]] = {}
-        for row in self._summarised():
+        for row in self._rows_for_mean():
             ratios.setdefault(row.counter, []).append(row.ratio or 1)
         return {counter: geometric_mean(each) for counter, each in sorted(ratios.items())}
 
     @property
     def geometric_mean(self) -> float | None:
-        """Over all counters with a direction, each turned so that above 1 is worse."""
+        """The geometric mean over all counters with a direction, where above 1 means worse."""
         costs = [
             (row.ratio or 1) ** (1 if row.better == "lower" else -1)
-            for row in self._summarised()
+            for row in self._rows_for_mean()
             if row.better != "unknown"
         ]
         return geometric_mean(costs) if costs else None
 
-    def _summarised(self) -> list[Difference]:
-        # Between negative values a ratio runs backwards, and another version is other work.
+    def _rows_for_mean(self) -> list[Difference]:
+        # A ratio of negative values is inverted, and another version measures different work.
         rows = (r for r in self if r.ratio and (r.before or 0) > 0 and r.method != ANOTHER_VERSION)
         keyed = [((r.suite, r.benchmark, r.counter, r.machine), r) for r in rows]
-        wholes = {key for key, row in keyed if not row.scope}
-        return [row for key, row in keyed if not row.scope or key not in wholes]
+        unscoped = {key for key, row in keyed if not row.scope}
+        return [row for key, row in keyed if not row.scope or key not in unscoped]
 
 
 @dataclass(frozen=True, slots=True)
@@ -452,7 +468,7 @@ class Step(Move):
     """A lasting move of one series, somewhere after `previous_run` and up to `run`."""
 
     change: str
-    """The id of the change that it is part of."""
+    """The id of the change that the step is part of."""
     date: datetime
     run: int
     commit: str | None
@@ -462,9 +478,9 @@ class Step(Move):
     status: Status
     """Only a step for the worse can be open."""
     reverted_by: str | None
-    """The id of the change that undid it."""
+    """The id of the change that undid the step."""
     leads: bool = True
-    """It is of its benchmark's foremost counter that moved this way. The others echo it."""
+    """True for the benchmark's highest-ranked counter that moved in this direction."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -478,12 +494,15 @@ class NoteRow:
     text: str
     accept: bool
     runs: tuple[int, ...]
-    """The ids of the runs that it is attached to."""
+    """The ids of the runs that the note is attached to."""
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """The steps at one commit, or in one run that has none. The gravest leading one is first."""
+    """The steps at one commit, or in one run with no commit.
+
+    The most severe leading step is first.
+    """
 
     id: str
     date: datetime
@@ -496,22 +515,22 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Judgement(Move):
-    """The gate's word on one reading: `after`, held against the level `before`."""
+    """The gate's verdict on one reading: the value `after`, compared with the level `before`."""
 
     run: int
     verdict: str
     since: str | None = None
-    """Where a regression began, as a change's id."""
+    """The id of the change where the regression began."""
     budget: float | None = None
     is_open: bool = False
-    """An earlier regression of this series is neither reverted nor accepted."""
+    """True if an earlier regression of this series is neither reverted nor accepted."""
     is_back: bool = False
-    """This reading undoes it, but the series is noisy, so it takes a second to close it."""
+    """True if this reading recovered, but the series is noisy and needs a second to confirm it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Absence:
-    """A benchmark that gave no result."""
+    """A benchmark with no result: it failed, was skipped or vanished."""
 
     suite: str
     benchmark: str
@@ -522,9 +541,11 @@ class Absence:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The result of `check`."""
+
     runs: Sequence[RunRow]
     results: Listing[Judgement]
-    """The gravest first."""
+    """One for each series, the most severe first."""
     absences: Listing[Absence]
     strict: bool
     warnings: Sequence[str]
@@ -535,6 +556,7 @@ class Verdict:
 
     @property
     def judged(self) -> int:
+        """The number of series that could be judged."""
         return len(self.results) - len(self.having("too little history", "no direction"))
 
     @property
@@ -547,6 +569,7 @@ class Verdict:
 
     @property
     def open(self) -> Listing[Judgement]:
+        """The results whose series has an earlier regression that is still open."""
         return Listing(Judgement, (row for row in self.results if row.is_open))
 
     @property
@@ -558,4 +581,5 @@ class Verdict:
         return found
 
     def having(self, *verdicts: str) -> Listing[Judgement]:
+        """Return the results that have one of these verdicts."""
         return Listing(Judgement, (row for row in self.results if row.verdict in verdicts))

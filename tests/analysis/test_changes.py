@@ -103,5 +103,5 @@ def test_steps_too_small_to_list_still_revert_a_change(book, add):
 
 def test_another_branch_is_not_said_to_have_no_changes(book, add):
     add(1, branch="mine")
-    with pytest.raises(benchbook.Error, match="main branch alone"):
+    with pytest.raises(benchbook.Error, match="only on the main branch"):
         book.changes(branch="mine")

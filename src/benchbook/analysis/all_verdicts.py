@@ -46,15 +46,18 @@ _OPEN, _ACCEPTED = _CODES[Outcome.OPEN], _CODES[Outcome.ACCEPTED]
 
 
 class AllVerdicts(NamedTuple):
+    """The gate's verdicts and the detector's steps for a whole table."""
+
     codes: NDArray[np.uint8]
-    """For each row of the table."""
+    """The verdict code of each row of the table."""
     readings: dict[int, bytes]
-    """By row, those that call for evidence. Of a stretch that is open, only the newest does.
-    They are packed, since a large book has hundreds of thousands."""
+    """The readings that need evidence, by row. Of consecutive open readings, only the newest does.
+    They are packed with msgpack, since a large book has hundreds of thousands."""
     steps: list[tuple[int, Step]]
-    """Each with its series' position."""
+    """(series index, step) pairs."""
 
     def reading(self, row: int) -> Reading:
+        """Unpack the reading of a row that is in `readings`."""
         verdict, level, before, after, *marks = msgspec.msgpack.decode(self.readings[row])
         return Reading(
             row,
@@ -67,11 +70,12 @@ class AllVerdicts(NamedTuple):
 
 
 def all_verdicts(context: Context) -> AllVerdicts:
+    """Judge every measurement and find every step, in parallel."""
     table = context.table
     count = worker_count(len(table.value) // 100)
-    # More shares than cores even out the work, but each costs the detector a batch.
+    # More shares than cores balance the load, but each share costs the detector a batch.
     turns = count * min(len(table.value) // (count * _LEAST_SHARE) + 1, _SHARES_A_CORE)
-    # A step's scopes and its whole are weighed together, so a benchmark stays in one share.
+    # `steps` needs a benchmark together with its scopes, so a benchmark stays in one share.
     by_benchmark = defaultdict(list)
     for index, series in enumerate(table.all_series):
         by_benchmark[series.benchmark].append(index)

@@ -1,4 +1,4 @@
-"""`check`: chooses the readings to judge and their baseline, and lists absent benchmarks."""
+"""`check`: judges runs against history or a baseline, and lists benchmarks with no result."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
@@ -30,6 +30,9 @@ from benchbook.stats.gate import LEARNING, Tolerance
 from benchbook.stats.significance import compare
 from benchbook.store import read
 
+Failures = Mapping[int, Sequence[Failure]]
+"""Each run's failures, by the run's id."""
+
 
 def check(
     view: View,
@@ -39,6 +42,7 @@ def check(
     strict: bool,
     filters: Filters,
 ) -> Verdict:
+    """Judge a run, or else the latest ingest, against the baseline or the main branch's history."""
     selection = select(view, filters | {"run": run})
     runs = selection.runs
     if run is None:
@@ -46,18 +50,18 @@ def check(
         runs = [each for each in runs if each.id in latest]
     base = [] if baseline is None else select_runs(view, config, baseline, {}).runs
     machines = {each.machine for each in (*runs, *base)}
-    everything = view.series(view.benchmarks)
-    context = Context.of(view, config, (each for each in everything if each.machine in machines))
+    all_series = view.series(view.benchmarks)
+    context = Context.of(view, config, (each for each in all_series if each.machine in machines))
     run_positions = sorted(context.table.run_position[each.id] for each in runs)
     indices = sorted(context.index[s.key] for s in selection.series if s.key in context.index)
     gated = (index for index in indices if context.is_gated(index, "scope" in selection.filtered))
-    lines = list(newest_lines(context, gated, run_positions))
+    row_groups = list(_rows_to_judge(context, gated, run_positions))
     if baseline is None:
-        found = [newest_reading(context, line) for line in lines]
+        found = [_judge_by_history(context, judged_rows) for judged_rows in row_groups]
     else:
-        found = list(against(view, context, lines, base))
+        found = list(_judge_by_baseline(view, context, row_groups, base))
     results = sorted((judgement(context, each) for each in found), key=severity)
-    absent = absences(
+    absent = _absences(
         context, read.failures(view.connection), run_positions, set(selection.benchmarks)
     )
     judged = {each.run for each in results}
@@ -69,19 +73,20 @@ def check(
         [
             f"rule {number} of the config matches no series; check its patterns and its unit"
             for number, rule in enumerate(config.rules, 1)
-            if not any(rule.applies_to(subject(each)) for each in everything)
+            if not any(rule.applies_to(subject(each)) for each in all_series)
         ],
     )
 
 
 def severity(result: Judgement) -> tuple[int, float]:
+    """Return a sort key that puts the most severe verdict first, then the largest change."""
     return SEVERITY[result.verdict], -result.magnitude
 
 
-def newest_lines(
+def _rows_to_judge(
     context: Context, indices: Iterable[int], run_positions: Sequence[int]
 ) -> Iterator[RowIndices]:
-    """For each series and branch among these runs, the rows of its newest commit."""
+    """Yield the rows of the newest commit, for each series and branch among these runs."""
     for index in indices:
         branches: dict[str | None, list[int]] = {}
         for row in context.table.rows_in_runs(index, run_positions).tolist():
@@ -90,95 +95,110 @@ def newest_lines(
         yield from (newest_commit_rows(context.table, np.array(own)) for own in branches.values())
 
 
-def newest_reading(context: Context, line: RowIndices) -> Reading:
-    found = readings(context, int(context.table.series[line[0]]), line)
+def _judge_by_history(context: Context, judged_rows: RowIndices) -> Reading:
+    """Return the reading that represents one commit's rows of a series: usually the last."""
+    found = readings(context, int(context.table.series[judged_rows[0]]), judged_rows)
     *earlier, last = sorted(found, key=lambda each: each.row)
     # A commit that is measured three times confirms its regression before its last run.
     confirming = [each for each in earlier if each.verdict == Outcome.REGRESSION and each.lasts]
     return confirming[0] if confirming and last.verdict in (Outcome.OPEN, Outcome.SUSPECT) else last
 
 
-def against(
-    view: View, context: Context, lines: Sequence[RowIndices], baseline: Sequence[RunRow]
+def _judge_by_baseline(
+    view: View, context: Context, row_groups: Sequence[RowIndices], baseline: Sequence[RunRow]
 ) -> Iterator[Reading]:
-    """The baseline sets the level, and history the noise. Without history, samples decide."""
+    """Yield a reading for each group of rows, judged against the baseline's level.
+
+    The noise is estimated from history. Without enough history, the samples are compared instead.
+    """
     table = context.table
-    judged = {place for line in lines for place in table.run[line].tolist()}
+    judged = {
+        position for judged_rows in row_groups for position in table.run[judged_rows].tolist()
+    }
     if not (run_positions := sorted({table.run_position[run.id] for run in baseline} - judged)):
-        raise Error("the baseline is what is being judged; give --baseline another run")
-    machines = {table.runs[place].machine for place in run_positions}
-    # One machine stands in for others only if it is not being judged itself.
-    is_foreign = len(machines) == 1 and machines.isdisjoint(table.runs[p].machine for p in judged)
+        raise Error("the baseline is the run being checked; give --baseline another run")
+    machines = {table.runs[position].machine for position in run_positions}
+    # A baseline from machine A is used for machine B only when the check includes no run from A.
+    is_other_machine = len(machines) == 1 and machines.isdisjoint(
+        table.runs[p].machine for p in judged
+    )
     by_samples = []
-    for line in lines:
-        base = _baseline_rows(context, line, run_positions, min(machines) if is_foreign else None)
-        allowed = tolerance(context, int(table.series[line[0]]))
+    for judged_rows in row_groups:
+        base = _baseline_rows(
+            context, judged_rows, run_positions, min(machines) if is_other_machine else None
+        )
+        allowed = tolerance(context, int(table.series[judged_rows[0]]))
         if not (allowed and len(base)):
             verdict: Outcome = Outcome.TOO_LITTLE_HISTORY if allowed else Outcome.NO_DIRECTION
-            yield with_budget(context, Reading(int(line[-1]), verdict))
-        elif reading := _by_history(context, base, line, allowed):
+            yield with_budget(context, Reading(int(judged_rows[-1]), verdict))
+        elif reading := _by_history(context, base, judged_rows, allowed):
             yield with_budget(context, reading)
         else:
-            by_samples.append((newest_commit_rows(table, base), line, allowed))
+            by_samples.append((newest_commit_rows(table, base), judged_rows, allowed))
     yield from (with_budget(context, each) for each in _by_samples(view, context, by_samples))
 
 
 def _baseline_rows(
-    context: Context, line: RowIndices, run_positions: Sequence[int], machine: str | None
+    context: Context, judged_rows: RowIndices, run_positions: Sequence[int], machine: str | None
 ) -> RowIndices:
+    """Return the baseline's rows of the same series and version, preferring earlier runs."""
     table = context.table
-    series = table.all_series[table.series[line[0]]]
+    series = table.all_series[table.series[judged_rows[0]]]
     series = series._replace(machine=machine or series.machine)
     if series.key not in context.index:
-        return line[:0]
+        return judged_rows[:0]
     rows = table.rows_in_runs(context.index[series.key], run_positions)
-    rows = rows[table.version[rows] == table.version[line[-1]]]
-    earlier: RowIndices = rows[table.run[rows] < table.run[line[0]]]
+    rows = rows[table.version[rows] == table.version[judged_rows[-1]]]
+    earlier: RowIndices = rows[table.run[rows] < table.run[judged_rows[0]]]
     return earlier if len(earlier) else rows
 
 
 def _by_history(
-    context: Context, base: RowIndices, line: RowIndices, allowed: Tolerance
+    context: Context, base: RowIndices, judged_rows: RowIndices, allowed: Tolerance
 ) -> Reading | None:
+    """Judge rows by the baseline's level and history's noise. Return None if that is impossible."""
     table, history = context.table, base
     if len(base) < LEARNING:
         history = table.history(int(table.series[base[0]]))
         history = history[table.version[history] == table.version[base[0]]]
-        history = history[table.run[history] < max(table.run[line[0]], table.run[base[-1]] + 1)]
-    if not (bar := replay(context, history[~np.isin(history, line)], allowed).bars[-1]):
+        history = history[
+            table.run[history] < max(table.run[judged_rows[0]], table.run[base[-1]] + 1)
+        ]
+    if not (bar := replay(context, history[~np.isin(history, judged_rows)], allowed).bars[-1]):
         return None
     if len(base) < LEARNING:
         level = median(table.value[newest_commit_rows(table, base)].tolist())
         if bar.relative and level <= 0:
             return None
         bar = replace(bar, level=level)
-    rows = _leading_to(context, base, line)
+    rows = _rows_since_baseline(context, base, judged_rows)
     steady = Replay(base, table.value[base].tolist(), bars=[bar] * (len(base) + 1))
     *_, last = judge_beside(context, steady, rows, [len(base)] * len(rows))
-    # The main branch's earlier runs may confirm it, but only these have failed.
-    return last._replace(after=line) if table.on_main[table.run[line[0]]] else last
+    # Earlier runs of the main branch may confirm a regression, but only these rows are blamed.
+    return last._replace(after=judged_rows) if table.on_main[table.run[judged_rows[0]]] else last
 
 
-def _leading_to(context: Context, base: RowIndices, line: RowIndices) -> list[int]:
-    """The readings since the baseline that may confirm a suspect, or that a note accepts."""
+def _rows_since_baseline(context: Context, base: RowIndices, judged_rows: RowIndices) -> list[int]:
+    """Return the judged rows, after earlier rows that may confirm a suspect or are accepted."""
     table = context.table
-    rows = table.valid_rows(int(table.series[line[0]]))
-    rows = rows[(rows < line[0]) & (table.version[rows] == table.version[line[0]])]
+    rows = table.valid_rows(int(table.series[judged_rows[0]]))
+    rows = rows[(rows < judged_rows[0]) & (table.version[rows] == table.version[judged_rows[0]])]
     on_main = table.on_main[table.run[rows]]
     since = rows[on_main & (table.run[rows] > table.run[base[-1]])].tolist()
-    if table.on_main[table.run[line[0]]]:
-        return [*since, *line.tolist()]
-    branch = table.run_of(line[0]).branch
+    if table.on_main[table.run[judged_rows[0]]]:
+        return [*since, *judged_rows.tolist()]
+    branch = table.run_of(judged_rows[0]).branch
     own = (row for row in rows.tolist() if table.run_of(row).branch == branch)
-    return [*filter(context.accepts, since), *own, *line.tolist()]
+    return [*filter(context.accepts, since), *own, *judged_rows.tolist()]
 
 
 def _by_samples(
     view: View, context: Context, cases: Sequence[tuple[RowIndices, RowIndices, Tolerance]]
 ) -> Iterator[Reading]:
-    pairs = load_sides(view, context.table, [(base, line) for base, line, _ in cases])
+    """Yield a reading for each (baseline rows, judged rows, tolerance), by a significance test."""
+    pairs = load_sides(view, context.table, [(base, judged_rows) for base, judged_rows, _ in cases])
     results = compare(pairs, [allowed.threshold for *_, allowed in cases])
-    for (base, line, allowed), (a, b), result in zip(cases, pairs, results, strict=True):
+    for (base, judged_rows, allowed), (a, b), result in zip(cases, pairs, results, strict=True):
         verdict: Outcome = (
             Outcome.SAME if result.outcome == Outcome.SAME else Outcome.TOO_LITTLE_HISTORY
         )
@@ -186,89 +206,96 @@ def _by_samples(
             verdict = (
                 Outcome.BETTER if allowed.sign * (b.value - a.value) < 0 else Outcome.REGRESSION
             )
-        if verdict == Outcome.REGRESSION and any(map(context.accepts, line.tolist())):
+        if verdict == Outcome.REGRESSION and any(map(context.accepts, judged_rows.tolist())):
             verdict = Outcome.ACCEPTED
-        yield Reading(int(line[-1]), verdict, a.value, base, line)
+        yield Reading(int(judged_rows[-1]), verdict, a.value, base, judged_rows)
 
 
-Failures = Mapping[int, Sequence[Failure]]
-"""By the id of their run."""
-
-
-def absences(
+def _absences(
     context: Context, failures: Failures, run_positions: Sequence[int], wanted: Container[Benchmark]
 ) -> list[Absence]:
-    """For the runs at these run_positions, and the other runs of their commits."""
-    attendance, runs = _Attendance(context.table, failures), context.table.runs
+    """Return the failed, skipped and vanished benchmarks of these runs and of their commits."""
+    presence, runs = _BenchmarkPresence(context.table, failures), context.table.runs
     newest = {
         (runs[p].machine, each.suite, context.table.on_main[p] or runs[p].branch): p
         for p in run_positions
-        for each in attendance.of(p)
+        for each in presence.reported(p)
     }
     found = {
         Absence(suite, benchmark.name, machine, verdict.value, message)
-        for (machine, suite, _), place in newest.items()
-        for benchmark, verdict, message in attendance.missing(place, suite)
+        for (machine, suite, _), position in newest.items()
+        for benchmark, verdict, message in presence.missing(position, suite)
         if benchmark in wanted
         and not effective_rule(context.config.rules, Subject(benchmark, (), (), "", machine)).ignore
     }
     return sorted(found, key=lambda each: (each.verdict, *astuple(each)))
 
 
-class _Attendance:
+class _BenchmarkPresence:
+    """Finds which benchmarks each run has or lacks. Runs are named by their table position."""
+
     def __init__(self, table: Table, failures: Failures) -> None:
         self._table = table
         self._failures = failures
 
-    def missing(self, place: int, suite: str) -> Iterator[tuple[Benchmark, Outcome, str]]:
-        together = self.round(place, suite)
-        # A retry that worked outweighs a failure.
-        measured = {benchmark for p in together for benchmark in self.measured(p)}
-        for each in (f for p in together for f in self._failures.get(self._table.runs[p].id, ())):
+    def missing(self, position: int, suite: str) -> Iterator[tuple[Benchmark, Outcome, str]]:
+        """Yield (benchmark, verdict, message) for each benchmark that a run's group lacks."""
+        group = self.run_group(position, suite)
+        # A successful retry cancels a failure.
+        measured = {benchmark for p in group for benchmark in self.measured(p)}
+        for each in (f for p in group for f in self._failures.get(self._table.runs[p].id, ())):
             if each.benchmark.suite == suite and each.benchmark not in measured:
                 yield (
                     each.benchmark,
                     Outcome.SKIPPED if each.skipped else Outcome.FAILED,
                     each.message,
                 )
-        yield from (
-            (benchmark, Outcome.VANISHED, "") for benchmark in self.vanished(together, suite)
-        )
+        yield from ((benchmark, Outcome.VANISHED, "") for benchmark in self.vanished(group, suite))
 
-    def measured(self, place: int) -> set[Benchmark]:
-        table, rows = self._table, self._table.rows_of_run(place)
+    def measured(self, position: int) -> set[Benchmark]:
+        """Return the benchmarks that have a valid measurement in a run."""
+        table, rows = self._table, self._table.rows_of_run(position)
         return {table.all_series[i].benchmark for i in table.series[rows[~table.failed[rows]]]}
 
-    def of(self, place: int, suite: str | None = None) -> set[Benchmark]:
-        failed = (each.benchmark for each in self._failures.get(self._table.runs[place].id, ()))
-        return {each for each in (*self.measured(place), *failed) if suite in (None, each.suite)}
+    def reported(self, position: int, suite: str | None = None) -> set[Benchmark]:
+        """Return the benchmarks that a run measured, failed or skipped."""
+        failed = (each.benchmark for each in self._failures.get(self._table.runs[position].id, ()))
+        return {each for each in (*self.measured(position), *failed) if suite in (None, each.suite)}
 
-    def round(self, place: int, suite: str) -> list[int]:
-        """A commit's runs on a machine. With no commit, neighbours that repeat no benchmark."""
-        runs, own = self._table.runs, self._table.runs[place]
+    def run_group(self, position: int, suite: str) -> list[int]:
+        """Return the runs of the same commit and machine as this run.
+
+        For a run with no commit, return it and the adjacent runs that repeat no benchmark.
+        """
+        runs, own = self._table.runs, self._table.runs[position]
         if own.commit:
             return [
                 p
                 for p, r in enumerate(runs)
                 if r.machine == own.machine and same_commit(r.commit, own.commit)
             ]
-        together, seen = [place], self.of(place, suite)
-        for direction in (range(place + 1, len(runs)), range(place - 1, -1, -1)):
-            for other in self._beside(place, direction, suite):
-                benchmarks = self.of(other, suite)
+        group, seen = [position], self.reported(position, suite)
+        for direction in (range(position + 1, len(runs)), range(position - 1, -1, -1)):
+            for other in self._comparable_runs(position, direction, suite):
+                benchmarks = self.reported(other, suite)
                 if runs[other].commit or runs[other].branch != own.branch or benchmarks & seen:
                     break
-                together.append(other)
+                group.append(other)
                 seen |= benchmarks
-        return sorted(together)
+        return sorted(group)
 
-    def vanished(self, together: Sequence[int], suite: str) -> set[Benchmark]:
-        earlier = self._beside(together[0], range(together[0] - 1, -1, -1), suite)
+    def vanished(self, group: Sequence[int], suite: str) -> set[Benchmark]:
+        """Return the benchmarks of the main branch's previous group that this group lacks."""
+        earlier = self._comparable_runs(group[0], range(group[0] - 1, -1, -1), suite)
         if (last := next((p for p in earlier if self._table.on_main[p]), None)) is None:
             return set()
-        before = {each for p in self.round(last, suite) for each in self.of(p, suite)}
-        return before - {each for p in together for each in self.of(p, suite)}
+        before = {each for p in self.run_group(last, suite) for each in self.reported(p, suite)}
+        return before - {each for p in group for each in self.reported(p, suite)}
 
-    def _beside(self, place: int, others: Iterable[int], suite: str) -> Iterator[int]:
+    def _comparable_runs(self, position: int, others: Iterable[int], suite: str) -> Iterator[int]:
         runs = self._table.runs
-        return (p for p in others if runs[p].machine == runs[place].machine and self.of(p, suite))
+        return (
+            p
+            for p in others
+            if runs[p].machine == runs[position].machine and self.reported(p, suite)
+        )

@@ -1,4 +1,4 @@
-"""`compare`: which measurements stand for each side, and how they pair up."""
+"""`compare`: chooses each side's measurements, pairs them up, and tests the differences."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,10 +18,11 @@ from benchbook.results import ANOTHER_VERSION, SEVERITY, Comparison, Difference,
 from benchbook.stats.significance import Result, Side, compare
 from benchbook.store.measurements import StoredRow
 
-_HISTORY = 60
+_HISTORY_LENGTH = 60
 
 
 def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filters) -> Comparison:
+    """Compare every series of two runs, commits, branches or machines, the worst first."""
     first, second = (select_runs(view, config, name, filters) for name in (a, b))
     machines = _paired_machines(first.runs, second.runs)
     named = {*machines, *machines.values()}
@@ -29,7 +30,7 @@ def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filt
     context = Context.with_siblings(view, config, chosen)
     table = context.table
     indices = sorted({context.index[each.key] for each in chosen})
-    old, new = _standing_for(table, indices, first.runs, second.runs, machines)
+    old, new = _rows_to_compare(table, indices, first.runs, second.runs, machines)
     pairs = {}
     for index, rows in old.items():
         series = table.all_series[index]
@@ -39,36 +40,37 @@ def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filt
     differences = [
         *_differences(view, context, list(pairs.values())),
         *(
-            _lone(context, old[i], Outcome.REMOVED)
+            _added_or_removed(context, old[i], Outcome.REMOVED)
             for i in sorted(old.keys() - {i for i, _ in pairs})
         ),
         *(
-            _lone(context, new[i], Outcome.ADDED)
+            _added_or_removed(context, new[i], Outcome.ADDED)
             for i in sorted(new.keys() - {i for _, i in pairs})
         ),
     ]
     differences.sort(key=lambda each: (SEVERITY[each.verdict], bool(each.scope), -each.magnitude))
-    return Comparison(differences, _runs(table, old), _runs(table, new))
+    return Comparison(differences, _runs_of(table, old), _runs_of(table, new))
 
 
 def select_runs(view: View, config: Config, name: RunName, filters: Filters) -> Selection:
-    """What a name stands for. The main branch has the runs with no branch too."""
+    """Return the runs that a name refers to. The main branch includes runs with no branch."""
     if not view.runs:
         raise NotFoundError("the book has no run; ingest some results first")
     is_main = isinstance(name, str) and config.is_main(name.removeprefix("branch:"))
     selection = select(view, filters | {"run": None if is_main else name})
     runs = selection.runs
     main = [run for run in runs if config.is_main(run.branch)]
-    # A machine's name stands for its main branch, but a commit's for all its runs.
+    # A machine's name selects only its runs on the main branch. A commit selects all its runs.
     if is_main or (main and not all(same_commit(run.commit, runs[0].commit) for run in runs)):
         runs = main
     if not runs:
         advice = "try fewer filters" if selection.filtered - {"run"} else "see `benchbook runs`"
-        raise NotFoundError(f"{name!r} leaves no run; {advice}")
+        raise NotFoundError(f"no run matches {name!r}; {advice}")
     return replace(selection, runs=runs)
 
 
 def _paired_machines(a: Sequence[RunRow], b: Sequence[RunRow]) -> dict[str, str]:
+    """Map each machine of side A to the machine of side B that it is compared with."""
     first, second = ({run.machine for run in runs} for runs in (a, b))
     if first & second:
         return {machine: machine for machine in first & second}
@@ -78,37 +80,44 @@ def _paired_machines(a: Sequence[RunRow], b: Sequence[RunRow]) -> dict[str, str]
     raise Error(f"the sides have no machine in common ({names}); name a run of one machine on each")
 
 
-def _standing_for(
+def _rows_to_compare(
     table: Table,
     indices: Sequence[int],
     a: Sequence[RunRow],
     b: Sequence[RunRow],
     machines: Mapping[str, str],
 ) -> tuple[dict[int, RowIndices], dict[int, RowIndices]]:
+    """Return the rows to compare on side A and on side B, each by series index."""
     a = [run for run in a if run.machine in machines]
     b = [run for run in b if run.machine in machines.values()]
     # Two machines are best compared on the same code.
-    if machines.keys().isdisjoint(machines.values()) and (shared := _sharing(a, b)):
-        a, b = shared, _sharing(b, a)
+    if machines.keys().isdisjoint(machines.values()) and (shared := _with_shared_commit(a, b)):
+        a, b = shared, _with_shared_commit(b, a)
     return _newest_rows(table, indices, a), _newest_rows(table, indices, b)
 
 
-def _sharing(runs: Sequence[RunRow], others: Sequence[RunRow]) -> list[RunRow]:
-    alike: dict[str, list[RunRow]] = {}
+def _with_shared_commit(runs: Sequence[RunRow], others: Sequence[RunRow]) -> list[RunRow]:
+    """Return the runs whose commit is also the commit of one of `others`."""
+    buckets: dict[str, list[RunRow]] = {}
     for other in others:
-        alike.setdefault(commit_bucket(other.commit or ""), []).append(other)
+        buckets.setdefault(commit_bucket(other.commit or ""), []).append(other)
     return [
         run
         for run in runs
         if run.commit
-        and any(same_commit(run.commit, o.commit) for o in alike.get(commit_bucket(run.commit), ()))
+        and any(
+            same_commit(run.commit, o.commit) for o in buckets.get(commit_bucket(run.commit), ())
+        )
     ]
 
 
 def _newest_rows(
     table: Table, indices: Sequence[int], runs: Sequence[RunRow]
 ) -> dict[int, RowIndices]:
-    """Each series' newest commit among these runs, unless its suite has gone on without it."""
+    """Return the rows of each series' newest commit among these runs, by series index.
+
+    A series is skipped if its suite has a newer commit on the same machine.
+    """
     run_positions = sorted(table.run_position[run.id] for run in runs)
     found = {
         i: newest_commit_rows(table, rows)
@@ -117,17 +126,19 @@ def _newest_rows(
     }
     suites = {i: (table.all_series[i].benchmark.suite, table.all_series[i].machine) for i in found}
     last = {index: table.run_of(rows[-1]) for index, rows in found.items()}
-    heads = {suites[index]: last[index] for index in sorted(found, key=lambda i: last[i].order)}
+    suite_newest = {
+        suites[index]: last[index] for index in sorted(found, key=lambda i: last[i].order)
+    }
     return {
         i: rows
         for i, rows in found.items()
-        if last[i].commit == heads[suites[i]].commit
-        or same_commit(last[i].commit, heads[suites[i]].commit)
+        if last[i].commit == suite_newest[suites[i]].commit
+        or same_commit(last[i].commit, suite_newest[suites[i]].commit)
     }
 
 
 def newest_commit_rows(table: Table, rows: RowIndices) -> RowIndices:
-    """The last of a series' rows, with any others of its commit and version."""
+    """Return the last of a series' rows, with any others of the same commit and version."""
     if not (last := table.run_of(rows[-1])).commit:
         return rows[-1:]
     rows = rows[table.version[rows] == table.version[rows[-1]]]
@@ -136,30 +147,31 @@ def newest_commit_rows(table: Table, rows: RowIndices) -> RowIndices:
     )
 
 
-def _runs(table: Table, rows: Mapping[int, RowIndices]) -> list[RunRow]:
-    run_positions = {place for each in rows.values() for place in table.run[each].tolist()}
-    return [table.runs[place] for place in sorted(run_positions)]
+def _runs_of(table: Table, rows: Mapping[int, RowIndices]) -> list[RunRow]:
+    run_positions = {position for each in rows.values() for position in table.run[each].tolist()}
+    return [table.runs[position] for position in sorted(run_positions)]
 
 
 def load_sides(
     view: View, table: Table, pairs: Sequence[tuple[RowIndices, RowIndices]]
 ) -> list[tuple[Side, Side]]:
-    """Fetch the samples, which a table does not hold."""
+    """Return both sides of each pair with their samples, which are read from the database."""
     rows = [row for pair in pairs for each in pair for row in each.tolist()]
-    runs = [table.runs[place] for place in set(table.run[rows].tolist())]
+    runs = [table.runs[position] for position in set(table.run[rows].tolist())]
     series = [table.all_series[index] for index in set(table.series[rows].tolist())]
     stored = {(each.run_id, each.series_id): each for each in view.measurements(runs, series)}
 
     def side(own: RowIndices, other: RowIndices) -> Side:
         id = table.all_series[table.series[own[0]]].id
-        return _pooled(table, [stored[table.run_of(row).id, id] for row in own], own, other)
+        return _pooled_side(table, [stored[table.run_of(row).id, id] for row in own], own, other)
 
     return [(side(a, b), side(b, a)) for a, b in pairs]
 
 
-def _pooled(
+def _pooled_side(
     table: Table, measurements: Sequence[StoredRow], own: RowIndices, other: RowIndices
 ) -> Side:
+    """Return one side's pooled samples, and nearby history without the rows of either side."""
     samples = [
         sample
         for each in measurements
@@ -168,10 +180,10 @@ def _pooled(
     history = table.history(int(table.series[own[0]]))
     history = history[table.version[history] == table.version[own[0]]]
     history = history[~np.isin(history, [*own, *other])]
-    end = max(int(np.searchsorted(history, own[0])), _HISTORY)
+    end = max(int(np.searchsorted(history, own[0])), _HISTORY_LENGTH)
     stated = measurements[-1].stated
     summary = (stated["stddev"], stated["count"]) if {"stddev", "count"} <= stated.keys() else None
-    values = table.value[history[end - _HISTORY : end]]
+    values = table.value[history[end - _HISTORY_LENGTH : end]]
     return Side(median(samples), np.array(samples), table.value[own], values, summary)
 
 
@@ -199,7 +211,8 @@ def _differences(
         )
 
 
-def _lone(context: Context, rows: RowIndices, verdict: Outcome) -> Difference:
+def _added_or_removed(context: Context, rows: RowIndices, verdict: Outcome) -> Difference:
+    """Return the difference for a series that only one side has."""
     value = median(context.table.value[rows].tolist())
     before, after = (None, value) if verdict == Outcome.ADDED else (value, None)
     return Difference(

@@ -1,4 +1,4 @@
-"""A table with what the config and the notes say of it: the ground that all analysis stands on."""
+"""The input to all analysis: a table of measurements, with the config's rules and the notes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -16,18 +16,23 @@ from benchbook.results import Evidence, NoteRow, Outcome, RunRow
 from benchbook.store.notes import notes as stored_notes
 
 MIN_CHANGE = 0.01
-"""The least step or difference that is reported, unless a rule says or the counter is exact."""
+"""The smallest change that is reported, unless a rule sets a threshold or the counter is exact."""
 
 
 class AttachedNote(NamedTuple):
+    """A note, with the positions of the runs that it is attached to."""
+
     note: Note
     run_positions: frozenset[int]
 
     def is_about(self, series: Series) -> bool:
+        """True if the note's benchmark, counter and machine filters match the series."""
         return subject(series).matches(self.note.benchmark, self.note.counter, self.note.machine)
 
 
 class Context:
+    """A table, with the effective rule of each series and the notes attached to its runs."""
+
     def __init__(self, table: Table, config: Config, notes: Sequence[Note]) -> None:
         self.table = table
         self.config = config
@@ -39,29 +44,30 @@ class Context:
 
     @classmethod
     def of(cls, view: View, config: Config, series: Iterable[Series]) -> Self:
+        """Load a context with these series and every run."""
         table = load_table(view, config, view.runs, sorted(series, key=lambda each: each.order))
         return cls(table, config, stored_notes(view.connection))
 
     @classmethod
     def with_siblings(cls, view: View, config: Config, chosen: Sequence[Series]) -> Self:
-        """A context of these series, and of those that may explain them."""
-        run_positions = {(each.benchmark, each.machine) for each in chosen}
-        benchmarks = {benchmark for benchmark, _ in run_positions}
+        """Load these series and, for evidence, all others of the same benchmark and machine."""
+        wanted = {(each.benchmark, each.machine) for each in chosen}
+        benchmarks = {benchmark for benchmark, _ in wanted}
         series = view.series({id: b for id, b in view.benchmarks.items() if b in benchmarks})
-        return cls.of(
-            view, config, (s for s in series if (s.benchmark, s.machine) in run_positions)
-        )
+        return cls.of(view, config, (s for s in series if (s.benchmark, s.machine) in wanted))
 
     @cached_property
     def index(self) -> dict[Any, int]:
-        """A series' position in the table, by its key."""
+        """Each series' index in the table, by the series' key."""
         return {series.key: index for index, series in enumerate(self.table.all_series)}
 
     def better(self, series: int) -> Better:
+        """Return a series' better direction, from its rule or else its counter."""
         return self.rules[series].better or self.table.all_series[series].counter.better
 
     @cached_property
-    def _wholes(self) -> set[tuple[Benchmark, str]]:
+    def _judged_whole(self) -> set[tuple[Benchmark, str]]:
+        """The (benchmark, machine) pairs that have an unscoped series with a better direction."""
         series = enumerate(self.table.all_series)
         return {
             (s.benchmark, s.machine)
@@ -70,13 +76,16 @@ class Context:
         }
 
     def is_gated(self, index: int, is_named: bool = False) -> bool:
-        """A scope only explains its whole, unless that cannot be judged or the scope is named."""
+        """True if the gate judges this series.
+
+        A scope is judged only if a filter or rule names it, or its benchmark cannot be judged.
+        """
         series, rule = self.table.all_series[index], self.rules[index]
-        explains = series.scope and (series.benchmark, series.machine) in self._wholes
-        return not rule.ignore and (not explains or is_named or rule.scope is not None)
+        is_evidence_only = series.scope and (series.benchmark, series.machine) in self._judged_whole
+        return not rule.ignore and (not is_evidence_only or is_named or rule.scope is not None)
 
     def is_accepted(self, previous: int, span: RowIndices) -> bool:
-        """Whether a note accepts what happened after one measurement, up to the end of a span."""
+        """True if a note accepts a change after the row `previous`, up to the end of `span`."""
         table = self.table
         index = int(table.series[previous])
         run_positions = table.run[span].tolist()
@@ -99,16 +108,16 @@ class Context:
         return False
 
     def accepts(self, row: int) -> bool:
-        """Whether a note accepts this very measurement."""
-        series, place = self.table.all_series[self.table.series[row]], self.table.run[row]
+        """True if an accepting note is attached to this row's own run."""
+        series, position = self.table.all_series[self.table.series[row]], self.table.run[row]
         return any(
-            place in each.run_positions and each.is_about(series) for each in self._accepting
+            position in each.run_positions and each.is_about(series) for each in self._accepting
         )
 
     def move_fields(
         self, index: int, before: float | None, after: float | None, why: tuple[Evidence, ...] = ()
     ) -> dict[str, Any]:
-        """The fields of a `Move`."""
+        """Return the keyword arguments for a `Move` of this series."""
         series = self.table.all_series[index]
         benchmark, counter = series.benchmark, series.counter
         ratio = after / before if before and after else 0
@@ -132,19 +141,21 @@ class Context:
 
 
 def subject(series: Series) -> Subject:
+    """Return the names of a series that rules and notes match against."""
     counter = series.counter
     names = (counter.name, *counter.aliases)
     return Subject(series.benchmark, series.scope, names, counter.unit, series.machine)
 
 
 def direction(better: Better, before: float, after: float) -> Outcome:
+    """Return whether a change is better, worse or, with no better direction, just different."""
     if better == "unknown":
         return Outcome.DIFFERENT
     return Outcome.BETTER if (after < before) == (better == "lower") else Outcome.WORSE
 
 
 def change_id(run: RunRow) -> str:
-    """What a change that begins at this run is called. It is also a name for the run."""
+    """Return the id of a change that begins at this run. The id also works as the run's name."""
     return short_hash(run.commit or run.identity)
 
 
@@ -153,11 +164,12 @@ def attach_notes(notes: Sequence[Note], runs: Sequence[RunRow]) -> list[Attached
 
 
 def _noted_runs(note: Note, runs: Sequence[RunRow]) -> Iterator[int]:
+    """Yield the positions of the runs that a note is attached to."""
     for position, run in enumerate(runs):
         if run.identity.startswith(note.run) if note.run else same_commit(run.commit, note.commit):
             yield position
 
 
 def note_row(attached: AttachedNote, runs: Sequence[RunRow]) -> NoteRow:
-    ids = tuple(runs[place].id for place in sorted(attached.run_positions))
+    ids = tuple(runs[position].id for position in sorted(attached.run_positions))
     return NoteRow(attached.note.id, **asdict(attached.note), runs=ids)

@@ -1,4 +1,4 @@
-"""`note`: from a run's name to the commit or identity that a note hangs on."""
+"""`note`: resolves a run's name to the commit or run identity that a note is attached to."""
 
 from collections.abc import Sequence
 
@@ -26,35 +26,39 @@ from benchbook.results import Listing, NoteRow, Outcome, RunRow
 def note_for(
     view: View, config: Config, target: RunName, text: str, accept: bool, filters: Filters
 ) -> Note:
+    """Return a new note for a run, commit or change, without storing it."""
     if not (text.strip() or accept):
         raise Error("the note is empty; give a text, or accept a change")
     selection = select(view, filters | {"run": target})
     if not (runs := selection.runs):
-        raise Error(f"{target!r} leaves no run; see `benchbook runs`")
+        raise Error(f"no run matches {target!r}; see `benchbook runs`")
     first = runs[0]
     if not all(same_commit(first.commit, run.commit) for run in runs[1:]):
         raise Error(f"{target!r} names {len(runs)} runs; name one run, commit or change")
     is_commit = isinstance(target, str) and is_of_commit(first, target.partition(":")[2] or target)
     note = Note(
-        commit=first.commit if is_commit or runs[1:] else None,
-        run=None if is_commit or runs[1:] else first.identity[:16],
+        commit=first.commit if is_commit or len(runs) > 1 else None,
+        run=None if is_commit or len(runs) > 1 else first.identity[:16],
         benchmark=filters.get("benchmark"),
         counter=filters.get("counter"),
         machine=filters.get("machine"),
         text=text.strip(),
         accept=accept,
     )
-    if accept and (start := _began_earlier(view, config, target, selection, filters)):
+    if accept and (start := _inherited_regression_start(view, config, target, selection, filters)):
         return replace(note, commit=start.commit, run=None if start.commit else start.identity[:16])
     return note
 
 
-def _began_earlier(
+def _inherited_regression_start(
     view: View, config: Config, target: RunName, selection: Selection, filters: Filters
 ) -> RunRow | None:
-    """To accept a run that only inherits a regression is to accept it where it began."""
+    """Return the run where the target's open regression began, if that is an earlier run.
+
+    An accepting note is attached there instead. Raises if there is nothing to accept, or a choice.
+    """
     verdict = check(view, config, target, None, False, filters)
-    if verdict.having(Outcome.REGRESSION, Outcome.ACCEPTED) or _gate_sees_start(
+    if verdict.having(Outcome.REGRESSION, Outcome.ACCEPTED) or _starts_regression(
         view, config, selection
     ):
         return None
@@ -64,24 +68,27 @@ def _began_earlier(
     starts = sorted({each.since for each in verdict.having(Outcome.OPEN) if each.since})
     if starts and verdict.suspects:
         raise AmbiguousError(
-            f"{target!r} has a suspect, which --benchmark picks out, and inherits what began at:",
+            f"{target!r} has both a suspect and an earlier regression; "
+            "select the suspect with --benchmark, or accept one of:",
             starts,
         )
-    if starts[1:]:
+    if len(starts) > 1:
         raise AmbiguousError(f"several changes are open at {target!r}; accept one of:", starts)
     if starts:
         return next(run for run in view.runs if change_id(run) == starts[0])
     if verdict.suspects:
         return None
     if verdict.regressions:
-        raise Error(f"a note cannot accept {target!r} being over budget; raise that in the config")
-    if _is_settled(view, config, selection.runs):
+        raise Error(
+            f"{target!r} is over budget, which a note cannot accept; raise the budget in the config"
+        )
+    if _has_later_main_run(view, config, selection.runs):
         raise Error(f"there is no regression to accept at {target!r}; see `benchbook changes`")
     return None
 
 
-def _gate_sees_start(view: View, config: Config, selection: Selection) -> bool:
-    """With hindsight, the gate can date a regression from a run that it passed at the time."""
+def _starts_regression(view: View, config: Config, selection: Selection) -> bool:
+    """True if the gate now dates a regression from one of these runs, even one that it passed."""
     context = Context.with_siblings(view, config, selection.series)
     ids = {run.id for run in selection.runs}
     for index in filter(context.is_gated, (context.index[each.key] for each in selection.series)):
@@ -93,8 +100,11 @@ def _gate_sees_start(view: View, config: Config, selection: Selection) -> bool:
     return False
 
 
-def _is_settled(view: View, config: Config, runs: Sequence[RunRow]) -> bool:
-    """Whether the main branch has gone on. Until then a next run, or a baseline, may fail them."""
+def _has_later_main_run(view: View, config: Config, runs: Sequence[RunRow]) -> bool:
+    """True if the last run is on the main branch and its machine has a later run there.
+
+    Until then, the next run or a baseline may still show these runs to be a regression.
+    """
     last = max(runs, key=lambda run: run.order)
     return config.is_main(last.branch) and any(
         run.machine == last.machine and config.is_main(run.branch) and run.order > last.order
@@ -103,7 +113,7 @@ def _is_settled(view: View, config: Config, runs: Sequence[RunRow]) -> bool:
 
 
 def note_rows(view: View, notes: Sequence[Note]) -> Listing[NoteRow]:
-    """In the order of their runs. Those whose run is not in the book come last."""
+    """Return notes in the order of their runs. Notes whose run is not in the book come last."""
     runs = sorted(view.runs, key=lambda run: run.order)
     attached = sorted(
         attach_notes(notes, runs), key=lambda each: min(each.run_positions, default=len(runs))

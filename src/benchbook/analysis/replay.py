@@ -1,4 +1,4 @@
-"""Taking a series through the gate, reading by reading, on every branch."""
+"""Replays a series through the gate, one reading at a time, on every branch."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -34,37 +34,42 @@ EXPLAINED = (
 
 
 class Reading(NamedTuple):
+    """The gate's verdict on one row of the table."""
+
     row: int
     verdict: Outcome
     level: float | None = None
     before: RowIndices | None = None
-    """The measurements that the level rests on, and below, those that left it."""
+    """The rows that `level` is based on. `after` has the rows that moved away from it."""
     after: RowIndices | None = None
     is_open: bool = False
     lasts: bool = False
-    """It confirms a regression of the main branch, which no later reading has undone."""
+    """True if this confirms a regression of the main branch that no later reading has undone."""
     is_back: bool = False
 
 
 @dataclass(slots=True)
 class Replay:
-    """One version of one series. Positions are those in `history`, its rows on the main branch."""
+    """The gate's results for one version of one series on the main branch.
+
+    Positions are indices into `history`, which holds the table's rows.
+    """
 
     history: RowIndices
     values: list[float]
     outcomes: list[Outcome] = field(default_factory=list)
     bars: list[Bar | None] = field(default_factory=list)
-    """The one before each reading, and that after the last."""
+    """The bar before each reading, and then the bar after the last."""
     regressions: list[Regression] = field(default_factory=list)
     accepted: list[Regression] = field(default_factory=list)
 
     def open_at(self, position: int) -> Regression | None:
-        """The earliest regression that the main branch had not dealt with by this reading."""
+        """Return the earliest regression that is still open at this position."""
         lasting = (r for r in self.regressions if r.closed is None or position < r.closed)
         return next((r for r in lasting if r.confirmed <= position), None)
 
     def before(self, position: int, bar: Bar | None) -> RowIndices:
-        """The nearest earlier readings at the bar's level, which leaves spikes and blips out."""
+        """Return the nearest earlier rows that are at the bar's level, skipping spikes."""
         earlier = range(position - 1, max(position - _LOOK_BACK, -1), -1)
         level = (p for p in earlier if bar and abs(bar.move(self.values[p])) <= bar.odd)
         nearest = list(islice(level, _CONTEXT if bar and bar.sure else 1)) or list(earlier[:1])
@@ -92,6 +97,7 @@ class Replay:
         )
 
     def as_open(self, row: int, value: float, regression: Regression) -> Reading:
+        """Return the reading for a row that inherits an open regression."""
         bar, before = regression.bar, self.before(regression.start, regression.bar)
         after = self.history[regression.start : regression.confirmed + 1]
         is_back = regression.is_undone_by(value)
@@ -99,7 +105,7 @@ class Replay:
 
 
 def tolerance(context: Context, index: int) -> Tolerance | None:
-    """None if the series has no better direction."""
+    """Return how far a series may move, or None if it has no better direction."""
     if (better := context.better(index)) == "unknown":
         return None
     given, unit = context.rules[index].threshold, context.table.all_series[index].counter.unit
@@ -112,6 +118,7 @@ def tolerance(context: Context, index: int) -> Tolerance | None:
 
 
 def replay(context: Context, history: RowIndices, allowed: Tolerance) -> Replay:
+    """Run the gate over these rows, and separate the regressions that notes accept."""
     watch, result = Watch(allowed), Replay(history, context.table.value[history].tolist())
     for value in result.values:
         result.bars.append(watch.bar)
@@ -125,7 +132,7 @@ def replay(context: Context, history: RowIndices, allowed: Tolerance) -> Replay:
 
 
 def readings(context: Context, index: int, wanted: RowIndices) -> Iterator[Reading]:
-    """The verdicts on these rows of a series."""
+    """Yield the readings for these rows of a series."""
     table, allowed = context.table, tolerance(context, index)
     if not allowed:
         yield from (
@@ -142,7 +149,7 @@ def readings(context: Context, index: int, wanted: RowIndices) -> Iterator[Readi
 def replays(
     context: Context, rows: RowIndices, allowed: Tolerance
 ) -> Iterator[tuple[Replay, Iterator[Reading]]]:
-    """For each version of a series, its main branch and the verdicts on its other branches."""
+    """Yield the main branch's replay and other branches' readings, for each version of a series."""
     for own in context.table.by_version(rows):
         on_main = context.table.on_main[context.table.run[own]]
         main = replay(context, own[on_main], allowed)
@@ -161,7 +168,7 @@ def _branches(context: Context, main: Replay, rows: RowIndices) -> Iterator[Read
 def judge_beside(
     context: Context, main: Replay, rows: Sequence[int], positions: Sequence[int]
 ) -> Iterator[Reading]:
-    """Judge a branch's readings, each by what the main branch had seen before a position."""
+    """Yield a branch's readings, each judged by the main branch's history before its position."""
     values = context.table.value[list(rows)].tolist()
     judged = judge_branch(
         values, [main.bars[p] for p in positions], list(map(context.accepts, rows))
@@ -180,6 +187,7 @@ def judge_beside(
 
 
 def over_budget(context: Context, rows: RowIndices) -> NDArray[np.bool_]:
+    """Return a mask of the rows that break their series' budget."""
     index, values = int(context.table.series[rows[0]]), context.table.value[rows]
     if not (budget := context.rules[index].budget):
         return np.zeros(len(rows), bool)
@@ -187,6 +195,7 @@ def over_budget(context: Context, rows: RowIndices) -> NDArray[np.bool_]:
 
 
 def with_budget(context: Context, reading: Reading) -> Reading:
+    """Return the reading with its series' budget, if any, applied to the verdict."""
     if not context.rules[context.table.series[reading.row]].budget:
         return reading
     if over_budget(context, np.array([reading.row]))[0]:
@@ -196,6 +205,7 @@ def with_budget(context: Context, reading: Reading) -> Reading:
 
 
 def judgement(context: Context, reading: Reading) -> Judgement:
+    """Convert a reading to a public `Judgement`, with its evidence."""
     table, (row, verdict, level, before, after, is_open, *_) = context.table, reading
     index = int(table.series[row])
     why: tuple[Evidence, ...] = ()

@@ -1,4 +1,4 @@
-"""The commands that judge: `compare`, `changes` and `check`, and the notes that answer them."""
+"""The analysis commands: `compare`, `changes`, `check`, `note` and `notes`."""
 
 import json
 import sys
@@ -23,16 +23,16 @@ from benchbook.errors import Error
 from benchbook.names import short_hash
 from benchbook.results import Listing, Step, Verdict
 
-_FOR_PEOPLE = ("table", "markdown")
+_TEXT_FORMATS = ("table", "markdown")
 _STEPS_SHOWN = 5
 
-_narrowing = combine(
+_note_filters = combine(
     benchmark_filter,
     click.option("--counter", metavar="GLOB", help="Only this counter."),
     click.option("--machine", metavar="GLOB", help="Only this machine."),
 )
 _series_options = combine(
-    _narrowing,
+    _note_filters,
     click.option("--suite", metavar="GLOB", help="Only this suite."),
     click.option("--scope", metavar="GLOB", help="Only this scope, as layer/kernel."),
     format_option(),
@@ -48,7 +48,7 @@ def compare(a: str, b: str, db: str, config: str | None, format: str, **filters:
     """Compare two runs, commits, branches or machines, series by series."""
     with existing_book(db, config) as book:
         comparison = book.compare(a, b, **filters)
-    if format in _FOR_PEOPLE:
+    if format in _TEXT_FORMATS:
         print_comparison(comparison, format)
     else:
         print_listing(comparison, format, {})
@@ -64,7 +64,7 @@ def _percentage(_: click.Context, __: click.Parameter, given: str | None) -> flo
 @click.command()
 @click.option("--min-size", metavar="N%", callback=_percentage, help="Only larger steps.")
 @click.option("--open", "only_open", is_flag=True, help="Only regressions that are still open.")
-@click.option("--all-steps", is_flag=True, help="Show every step, and not just the foremost.")
+@click.option("--all-steps", is_flag=True, help="Show every step, not just the main ones.")
 @benchmark_filter
 @listing_options()
 def changes(
@@ -74,14 +74,16 @@ def changes(
     with existing_book(db, config) as book:
         found = book.changes(**filters)
     groups = [[s for s in each.steps if s.status == "open" or not only_open] for each in found]
-    brief = format in _FOR_PEOPLE and not all_steps
+    brief = format in _TEXT_FORMATS and not all_steps
     shown = [([s for s in g if s.leads] or g)[:_STEPS_SHOWN] if brief else g for g in groups]
     steps = Listing(Step, (step for group in shown for step in group))
-    leading = {id(part[0]): len(group) for part, group in zip(shown, groups, strict=True) if part}
+    step_counts = {
+        id(part[0]): len(group) for part, group in zip(shown, groups, strict=True) if part
+    }
     columns: Columns = {
-        "change": lambda row: row.change if id(row) in leading else None,
-        "date": lambda row: f"{row.date:%Y-%m-%d}" if id(row) in leading else None,
-        "steps>": lambda row: leading.get(id(row)),
+        "change": lambda row: row.change if id(row) in step_counts else None,
+        "date": lambda row: f"{row.date:%Y-%m-%d}" if id(row) in step_counts else None,
+        "steps>": lambda row: step_counts.get(id(row)),
         "after": lambda row: short_hash(row.previous_commit),
         **series_columns(steps),
         "from>": lambda row: row.readable(row.before),
@@ -106,25 +108,27 @@ def changes(
 def check(allow_new: bool, db: str, config: str | None, format: str, **options: Any) -> None:
     """Judge RUN, or else the latest ingest, and exit with 1 on a regression.
 
-    Each reading is held against the main branch's earlier runs on its machine. One odd reading on
+    Each reading is compared with the main branch's earlier runs on its machine. One odd reading on
     a noisy series is a suspect, and a second confirms it.
     """
     with existing_book(db, config) as book:
         verdict = book.check(**options)
     say(*(f"warning: {warning}" for warning in verdict.warnings))
     try:
-        _print(verdict, format)
+        _print_check(verdict, format)
         sys.stdout.flush()
     finally:
-        # Even if the reader has gone, as `head` does.
+        # Exit with 1 even if the pipe was closed, as by `head`.
         if verdict.failed:
             sys.exit(1)
     if not (verdict.judged or allow_new):
-        raise Error(f"nothing could be judged: {_why_nothing(verdict)}; --allow-new lets that pass")
+        raise Error(
+            f"nothing could be judged: {_why_nothing_judged(verdict)}; --allow-new lets that pass"
+        )
 
 
-def _print(verdict: Verdict, format: str) -> None:
-    if format in _FOR_PEOPLE:
+def _print_check(verdict: Verdict, format: str) -> None:
+    if format in _TEXT_FORMATS:
         print_verdict(verdict, format)
     elif format == "json":
         summary = {"failed": verdict.failed, "judged": verdict.judged, "counts": verdict.counts}
@@ -135,29 +139,29 @@ def _print(verdict: Verdict, format: str) -> None:
         say(*(f"warning: {each.benchmark} {each.verdict}" for each in verdict.absences))
 
 
-def _why_nothing(verdict: Verdict) -> str:
+def _why_nothing_judged(verdict: Verdict) -> str:
     if verdict.having("too little history"):
         return (
             "a series needs five earlier readings on the main branch and its own machine, "
             "or a --baseline with enough samples"
         )
     if verdict.results:
-        return "no counter says whether lower or higher is better, as [[rules]] can"
+        return "no counter has a better direction (set `better` in the config's [[rules]])"
     return "there is no measurement to judge"
 
 
 @click.command()
 @click.argument("target", metavar="RUN")
 @click.argument("text", default="")
-@click.option("--accept", is_flag=True, help="The regression there was meant: close it.")
-@_narrowing
+@click.option("--accept", is_flag=True, help="Close the regression there as intended.")
+@_note_filters
 @book_options
 def note(target: str, text: str, db: str, config: str | None, **options: Any) -> None:
     """Attach TEXT to a run, commit or change, or accept the change."""
     with existing_book(db, config) as book:
         row = book.note(target, text, **options)
-    place = f"commit {short_hash(row.commit)}" if row.commit else f"run {row.runs[0]}"
-    say(f"Note {row.id} {'accepts the change at' if row.accept else 'is on'} {place}.")
+    location = f"commit {short_hash(row.commit)}" if row.commit else f"run {row.runs[0]}"
+    say(f"Note {row.id} {'accepts the change at' if row.accept else 'is on'} {location}.")
 
 
 @click.command()

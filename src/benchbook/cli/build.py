@@ -40,11 +40,13 @@ def build(out: str, all_definitions: bool, db: str, config: str | None, **option
 
 
 def check_labels(paths: tuple[str, ...], repo: str | None, **labels: Any) -> None:
+    """Raise a usage error if options that label runs are given without a PATH."""
     if any(labels.values()) and not paths:
         raise click.UsageError("options that label runs need a PATH to apply to")
 
 
 def ingest_all(book: "Book", paths: tuple[str, ...], **options: Any) -> Iterator["IngestReport"]:
+    """Ingest the paths and then the config's sources, yielding a report for each."""
     if paths:
         yield book.ingest(paths, progress=with_progress_bar, **options)
     if book.config.sources:

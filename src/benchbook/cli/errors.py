@@ -1,6 +1,6 @@
-"""How a command ends when something goes wrong: one clear line, and a status that is not 1.
+"""Turns any error in a command into one clear line and an exit status other than 1.
 
-Python and click both end with 1 when they give up, and here that means a regression.
+Python and click both exit with 1 on an error, but here 1 means a regression.
 """
 
 import io
@@ -24,33 +24,36 @@ PIPE_CLOSED = 141
 
 
 class Commands(click.Group):
+    """A click group that reports errors itself, instead of leaving them to click."""
+
     def main(self, *args: Any, **options: Any) -> NoReturn:
-        # SQLAlchemy's pool logs a traceback for a Ctrl-C, and then raises it all the same.
+        # SQLAlchemy's pool logs a traceback for a Ctrl-C, and then re-raises it anyway.
         logging.getLogger("sqlalchemy").setLevel(logging.CRITICAL)
         options["standalone_mode"] = False
-        with _ending_plainly():
+        with _exit_on_error():
             sys.exit(super().main(*args, **options))
 
-    # Even so click would take a closed pipe for itself, in either of these.
+    # click handles a broken pipe itself even so, unless these two methods catch it first.
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _ending_plainly():
+        with _exit_on_error():
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            # A redirected stream takes the locale's encoding, which may lack a name's letters.
+            # A redirected stream takes the locale's encoding, which may not cover every name.
             sys.stdout.reconfigure(encoding="utf-8")
-        with _ending_plainly():
+        with _exit_on_error():
             return super().invoke(ctx)
 
 
 @contextmanager
-def _ending_plainly() -> Iterator[None]:
+def _exit_on_error() -> Iterator[None]:
+    """Flush the output. On an error, print its message and exit with its status."""
     try:
         try:
             yield
         except (SystemExit, click.exceptions.Exit) as end:
-            # A command's own failure, such as a regression, stands even if nobody reads of it.
+            # Keep a command's own failure status, such as a regression, even if the pipe is closed.
             failed = end.code if isinstance(end, SystemExit) else end.exit_code
             (_flush_or_discard if failed else _flush)(sys.stdout)
             raise
@@ -58,7 +61,7 @@ def _ending_plainly() -> Iterator[None]:
     except click.exceptions.Exit:
         raise
     except (Exception, KeyboardInterrupt) as error:
-        status, message = _ending(error)
+        status, message = _status_and_message(error)
         with suppress(OSError):
             say(*message.split("\n"))
         for stream in (sys.stdout, sys.stderr):
@@ -66,9 +69,10 @@ def _ending_plainly() -> Iterator[None]:
         sys.exit(status)
 
 
-def _ending(error: BaseException) -> tuple[int, str]:
-    # Code that Ctrl-C cuts short can fail in its turn as it tidies up.
-    if error.__context__ and (earlier := _ending(error.__context__))[0] == INTERRUPTED:
+def _status_and_message(error: BaseException) -> tuple[int, str]:
+    """Return the exit status and the message for an exception."""
+    # Cleanup after Ctrl-C can raise another error. Report the interruption instead.
+    if error.__context__ and (earlier := _status_and_message(error.__context__))[0] == INTERRUPTED:
         return earlier
     match error:
         case Error():
@@ -83,11 +87,11 @@ def _ending(error: BaseException) -> tuple[int, str]:
             return PIPE_CLOSED, "stopped, since the output's pipe was closed"
         case OSError(strerror=str(cause)):
             where = f"{error.filename}: " if error.filename else ""
-            return BAD_INPUT, f"error: {where}{cause}; put that right, and run it again"
+            return BAD_INPUT, f"error: {where}{cause}; fix that, and run it again"
         case UnicodeEncodeError(encoding="utf-8"):
             return BAD_INPUT, "error: an argument is not valid Unicode; correct it"
         case MemoryError():
-            return BAD_INPUT, "error: out of memory; ask for less at a time"
+            return BAD_INPUT, "error: out of memory; process less data at a time"
     if os.environ.get("BENCHBOOK_TRACEBACK"):
         return DEFECT, "".join(traceback.format_exception(error)).rstrip()
     what = f"{type(error).__name__}: {error}".partition("\n")[0]
@@ -100,7 +104,7 @@ def _flush(stream: TextIO | None) -> None:
 
 
 def _flush_or_discard(stream: TextIO) -> None:
-    """Python flushes again as it exits, and would complain of the same fault."""
+    """Flush a stream, or else point it at the null device so the flush at exit cannot fail."""
     try:
         _flush(stream)
     except OSError:

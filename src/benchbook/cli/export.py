@@ -27,7 +27,7 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 @click.option(
     "--format",
     type=click.Choice(_EXPORT_FORMATS),
-    help="How to write.  [default: the ending of --out, else csv]",
+    help="How to write.  [default: the extension of --out, else csv]",
 )
 @click.option("--out", metavar="FILE", help="Write to this file, whole or not at all.")
 @book_options
@@ -51,8 +51,8 @@ def export(
         "failed": lambda row: "failed" if row.failed else None,
     }
     filters["benchmark"] = glob or filters["benchmark"]
-    ending = Path(out or "").suffix.removeprefix(".")
-    format = format or (ending if ending in _EXPORT_FORMATS else "csv")
+    extension = Path(out or "").suffix.removeprefix(".")
+    format = format or (extension if extension in _EXPORT_FORMATS else "csv")
     with (
         _stdout_to(Path(out)) if out else nullcontext(),
         existing_book(db, config) as book,
@@ -66,11 +66,12 @@ def export(
 
 @contextmanager
 def _stdout_to(path: Path) -> Iterator[None]:
+    """Redirect stdout to a file, which is replaced only if the block succeeds."""
     if path.is_file():
-        with path.open("rb") as earlier:
-            if earlier.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+        with path.open("rb") as existing:
+            if existing.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
                 raise Error(f"{path} is a database; choose another --out")
-    # A device, a pipe or a link must stay what it is.
+    # Write straight to a device, pipe or symlink, since a rename would replace it.
     direct = path.is_symlink() or (path.exists() and not path.is_file())
     target = path if direct else path.with_name(f".{path.name}.partial")
     try:
@@ -86,24 +87,24 @@ def _stdout_to(path: Path) -> Iterator[None]:
 
 
 def _print_parquet(batches: Iterator["Listing[MeasurementRow]"]) -> None:
-    """Each batch becomes a row group."""
+    """Write Parquet to stdout, with one row group for each batch."""
     if sys.stdout.isatty():
-        raise Error("Parquet is not for a terminal; give --out FILE, or redirect it")
+        raise Error("cannot print Parquet to a terminal; give --out FILE, or redirect it")
     try:
         import pyarrow.parquet
     except ImportError:
         raise Error(missing_extra("Parquet", "parquet", "pyarrow")) from None
-    table = _table(next(batches))
+    table = _arrow_table(next(batches))
     with pyarrow.parquet.ParquetWriter(sys.stdout.buffer, table.schema, compression="zstd") as file:
         file.write_table(table)
         for batch in batches:
-            file.write_table(_table(batch))
+            file.write_table(_arrow_table(batch))
 
 
-def _table(batch: "Listing[MeasurementRow]") -> Any:
+def _arrow_table(batch: "Listing[MeasurementRow]") -> Any:
     import pyarrow as pa
 
-    # Stated and never inferred, so that a column with no values has its type too.
+    # Types are explicit, since they cannot be inferred for a column with no values.
     text, number = pa.string(), pa.float64()
     types = {
         "run": pa.int64(),

@@ -1,4 +1,4 @@
-"""The command that takes files in, and how it reports."""
+"""`ingest`: stores files, and prints a report of what was stored."""
 
 import sys
 from collections import Counter
@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_FEW = 3
+_MAX_SHOWN = 3
 
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @ingest_options
 @click.option("--dry-run", is_flag=True, help="Say what would be stored, and store nothing.")
-@click.option("--restore", is_flag=True, help="Let runs that were removed return.")
+@click.option("--restore", is_flag=True, help="Store runs again even if they were removed.")
 @book_options
 def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) -> None:
     """Store result files, folders, gzip files or - (standard input), or merge other books.
@@ -45,14 +45,15 @@ def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) 
 
 
 def with_progress_bar(files: Sequence[T]) -> Iterable[T]:
-    return _drawn(files) if sys.stderr.isatty() else files
+    """Wrap the files in a progress bar if stderr is a terminal."""
+    return _draw_progress(files) if sys.stderr.isatty() else files
 
 
-def _drawn(files: Sequence[T]) -> Iterator[T]:
+def _draw_progress(files: Sequence[T]) -> Iterator[T]:
     from rich.console import Console
     from rich.progress import Progress
 
-    # With a thread to draw it, no worker could be forked.
+    # No auto-refresh: its thread would prevent forking workers.
     with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task, every = bar.add_task("Ingesting", total=len(files)), len(files) // 200 + 1
         for done, file in enumerate(files):
@@ -61,20 +62,30 @@ def _drawn(files: Sequence[T]) -> Iterator[T]:
 
 
 def print_problems(problems: Iterable["Problem"]) -> None:
-    # A thousand files with one lack should not bury the other problems.
+    """Print every error, but only the first few warnings with the same cause."""
+    # One warning repeated for a thousand files should not bury the other problems.
     times: Counter[str] = Counter()
     for problem in problems:
         times[problem.cause] += problem.severity == "warning"
-        if times[problem.cause] <= _FEW or problem.severity == "error":
+        if times[problem.cause] <= _MAX_SHOWN or problem.severity == "error":
             say(str(problem))
-    say(*(f"and {n - _FEW:,} more times: {cause}" for cause, n in times.items() if n > _FEW))
+    say(
+        *(
+            f"and {n - _MAX_SHOWN:,} more times: {cause}"
+            for cause, n in times.items()
+            if n > _MAX_SHOWN
+        )
+    )
 
 
 def summarise(report: "IngestReport", verb: str) -> None:
+    """Print an ingest's problems, what it skipped and what it stored."""
     print_problems(report.problems)
     if report.unrelated:
-        names = ", ".join(report.unrelated[:_FEW]) + (", ..." if report.unrelated[_FEW:] else "")
-        say(f"Passed over {counted(len(report.unrelated), 'file')} in no known format: {names}")
+        names = ", ".join(report.unrelated[:_MAX_SHOWN]) + (
+            ", ..." if len(report.unrelated) > _MAX_SHOWN else ""
+        )
+        say(f"Skipped {counted(len(report.unrelated), 'file')} in no known format: {names}")
     if repeats := {path: ids for path, ids in report.skipped.items() if ids}:
         say(_already_stored(repeats))
     if report.removed:
@@ -84,6 +95,7 @@ def summarise(report: "IngestReport", verb: str) -> None:
 
 
 def describe_counts(report: "IngestReport") -> str:
+    """Return text such as "2 runs with 10 measurements and 1 note", or "" for nothing."""
     stored = []
     if report.runs:
         runs, measurements = len(report.runs), report.measurements
@@ -98,12 +110,12 @@ def describe_counts(report: "IngestReport") -> str:
 def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:
     (path, ids), *others = repeats.items()
     what = f"{len(repeats):,} files are" if others else f"{path} is"
-    runs = counted(len(ids), "run") if ids[1:] else f"run {ids[0]}"
-    said = f"{what} already stored{'' if others else f' as {runs}'}."
-    if any(its[1:] for its in repeats.values()):
-        # A history, or a book, states its own commits.
-        return said
-    return f"{said} If the same bytes are a new run, give --commit or --date, or another path."
+    runs = counted(len(ids), "run") if len(ids) > 1 else f"run {ids[0]}"
+    message = f"{what} already stored{'' if others else f' as {runs}'}."
+    if any(len(run_ids) > 1 for run_ids in repeats.values()):
+        # A file of several runs has its own commits, so the advice below does not apply.
+        return message
+    return f"{message} If the same bytes are a new run, give --commit or --date, or another path."
 
 
 COMMANDS = (ingest,)

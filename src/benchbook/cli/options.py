@@ -15,6 +15,8 @@ Decorator = Callable[[Command], Command]
 
 
 def combine(*decorators: Decorator) -> Decorator:
+    """Return one decorator that applies all of these, as if stacked in this order."""
+
     def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -40,11 +42,11 @@ book_options = combine(
 
 
 def existing_book(db: str, config: str | None) -> "Book":
-    """The book that those options name. A mistyped path must not create one."""
+    """Open the book that `--db` and `--config` name. A mistyped path does not create one."""
     return benchbook.open(db, config=config, create=False)
 
 
-def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+def _parse_pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     if bad := [value for value in values if "=" not in value[1:]]:
         raise click.BadParameter(f"{bad[0]!r} is not KEY=VALUE")
     return dict(value.split("=", 1) for value in values)
@@ -60,7 +62,9 @@ ingest_options = combine(
     click.option("--branch", metavar="NAME", help="The branch that was measured."),
     click.option("--suite", metavar="NAME", help="The suite that the benchmarks belong to."),
     click.option("--benchmark", metavar="NAME", help="The name of a file's only benchmark."),
-    click.option("--meta", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Metadata."),
+    click.option(
+        "--meta", metavar="KEY=VALUE", multiple=True, callback=_parse_pairs, help="Metadata."
+    ),
     click.option("--repo", metavar="DIR", help="Take commit, its date and branch from git."),
     click.option("--events", metavar="A,B,...", help="The event in each Ethos-U slot, from 0."),
     click.option("--device", metavar="NAME", help="The device of a catalogue or an Ethos-U log."),

@@ -1,4 +1,4 @@
-"""Printing listings for people and for programs. In every format, users' text stays text."""
+"""Prints listings as tables, Markdown, CSV or JSON. Users' text is escaped in every format."""
 
 import csv
 import json
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from benchbook.results import Listing
 
 Columns = Mapping[str, Callable[[Any], object]]
-"""The few columns that people read, by title. A title that ends in `>` aligns to the right."""
+"""A table's columns: each title, and its cell's getter. A title ending in `>` is right-aligned."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
@@ -27,9 +27,9 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def say(*lines: str) -> None:
-    """Progress and problems go to stderr."""
+    """Print lines to stderr, with passwords hidden. For progress and problems."""
     for line in lines:
-        click.echo(_inert(without_passwords(line)), err=True)
+        click.echo(_escape_controls(without_passwords(line)), err=True)
 
 
 def print_listing(listing: "Listing[Any]", format: str, columns: Columns) -> None:
@@ -37,7 +37,7 @@ def print_listing(listing: "Listing[Any]", format: str, columns: Columns) -> Non
 
 
 def print_batches(batches: Iterator["Listing[Any]"], format: str, columns: Columns) -> None:
-    """Print one or more listings as one. Only a table, to align it, is held in memory whole."""
+    """Print one or more listings as one. All formats stream but tables, which need aligning."""
     if format in ("table", "markdown"):
         _print_table(list(chain.from_iterable(batches)), columns, markdown=format == "markdown")
         return
@@ -57,41 +57,44 @@ def print_batches(batches: Iterator["Listing[Any]"], format: str, columns: Colum
 
 
 class _CsvLines:
-    """Ends rows with LF. Told to do that itself, `csv` would leave a cell with a CR unquoted."""
+    """Writes CSV rows ending in LF. With that `lineterminator`, `csv` would not quote a CR."""
 
     def write(self, row: str) -> None:
         sys.stdout.write(f"{row[:-2]}\n")
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=_plain)
+    return json.dumps(value, ensure_ascii=False, default=_json_default)
 
 
-def _plain(value: object) -> object:
+def _json_default(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime) else msgspec.to_builtins(value)
 
 
 def _spreadsheet_cell(value: object) -> object:
     if isinstance(value, str):
-        # A spreadsheet would run it as a formula.
+        # Quote text that a spreadsheet would run as a formula.
         return f"'{value}" if _FORMULA.match(value) else value
     if isinstance(value, tuple | dict):
         return _json(value) if value else ""
     return value.isoformat() if isinstance(value, datetime) else value
 
 
-def _inert(text: str) -> str:
+def _escape_controls(text: str) -> str:
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def markdown_text(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", _inert(text))
+    """Escape text so that Markdown shows it literally."""
+    return _MARKUP.sub(r"\\\g<0>", _escape_controls(text))
 
 
 def _print_table(rows: Sequence[Any], columns: Columns, markdown: bool) -> None:
     printed = []
     for title, cell in columns.items():
-        texts = [_inert("" if (value := cell(row)) is None else str(value)) for row in rows]
+        texts = [
+            _escape_controls("" if (value := cell(row)) is None else str(value)) for row in rows
+        ]
         if rows and not any(texts):
             continue
         if markdown:

@@ -121,8 +121,8 @@ def stubs(db: str, config: str | None) -> None:
 def history(benchmark: str, db: str, config: str | None, format: str, **filters: Any) -> None:
     """Print one series of BENCHMARK.
 
-    Unless told otherwise, that is its main counter on the main branch. Machines and branches are
-    mixed only when a glob asks for it.
+    The default is its main counter on the main branch. Machines and branches are mixed only when a
+    glob matches several.
     """
     with existing_book(db, config) as book:
         series = book.history(benchmark, **filters)

@@ -1,4 +1,4 @@
-"""Verdicts and comparisons for people: in a terminal, or as Markdown for a pull request."""
+"""Prints verdicts and comparisons, for a terminal or as Markdown for a pull request."""
 
 import re
 import shlex
@@ -17,10 +17,10 @@ from benchbook.names import same_commit, short_hash
 from benchbook.results import Comparison, Judgement, Listing, Move, RunRow, Verdict
 from benchbook.units import counted, format_change
 
-# GitHub takes 65,536 characters in a comment.
-_ROOM_IN_MARKDOWN = 56_000
-_ROWS_IN_MARKDOWN = 25
-_CELL_IN_MARKDOWN = 240
+# GitHub allows 65,536 characters in a comment.
+_MAX_MARKDOWN_CHARS = 56_000
+_MAX_MARKDOWN_ROWS = 25
+_MAX_CELL_CHARS = 240
 _REFERENCE = re.compile(r"@(?=\w)|(?:#|\b[Gg][Hh]-)(?=\d)|:(?=//)|\bwww(?=\.)")
 
 _SECTIONS: dict[str, str] = {
@@ -35,7 +35,7 @@ _SECTIONS: dict[str, str] = {
 
 
 def series_columns(rows: Sequence[Move]) -> Columns:
-    """Those that tell these rows apart."""
+    """Return the columns that identify a series. Suite and machine are blank unless they vary."""
     suites, machines = {row.suite for row in rows}, {row.machine for row in rows}
     return {
         "suite": lambda row: row.suite if len(suites) > 1 else None,
@@ -46,6 +46,7 @@ def series_columns(rows: Sequence[Move]) -> Columns:
 
 
 def print_rows(rows: Listing[Any], format: str, columns: Columns) -> None:
+    """Print a listing. In Markdown, cells are shortened and kept from becoming links."""
     if format == "markdown":
         columns = {title: partial(_comment_cell, cell) for title, cell in columns.items()}
     print_listing(rows, format, columns)
@@ -53,13 +54,16 @@ def print_rows(rows: Listing[Any], format: str, columns: Columns) -> None:
 
 def _comment_cell(cell: Callable[[Any], object], row: Any) -> str:
     text = "" if (value := cell(row)) is None else str(value)
-    if len(text) > _CELL_IN_MARKDOWN:
-        text = f"{text[:_CELL_IN_MARKDOWN]}\N{HORIZONTAL ELLIPSIS}"
-    return _unlinked(text)
+    if len(text) > _MAX_CELL_CHARS:
+        text = f"{text[:_MAX_CELL_CHARS]}\N{HORIZONTAL ELLIPSIS}"
+    return _prevent_links(text)
 
 
-def _unlinked(text: str) -> str:
-    """A comment would notify `@name`, and link `#12` or an address. No backslash stops that."""
+def _prevent_links(text: str) -> str:
+    """Insert a word joiner so that `@name`, `#12` and URLs do not notify or link in a comment.
+
+    A backslash does not prevent that.
+    """
     return _REFERENCE.sub("\\g<0>\N{WORD JOINER}", text)
 
 
@@ -68,10 +72,10 @@ def print_verdict(verdict: Verdict, format: str) -> None:
     outcome = "failed" if verdict.failed else "passed" if verdict.judged else "judged nothing"
     report.heading(f"Benchmark check {outcome}", 2)
     counts = ", ".join(
-        counted(number, word) if word in ("regression", "suspect") else f"{number:,} {word}"
-        for word, number in verdict.counts.items()
+        counted(number, name) if name in ("regression", "suspect") else f"{number:,} {name}"
+        for name, number in verdict.counts.items()
     )
-    report.line(f"{_named(verdict.runs)}: {counts or 'no series to judge'}.")
+    report.line(f"{_describe_runs(verdict.runs)}: {counts or 'no series to judge'}.")
     if verdict.strict and verdict.open:
         report.line(f"--strict fails on {len(verdict.open):,} series with an open regression.")
     columns: Columns = {
@@ -80,7 +84,9 @@ def print_verdict(verdict: Verdict, format: str) -> None:
         "value>": lambda row: row.readable(row.after),
         "change>": lambda row: row.size,
         "budget>": lambda row: row.readable(row.budget),
-        "since": lambda row: f"{row.since}; back once" if row.is_back else row.since,
+        "since": lambda row: (
+            f"{row.since}; recovered in the last run" if row.is_back else row.since
+        ),
         "what moved with it": lambda row: row.explanation,
     }
     for finding, title in _SECTIONS.items():
@@ -102,7 +108,7 @@ def _fails(row: Judgement, verdict: Verdict) -> bool:
 
 def print_comparison(comparison: Comparison, format: str) -> None:
     report = _Report(format)
-    report.line(f"A is {_named(comparison.a)}. B is {_named(comparison.b)}.")
+    report.line(f"A is {_describe_runs(comparison.a)}. B is {_describe_runs(comparison.b)}.")
     columns: Columns = {
         **series_columns(comparison),
         "A>": lambda row: row.readable(row.before),
@@ -119,7 +125,7 @@ def print_comparison(comparison: Comparison, format: str) -> None:
     print_rows(comparison, format, columns)
     click.echo()
     counts = Counter(row.verdict for row in comparison)
-    summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
+    summary = ", ".join(f"{number:,} {name}" for name, number in counts.items())
     report.line(f"{summary or 'Neither has a series to compare'}.")
     means = [
         f"{name} {format_change(1, mean)}" for name, mean in comparison.geometric_means.items()
@@ -128,13 +134,14 @@ def print_comparison(comparison: Comparison, format: str) -> None:
         report.line(f"Geometric mean: {', '.join(means)}.")
 
 
-def _named(runs: Sequence[RunRow]) -> str:
+def _describe_runs(runs: Sequence[RunRow]) -> str:
+    """Return text such as "run 7 of 1a2b3c4 (main) on ci"."""
     if not runs:
         return "no run"
     last, machines = runs[-1], {run.machine for run in runs}
     one_commit = all(same_commit(run.commit, last.commit) for run in runs)
     words = [
-        counted(len(runs), "run") if runs[1:] else f"run {last.id}",
+        counted(len(runs), "run") if len(runs) > 1 else f"run {last.id}",
         f"of {short_hash(last.commit)}" if last.commit and one_commit else None,
         f"({last.branch})" if last.branch and len({run.branch for run in runs}) == 1 else None,
         f"on {last.machine if len(machines) == 1 else counted(len(machines), 'machine')}",
@@ -144,13 +151,17 @@ def _named(runs: Sequence[RunRow]) -> str:
 
 
 class _Report:
+    """Prints the parts of a report as plain text, or as Markdown that fits in one comment."""
+
     def __init__(self, format: str) -> None:
         self._format = format
         self._markdown = format == "markdown"
-        self._room = _ROOM_IN_MARKDOWN
+        self._chars_left = _MAX_MARKDOWN_CHARS
 
     def line(self, text: str) -> None:
-        click.echo(f"{markdown_text(_unlinked(text))}\n" if self._markdown else _printable(text))
+        click.echo(
+            f"{markdown_text(_prevent_links(text))}\n" if self._markdown else _printable(text)
+        )
 
     def heading(self, text: str, level: int) -> None:
         click.echo(f"{'#' * level} {text}\n" if self._markdown else text)
@@ -158,33 +169,34 @@ class _Report:
     def code(self, lines: Sequence[str]) -> None:
         click.echo("\n".join(f"    {_printable(line)}" for line in lines))
 
-    def _fitting(self, rows: Sequence[Any], columns: Columns) -> int:
-        """How many of the rows the comment has room for, which they then take up."""
+    def _reserve_rows(self, rows: Sequence[Any], columns: Columns) -> int:
+        """Return how many of the rows fit in the comment, and deduct the space that they use."""
         width = 2 + sum(
             3 + max(len(title), *(cell_len(markdown_text(_comment_cell(cell, r))) for r in rows))
             for title, cell in columns.items()
         )
         # Half is kept for the sections that follow.
-        count = max(min(len(rows), self._room // 2 // width - 2), 1)
-        self._room -= (count + 2) * width
+        count = max(min(len(rows), self._chars_left // 2 // width - 2), 1)
+        self._chars_left -= (count + 2) * width
         return count
 
     def section(
         self, title: str, rows: Listing[Any], columns: Columns, folded: bool = False
     ) -> None:
+        """Print a titled table. A `folded` one has at most ten rows, and collapses in Markdown."""
         if not rows:
             return
-        most = 10 if folded else _ROWS_IN_MARKDOWN if self._markdown else len(rows)
-        most = self._fitting(rows[:most], columns) if self._markdown else most
+        limit = 10 if folded else _MAX_MARKDOWN_ROWS if self._markdown else len(rows)
+        limit = self._reserve_rows(rows[:limit], columns) if self._markdown else limit
         folded = folded and self._markdown
         click.echo()
         if folded:
             click.echo(f"<details><summary>{title} ({len(rows):,})</summary>\n")
         else:
             self.heading(title, 3)
-        print_rows(Listing(type(rows[0]), rows[:most]), self._format, columns)
-        if rows[most:]:
-            click.echo(f"\nand {len(rows) - most:,} more, which --format json lists")
+        print_rows(Listing(type(rows[0]), rows[:limit]), self._format, columns)
+        if len(rows) > limit:
+            click.echo(f"\nand {len(rows) - limit:,} more, which --format json lists")
         if folded:
             click.echo("\n</details>")
 

@@ -23,7 +23,7 @@ from benchbook.errors import Error
     type=click.IntRange(0, 65535),
     default=8000,
     show_default=True,
-    help="On loopback. 0 takes any that is free.",
+    help="The port on loopback. 0 picks a free one.",
 )
 @site_options
 def serve(
@@ -35,15 +35,15 @@ def serve(
     """
     from benchbook.cli.server import served
 
-    told: set[str] = set()
+    reported: set[str] = set()
 
     def rebuild() -> None:
         with benchbook.open(db, config=config) as book:
             for report in ingest_all(book, **options):
                 problems = set(map(str, report.problems))
-                if report.runs or report.definitions or report.notes or problems - told:
+                if report.runs or report.definitions or report.notes or problems - reported:
                     summarise(replace(report, skipped={}), "Stored")
-                told.update(problems)
+                reported.update(problems)
             book.build(out, all_definitions=all_definitions)
 
     check_labels(**options)
@@ -55,22 +55,22 @@ def serve(
 
 
 def _rebuild_forever(rebuild: Callable[[], None]) -> None:
-    """With nothing new, a build is as cheap as any other way of finding that out."""
-    fault, took = None, 0.0
+    """Poll by rebuilding. A build with nothing new is as cheap as any check for changes."""
+    last_error, duration = None, 0.0
     while True:
-        time.sleep(min(max(0.5, 4 * took), 5))
+        time.sleep(min(max(0.5, 4 * duration), 5))
         start = time.monotonic()
         try:
             rebuild()
-            fault = None
+            last_error = None
         except Error as error:
-            # Someone is halfway through editing the config, say. The last good site stays up.
-            if str(error) != fault:
+            # The config may be half edited, for example. Keep serving the last good site.
+            if str(error) != last_error:
                 say(f"error: {error}")
-            fault = str(error)
-        # Commands seldom collect, and this one lasts.
+            last_error = str(error)
+        # Commands rarely run the garbage collector, and this one runs for a long time.
         gc.collect()
-        took = time.monotonic() - start
+        duration = time.monotonic() - start
 
 
 COMMANDS = (serve,)

@@ -17,7 +17,7 @@ _HOST = "127.0.0.1"
 
 class _Handler(SimpleHTTPRequestHandler):
     def send_head(self) -> Any:
-        # Another site can point a name of its own at loopback, and a gh-pages folder has a .git.
+        # Refuse other host names (DNS rebinding) and dotfiles (a gh-pages folder has a .git).
         local = self.headers.get("Host", "").partition(":")[0] in (_HOST, "localhost")
         if not local or "/." in unquote(self.path).partition("?")[0]:
             return self.send_error(HTTPStatus.NOT_FOUND)
@@ -33,12 +33,12 @@ class _Handler(SimpleHTTPRequestHandler):
 
 class _Server(ThreadingHTTPServer):
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser that leaves a page hangs up on the rest of its files."""
+        """Ignore errors: a browser that leaves a page drops its remaining connections."""
 
 
 @contextmanager
 def served(folder: Path, port: int) -> Iterator[str]:
-    """Serve in the background, and give the address. Port 0 takes any that is free."""
+    """Serve a folder in a background thread, and yield its URL. Port 0 picks a free port."""
     try:
         server = _Server((_HOST, port), partial(_Handler, directory=folder))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The commands that look after a book."""
+"""The maintenance commands: `remove`, `rename`, `reingest`, `verify` and `backup`."""
 
 import sys
 from typing import Any, Literal
@@ -39,8 +39,8 @@ def remove(runs: tuple[str, ...], format: str, db: str, config: str | None, **op
 @click.argument("kind", type=click.Choice(["benchmark", "suite", "counter", "machine"]))
 @click.argument("old")
 @click.argument("new")
-@click.option("--suite", metavar="NAME", help="The suite of the benchmark that is meant.")
-@click.option("--profiler", metavar="NAME", help="The profiler of the counter that is meant.")
+@click.option("--suite", metavar="NAME", help="The suite of the benchmark to rename.")
+@click.option("--profiler", metavar="NAME", help="The profiler of the counter to rename.")
 @_dry_run
 @book_options
 def rename(
@@ -51,7 +51,7 @@ def rename(
     config: str | None,
     **options: Any,
 ) -> None:
-    """Rename a thing, or merge it into the one that is called NEW.
+    """Rename a benchmark, suite, counter or machine, or merge it into NEW.
 
     Its history continues, and later files with the old name join it. OLD can be a family of
     benchmarks, or a glob for machines.
@@ -61,11 +61,11 @@ def rename(
     say(*(f"{was} -> {now}" for was, now in done.names.items()))
     if done.left:
         say(f"warning: the old name stays on {counted(done.left, 'result')} whose run has both")
-    things = counted(len(done.names), "benchmark" if kind == "suite" else kind)
+    renamed = counted(len(done.names), "benchmark" if kind == "suite" else kind)
     merged = f", merging {done.merged:,}," if done.merged else ""
     notes = f" and {counted(done.notes, 'note')}" if done.notes else ""
     verb = "Would rename" if options["dry_run"] else "Renamed"
-    say(f"{verb} {things}{merged} in {counted(done.runs, 'run')}{notes}.")
+    say(f"{verb} {renamed}{merged} in {counted(done.runs, 'run')}{notes}.")
 
 
 @click.command()

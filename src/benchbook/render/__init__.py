@@ -1,1 +1,1 @@
-"""The static site, which is a function of the database and the config."""
+"""Renders the static site, which depends only on the database and the config."""

@@ -1,4 +1,4 @@
-"""The files that a site takes as they are: styles, scripts, and the project's own."""
+"""The files that are copied into a site unchanged: styles, scripts and the project's logo."""
 
 import hashlib
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ TEMPLATES = Path(str(files("benchbook.templates").joinpath("static"))).parent
 
 
 def static_files(config: Config) -> Iterator[tuple[str, Path]]:
+    """Yield (address in the site, path on disk) for each file to copy."""
     yield from ((f"static/{path.name}", path) for path in sorted(TEMPLATES.glob("static/*")))
     yield from zip(stylesheets(config), (config.folder / p for p in config.site.css), strict=True)
     if config.site.logo:
@@ -20,10 +21,12 @@ def static_files(config: Config) -> Iterator[tuple[str, Path]]:
 
 
 def stylesheets(config: Config) -> list[str]:
+    """Return the addresses of the project's extra stylesheets."""
     return [f"static/extra-{number}.css" for number, _ in enumerate(config.site.css, 1)]
 
 
 def logo(config: Config) -> str:
+    """Return the address of the project's logo, or of the default icon."""
     if not config.site.logo:
         return "static/icon.svg"
     return f"static/logo.{''.join(filter(str.isalnum, Path(config.site.logo).suffix.lower()))}"
@@ -31,21 +34,21 @@ def logo(config: Config) -> str:
 
 @cache
 def program_digest() -> str:
-    """A digest of benchbook itself. Its version number would miss an install from git.
+    """Return a digest of benchbook's own files. The version would miss an install from git.
 
-    The readers count too: a book that is made again from the same files may differ by them.
+    The readers are included: they affect a book that is rebuilt from the same files.
     """
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
     # A wheel has these two folders within the package, and a checkout beside it.
-    apart = {*package.glob("migrations/**/*.py"), *package.glob("templates/*.py")}
-    own = sorted({*package.rglob("*.py")} - apart, key=Path.as_posix)
+    excluded = {*package.glob("migrations/**/*.py"), *package.glob("templates/*.py")}
+    own = sorted({*package.rglob("*.py")} - excluded, key=Path.as_posix)
     for path in (*own, *sorted(TEMPLATES.glob("*.jinja")), *sorted(TEMPLATES.glob("static/*"))):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
 def project_files(config: Config) -> list[tuple[str, bytes]]:
-    """The logo, styles and templates that the config names."""
+    """Return the name and bytes of the logo, styles and templates that the config names."""
     site = config.site
     paths = [config.folder / each for each in (site.logo, *site.css) if each]
     try:

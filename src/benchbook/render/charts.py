@@ -1,4 +1,4 @@
-"""The geometry of sparklines, and of the charts that show without scripts."""
+"""The geometry of sparklines, and of the static charts that are shown without JavaScript."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -15,13 +15,13 @@ from benchbook.render.model import Line
 from benchbook.stats.segments import distinct
 from benchbook.units import readable_scale
 
-Figures = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 WIDTH, HEIGHT = 520, 200
 LEFT, RIGHT, TOP, BOTTOM = 52, 508, 22, 176
 _INSET = 8
-_MOST_POINTS = 240
-_MOST_MARKS = 30
+_MAX_POINTS = 240
+_MAX_MARKS = 30
 _SPARKLINE_POINTS = 40
 _NUMERALS = np.array([str(number) for number in range(WIDTH + 1)], object)
 
@@ -41,7 +41,7 @@ class Curve(NamedTuple):
     machine: str
     path: str
     marks: Sequence[Mark]
-    """In a short history, each point links to its run."""
+    """The points that link to their runs. Empty for a long history."""
 
 
 class Chart(NamedTuple):
@@ -52,22 +52,24 @@ class Chart(NamedTuple):
 
 
 def chart(table: Table, lines: Sequence[Line]) -> Chart:
-    """One counter on several machines, with their runs evenly spaced."""
+    """Return the chart of one counter on several machines, with their runs evenly spaced."""
     histories = [table.display_rows(line.position) for line in lines]
-    everything = np.concatenate(histories)
-    run_positions, values = distinct(table.run[everything]), table.value[everything]
+    all_rows = np.concatenate(histories)
+    run_positions, values = distinct(table.run[all_rows]), table.value[all_rows]
     divisor, unit = readable_scale(float(np.abs(values).max()), lines[0].series.counter.unit)
-    levels = _levels(float(values.min()) / divisor, float(values.max()) / divisor)
+    tick_values = _tick_values(float(values.min()) / divisor, float(values.max()) / divisor)
     xs = np.linspace(LEFT + _INSET, RIGHT - _INSET, len(run_positions)).round().astype(int)
 
-    def y(scaled: Figures) -> RowIndices:
+    def y(scaled: Floats) -> RowIndices:
         # Halved, since the span between the largest floats overflows.
-        share = ((scaled / 2 - levels[0] / 2) / (levels[-1] / 2 - levels[0] / 2)).clip(0, 1)
+        share = (
+            (scaled / 2 - tick_values[0] / 2) / (tick_values[-1] / 2 - tick_values[0] / 2)
+        ).clip(0, 1)
         return np.array((BOTTOM - share * (BOTTOM - TOP)).round(), np.intp)
 
     curves = []
     for line, history in zip(lines, histories, strict=True):
-        rows = _thinned(table, history)
+        rows = _downsample(table, history)
         x, heights = (
             xs[np.searchsorted(run_positions, table.run[rows])],
             y(table.value[rows] / divisor),
@@ -81,25 +83,27 @@ def chart(table: Table, lines: Sequence[Line]) -> Chart:
             Curve(
                 line.series.machine,
                 "".join(_path(*piece, stepped) for piece in pieces),
-                list(map(Mark._make, marks)) if len(rows) <= _MOST_MARKS else [],
+                list(map(Mark._make, marks)) if len(rows) <= _MAX_MARKS else [],
             )
         )
-    y_ticks = [Tick(at, f"{v:.6g}") for at, v in zip(y(np.array(levels)), levels, strict=True)]
-    return Chart(unit, _dates(table, run_positions.tolist(), xs.tolist()), y_ticks, curves)
+    y_ticks = [
+        Tick(at, f"{v:.6g}") for at, v in zip(y(np.array(tick_values)), tick_values, strict=True)
+    ]
+    return Chart(unit, _date_ticks(table, run_positions.tolist(), xs.tolist()), y_ticks, curves)
 
 
-def _thinned(table: Table, rows: RowIndices) -> RowIndices:
-    """The lowest and highest of each stretch, which draws the same outline."""
-    if len(rows) <= _MOST_POINTS:
+def _downsample(table: Table, rows: RowIndices) -> RowIndices:
+    """Return the lowest and highest row of each bucket of rows, which draw the same outline."""
+    if len(rows) <= _MAX_POINTS:
         return rows
-    size = ceil(2 * len(rows) / _MOST_POINTS)
-    stretches = np.append(rows, rows[-1:].repeat(-len(rows) % size)).reshape(-1, size)
-    values, each = table.value[stretches], np.arange(len(stretches))
-    extremes = (stretches[each, values.argmin(1)], stretches[each, values.argmax(1)])
+    size = ceil(2 * len(rows) / _MAX_POINTS)
+    buckets = np.append(rows, rows[-1:].repeat(-len(rows) % size)).reshape(-1, size)
+    values, each = table.value[buckets], np.arange(len(buckets))
+    extremes = (buckets[each, values.argmin(1)], buckets[each, values.argmax(1)])
     return distinct(np.concatenate([*extremes, rows[[0, -1]]]))
 
 
-def _dates(table: Table, run_positions: Sequence[int], xs: Sequence[int]) -> list[Tick]:
+def _date_ticks(table: Table, run_positions: Sequence[int], xs: Sequence[int]) -> list[Tick]:
     ticks, day = [], None
     for index in sorted({round(third * (len(run_positions) - 1) / 3) for third in range(4)}):
         when = table.runs[run_positions[index]].order[0]
@@ -109,6 +113,7 @@ def _dates(table: Table, run_positions: Sequence[int], xs: Sequence[int]) -> lis
 
 
 def _path(x: RowIndices, y: RowIndices, stepped: bool) -> str:
+    """Return the SVG path through these points."""
     if len(x) == 1:
         # A line of no length shows as a dot.
         return f"M{x[0]} {y[0]}h0"
@@ -118,8 +123,8 @@ def _path(x: RowIndices, y: RowIndices, stepped: bool) -> str:
     return "M" + " ".join(_NUMERALS[points.ravel()].tolist())
 
 
-def _levels(low: float, high: float) -> list[float]:
-    """Round figures that enclose the values, from zero unless that would flatten them."""
+def _tick_values(low: float, high: float) -> list[float]:
+    """Return round numbers that enclose the values, from zero unless that flattens the curve."""
     size = max(abs(low), abs(high))
     if size < 1e-100:
         return [0, 1]
@@ -128,20 +133,22 @@ def _levels(low: float, high: float) -> list[float]:
     rough = high / 5 - low / 5
     power = 10.0 ** floor(log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
-    levels = (index * step for index in range(floor(low / step), ceil(high / step) + 1))
-    return [max(-float_info.max, min(level, float_info.max)) for level in levels]
+    tick_values = (index * step for index in range(floor(low / step), ceil(high / step) + 1))
+    return [max(-float_info.max, min(level, float_info.max)) for level in tick_values]
 
 
 def sparkline(table: Table, series: int) -> str:
-    """The newest values as a path in a box of 240 by 48. Small wobbles stay small."""
+    """Return an SVG path of the newest values in a 240 by 48 box. Noise is not magnified."""
     values = (table.value[table.display_rows(series)[-_SPARKLINE_POINTS:]] / 4).tolist()
     low, high = min(values), max(values)
     middle, span = (low + high) / 2, max(high - low, abs(high) * 0.2) or 1
-    return _spark(len(values)) % tuple([24.5 - 40 * ((each - middle) / span) for each in values])
+    return _sparkline_template(len(values)) % tuple(
+        [24.5 - 40 * ((each - middle) / span) for each in values]
+    )
 
 
 @cache
-def _spark(points: int) -> str:
-    """A path that lacks only its heights, which it rounds down."""
+def _sparkline_template(points: int) -> str:
+    """Return an SVG path with a `%d` for each y coordinate, which rounds it down."""
     xs = (236 - left * 232 // max(points - 1, 1) for left in reversed(range(points)))
     return "M" + " ".join(f"{x} %d" for x in xs) + ("h0" if points == 1 else "")

@@ -1,4 +1,4 @@
-"""Data for the site's scripts. It ships as scripts too, since `file://` allows no fetching."""
+"""Data for the site's scripts. The data is written as scripts too, since `file://` blocks fetch."""
 
 from base64 import b64encode
 from typing import Any
@@ -11,20 +11,24 @@ from benchbook.render import urls, wording
 from benchbook.render.model import Site, grouped
 from benchbook.render.reference import ReferenceModel
 
-_RUNS_FOR_A_MACHINE = 50
+_MAX_LATEST_RUNS = 50
 
 
 def script(address: str, content: Any) -> bytes:
+    """Return a script that passes `content` to the page as JSON."""
     return b'benchbook.provide("%s",%s);\n' % (address.encode(), msgspec.json.encode(content))
 
 
-def packed(figures: ArrayLike, kind: str) -> str:
-    """Exact, and far quicker to write and to read than digits. `kind` is NumPy's, such as `f8`."""
-    return f"{kind}:{b64encode(np.asarray(figures, f'<{kind}').tobytes()).decode()}"
+def packed(numbers: ArrayLike, kind: str) -> str:
+    """Encode numbers as base64 of the NumPy type `kind`, such as `f8`.
+
+    This is exact, and far faster to write and to parse than decimal digits.
+    """
+    return f"{kind}:{b64encode(np.asarray(numbers, f'<{kind}').tobytes()).decode()}"
 
 
 def runs(site: Site) -> dict[str, Any]:
-    """Every run, in the order of the series. A benchmark's data refers to them by position."""
+    """Return the machines, and every run in series order. Other data refers to runs by position."""
     machines = {name: position for position, name in enumerate(site.machines)}
     lines = grouped(site.lines, lambda line: line.series.machine)
     return {
@@ -53,15 +57,17 @@ def runs(site: Site) -> dict[str, Any]:
 
 
 def _latest_runs(site: Site, rows: list[int]) -> list[int]:
-    """The runs that between them hold a machine's current values. A nightly is often several."""
+    """Return the runs that hold a machine's current values. A nightly is often several runs."""
     run_positions = sorted(set(site.table.run[rows].tolist()))
-    main = [place for place in run_positions if site.table.on_main[place]] or run_positions
-    current = [place for place in main if not site.is_retired(site.runs[place])] or main[-1:]
-    return current[-_RUNS_FOR_A_MACHINE:]
+    main = [position for position in run_positions if site.table.on_main[position]] or run_positions
+    current = [position for position in main if not site.is_retired(site.runs[position])] or main[
+        -1:
+    ]
+    return current[-_MAX_LATEST_RUNS:]
 
 
 def contents(site: Site, reference: ReferenceModel) -> dict[str, Any]:
-    """For the navigation tree and search. An entry is a name, an address, a remark and children."""
+    """Return the entries for the navigation tree and search: (name, address, remark, children)."""
     return {
         "benchmarks": [
             (

@@ -1,6 +1,6 @@
-"""Digests of what pages are made from, by which a build knows what it can leave alone.
+"""Digests of the inputs of pages, which let a build skip the pages that are unchanged.
 
-They hang on content and never on row ids, because the manifest that keeps them is in the site.
+Digests depend on content and never on row ids, because their manifest is stored in the site.
 """
 
 import hashlib
@@ -20,19 +20,21 @@ from benchbook.store.read import SourceFile
 
 class Digests(NamedTuple):
     whole: str
+    """The digest of everything that the site is built from."""
     shared: str
-    """Of what any page may depend on: the program, the config, definitions, notes and renames."""
+    """The digest of every page's inputs: the program, config, definitions, notes and renames."""
     runs: Mapping[int, str]
-    """By id, of a run and all before it on its machine, which is all that the gate looks at."""
+    """By run id, the digest of the run and its machine's earlier runs: all that the gate reads."""
     sources: Mapping[int, Sequence[SourceFile]]
 
 
-def digest(*things: object) -> str:
-    encoded = msgspec.msgpack.encode(things, enc_hook=repr, order="deterministic")
+def digest(*values: object) -> str:
+    encoded = msgspec.msgpack.encode(values, enc_hook=repr, order="deterministic")
     return hashlib.blake2b(encoded, digest_size=8).hexdigest()
 
 
 def step_inputs(step: Step) -> Step:
+    """Return the step without its row ids, for use in a digest."""
     return replace(step, run=0, previous_run=0)
 
 

@@ -1,4 +1,4 @@
-"""The Jinja environment: what templates can call, and the jobs that render them."""
+"""`Renderer`, which turns templates into pages and jobs, and the Jinja environment behind it."""
 
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
@@ -24,60 +24,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 
-class _Environment(jinja2.Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Each page starts from a copy, and a plain dict copies far faster than Jinja's chain."""
-        return {**self.globals, **d} if d else self.globals
-
-
-def _environment(config: Config) -> jinja2.Environment:
-    ours = jinja2.PackageLoader("benchbook.templates", "")
-    theirs = [config.folder / config.site.templates] if config.site.templates else []
-    # An override can build on what it replaces: {% extends "benchbook/page.html.jinja" %}.
-    loaders = [jinja2.FileSystemLoader(theirs), ours, jinja2.PrefixLoader({"benchbook": ours})]
-    # Compiled code depends on the options below and on Jinja, which its cache does not check.
-    cache_name = f"benchbook-{assets.program_digest()[:12]}-{jinja2.__version__}-%s.cache"
-    environment = _Environment(
-        loader=jinja2.ChoiceLoader(loaders),
-        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern=cache_name),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    environment.filters |= {
-        "markdown": cache(lambda text: Markup(_markdown().render(text))),
-        "summary": cache(lambda text: Markup(_markdown().renderInline(_first_sentence(text)))),
-        "date": format_date,
-        "counted": counted,
-        "run": _run,
-    }
-    return environment
-
-
-@jinja2.pass_context
-def _run(context: Context, id: int) -> RunRow:
-    """Asking for the context keeps Jinja from working it out once, as it compiles."""
-    return cast(Site, context.environment.globals["site"]).run(id)
-
-
-@cache
-def _markdown() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # Raw HTML would not stay text, and an image would be an outside request.
-    return MarkdownIt("commonmark", {"html": False}).disable("image")
-
-
-def _first_sentence(text: str) -> str:
-    sentence, stop, _ = " ".join(text.split()).partition(". ")
-    return sentence + stop.strip()
-
-
 T = TypeVar("T")
-
 _MACROS = {
     "frame": "frame",
     "link": "links",
@@ -85,19 +32,23 @@ _MACROS = {
     "table": "tables",
     "result": "results",
 }
-"""Every template sees these, and each of them sees those before it."""
-_IN_EVERY_SITE = ("page", "run", "benchmark", "chart", "counter", "profiler", "overview", "machine")
+"""Macro files, by the global name that every template sees. Each can use those before it."""
+_PRELOADED = ("page", "run", "benchmark", "chart", "counter", "profiler", "overview", "machine")
 
 
 class Pager(NamedTuple):
+    """The addresses of a paginated list's pages, and which one is the current page."""
+
     addresses: Sequence[str]
     number: int
-    """The position among them of the page that shows this."""
+    """The index of the current page in `addresses`."""
 
 
 class Renderer:
+    """Renders the templates of one site."""
+
     def __init__(self, site: Site, reference: ReferenceModel) -> None:
-        self.jinja = _environment(site.config)
+        self.jinja = _make_environment(site.config)
         self.macros: dict[str, Any] = {}
         self._config = config = site.config
         self.jinja.globals |= {
@@ -113,49 +64,51 @@ class Renderer:
             "stylesheets": assets.stylesheets(config),
         }
         for name, file in _MACROS.items():
-            with self._explained(file):
+            with self._template_errors(file):
                 self.macros[name] = self.jinja.get_template(f"{file}.html.jinja").module
             self.jinja.globals |= self.macros
-        # So that a broken one is refused before any page is written.
-        for file in _IN_EVERY_SITE:
-            with self._explained(file):
+        # Load these now, so that a broken template fails before any page is written.
+        for file in _PRELOADED:
+            with self._template_errors(file):
                 self.jinja.get_template(f"{file}.html.jinja")
 
     def render(self, address: str, template: str, /, **context: Any) -> bytes:
         section, slash, _ = address.rpartition("/")
         context |= {"address": address, "section": section, "root": "../" if slash else ""}
         name = f"{template}.jinja" if "." in template else f"{template}.html.jinja"
-        with self._explained(name):
+        with self._template_errors(name):
             return self.jinja.get_template(name).render(context).encode()
 
     @contextmanager
-    def _explained(self, name: str) -> Iterator[None]:
+    def _template_errors(self, name: str) -> Iterator[None]:
+        """Turn an error in a user's template into a `ConfigError`."""
         try:
             yield
         except UnicodeDecodeError:
             folder = self._config.site.templates
             raise ConfigError(
-                f"{name}: a template is not UTF-8; save those in {folder} so"
+                f"{name}: a template is not UTF-8; save the templates in {folder} as UTF-8"
             ) from None
         except jinja2.TemplateError as error:
             if not (folder := self._config.site.templates):
                 raise
-            place = (
+            location = (
                 f"{error.name}:{error.lineno}"
                 if isinstance(error, jinja2.TemplateSyntaxError)
                 else name
             )
             raise ConfigError(
-                f"{place}: {error.message}; check the templates in {folder}"
+                f"{location}: {error.message}; check the templates in {folder}"
             ) from None
 
     def job(self, address: str, template: str, /, **context: Any) -> Job:
+        """Return a job that renders one page."""
         return Job([address], lambda: [self.render(address, template, **context)])
 
     def paged(
         self, address: str, template: str, rows: Sequence[Any], size: int, /, **context: Any
     ) -> Iterator[Job]:
-        """A long list in the order of its names, over as many pages as it needs."""
+        """Yield a job for each page of a list that is sorted by name, with `size` rows a page."""
         chunks = _chunks(rows, size) or [[]]
         addresses = [address, *(_numbered(address, n) for n in range(2, len(chunks) + 1))]
         for number, chunk in enumerate(chunks):
@@ -170,9 +123,10 @@ class Renderer:
         size: int,
         inputs: Callable[[T], object],
     ) -> Iterator[Job]:
-        """A list that grows, given oldest first. Older pages keep their rows as it does.
+        """Yield a job for each page of a growing list, whose rows are given oldest first.
 
-        `inputs` gives all that a row shows, by which such a page can be left alone.
+        Older pages keep their rows as the list grows. `inputs` returns everything that a row
+        shows, so that an unchanged older page can be skipped.
         """
         chunks = _chunks(rows, size)
         # The first page takes the last two chunks, so that it is never nearly empty.
@@ -190,3 +144,59 @@ def _chunks(rows: Sequence[Any], size: int) -> list[Sequence[Any]]:
 
 def _numbered(address: str, number: int) -> str:
     return f"{address.removesuffix('.html')}-{number}.html"
+
+
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Return a plain dict, which each page copies far faster than Jinja's ChainMap."""
+        return {**self.globals, **d} if d else self.globals
+
+
+def _make_environment(config: Config) -> jinja2.Environment:
+    builtin = jinja2.PackageLoader("benchbook.templates", "")
+    overrides = [config.folder / config.site.templates] if config.site.templates else []
+    # An override can build on what it replaces: {% extends "benchbook/page.html.jinja" %}.
+    loaders = [
+        jinja2.FileSystemLoader(overrides),
+        builtin,
+        jinja2.PrefixLoader({"benchbook": builtin}),
+    ]
+    # Compiled code depends on the options below and on Jinja, which its cache does not check.
+    cache_name = f"benchbook-{assets.program_digest()[:12]}-{jinja2.__version__}-%s.cache"
+    environment = _Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern=cache_name),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "markdown": cache(lambda text: Markup(_markdown().render(text))),
+        "summary": cache(lambda text: Markup(_markdown().renderInline(_first_sentence(text)))),
+        "date": format_date,
+        "counted": counted,
+        "run": _run_filter,
+    }
+    return environment
+
+
+@jinja2.pass_context
+def _run_filter(context: Context, id: int) -> RunRow:
+    """Return the run with this id. `pass_context` stops Jinja evaluating it at compile time."""
+    return cast(Site, context.environment.globals["site"]).run(id)
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Raw HTML must be escaped, and an image would make an external request.
+    return MarkdownIt("commonmark", {"html": False}).disable("image")
+
+
+def _first_sentence(text: str) -> str:
+    sentence, stop, _ = " ".join(text.split()).partition(". ")
+    return sentence + stop.strip()

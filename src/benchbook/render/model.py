@@ -1,4 +1,4 @@
-"""The whole book, arranged the way that pages look at it."""
+"""The model that pages are rendered from: the book's runs, series, families and verdicts."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -27,11 +27,13 @@ T = TypeVar("T")
 K = TypeVar("K")
 
 _COLOURS = 10
+SHOWN_VERDICTS = [*(w if WORDS.index(w) <= WORDS.index(Outcome.BETTER) else "" for w in WORDS), ""]
+"""The verdict to display for each code, or "" for verdicts that pages do not show."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Line:
-    """A series that has a sound measurement."""
+    """A series that has at least one valid measurement."""
 
     position: int
     series: Series
@@ -42,10 +44,12 @@ class Line:
 
 
 class Family(NamedTuple):
+    """The benchmarks that share a suite and a family name, and so share a page."""
+
     benchmarks: Sequence[Benchmark]
     lines: Sequence[Line]
     shown: Line | None
-    """The line that stands for it: a main counter's, and one that is still measured."""
+    """The line that represents the family: preferably a main counter's that is still measured."""
 
     @property
     def name(self) -> str:
@@ -60,22 +64,26 @@ class Family(NamedTuple):
         return bool(self.lines) and all(line.retired for line in self.lines)
 
 
-def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    """Groups in the order of their first members."""
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Group items by key, in the order in which each key first appears."""
     groups = defaultdict(list)
-    for thing in things:
-        groups[key(thing)].append(thing)
+    for item in items:
+        groups[key(item)].append(item)
     return dict(groups)
 
 
 def load_context(view: View, config: Config) -> Context:
-    runs = list(map(_without_addresses, view.runs))
+    """Load every run and series, with email addresses in metadata masked."""
+    runs = list(map(_mask_emails, view.runs))
     series = sorted(view.series(view.benchmarks), key=lambda each: each.order)
     return Context(load_table(view, config, runs, series), config, notes.notes(view.connection))
 
 
 class Site:
-    """Everything is sorted by name or identity, so that the order of ingesting leaves no trace."""
+    """The whole book, arranged for pages.
+
+    Everything is sorted by name or identity, so the order of ingesting does not affect the output.
+    """
 
     def __init__(self, view: View, context: Context, verdicts: AllVerdicts) -> None:
         self.context, self.verdicts, self.steps = context, verdicts, verdicts.steps
@@ -85,7 +93,7 @@ class Site:
         self.previous = self.table.previous()
         by_age = grouped(self.runs, lambda run: run.machine)
         self.machines = {name: by_age[name] for name in sorted(by_age, key=natural_key)}
-        # By seniority, so that a new machine changes no other's colour.
+        # Oldest machine first, so that adding a machine changes no other's colour.
         self.colours = {name: position % _COLOURS for position, name in enumerate(by_age)}
         self.lines = list(filter(None, map(self._line, range(len(self.table.all_series)))))
         self.families = self._families(view.benchmarks.values())
@@ -97,7 +105,7 @@ class Site:
         return Line(position, self.table.all_series[position], int(rows[-1]), len(rows), retired)
 
     def is_retired(self, last: RunRow) -> bool:
-        """Whether what was last measured in this run has been left behind."""
+        """True if `last` is more than `retire_after` days older than the newest run."""
         return self._newest.order[0] - last.order[0] > timedelta(self.config.site.retire_after)
 
     @cached_property
@@ -111,28 +119,30 @@ class Site:
         )
         lines = grouped(self.lines, lambda line: _family(line.series.benchmark))
         return [
-            Family(members, lines.get(key, ()), self._shown(lines.get(key, ())))
+            Family(members, lines.get(key, ()), self._representative(lines.get(key, ())))
             for key, members in grouped(ordered, _family).items()
         ]
 
-    def _shown(self, lines: Sequence[Line]) -> Line | None:
+    def _representative(self, lines: Sequence[Line]) -> Line | None:
         def rank(line: Line) -> tuple[object, ...]:
-            place = self.table.run[line.latest]
-            day = self.runs[place].order[0].toordinal()
-            return line.retired, not self.table.on_main[place], line.series.rank[:3], -day
+            position = self.table.run[line.latest]
+            day = self.runs[position].order[0].toordinal()
+            return line.retired, not self.table.on_main[position], line.series.rank[:3], -day
 
         return min(lines, key=rank, default=None)
 
     @cached_property
     def sizes(self) -> dict[int, int]:
-        """How many measurements each run has, by its id."""
-        return {run.id: len(self.table.rows_of_run(place)) for place, run in enumerate(self.runs)}
+        """The number of measurements in each run, by the run's id."""
+        return {
+            run.id: len(self.table.rows_of_run(position)) for position, run in enumerate(self.runs)
+        }
 
     @cached_property
     def failing(self) -> set[int]:
         """The ids of the runs that failed the gate."""
         run_positions = self.table.run[self.verdicts.codes <= WORDS.index(Outcome.OVER_BUDGET)]
-        return {self.runs[place].id for place in set(run_positions.tolist())}
+        return {self.runs[position].id for position in set(run_positions.tolist())}
 
     @property
     def current_machines(self) -> list[str]:
@@ -140,40 +150,37 @@ class Site:
 
     @cached_property
     def steps_in(self) -> dict[int, list[Step]]:
-        """By the id of the first run at their new level."""
+        """The steps, by the id of the first run at the new level."""
         return grouped((step for each in self.changes for step in each.steps), lambda s: s.run)
 
     @cached_property
     def findings(self) -> list[Judgement]:
-        """What the gate says of the main branch's newest readings, where that is not good."""
+        """The regressions, suspects and broken budgets in the main branch's newest readings."""
         rows = (line.latest for line in self.lines if not line.retired)
         on_main = (row for row in rows if self.table.on_main[self.table.run[row]])
         return self.judgements(row for row in on_main if self.verdict(row) != "accepted")
 
     def judgements(self, rows: Iterable[int]) -> list[Judgement]:
-        """For each benchmark and machine that has a finding among these rows, the gravest."""
+        """Return the most severe finding among these rows, for each benchmark and machine."""
         readings, table = self.verdicts.readings, self.table
         flagged = sorted(filter(readings.__contains__, rows), key=self.verdicts.codes.__getitem__)
-        place = attrgetter("benchmark", "machine")
-        groups = grouped(flagged, lambda row: place(table.all_series[table.series[row]]))
+        key = attrgetter("benchmark", "machine")
+        groups = grouped(flagged, lambda row: key(table.all_series[table.series[row]]))
         return sorted(
             (judgement(self.context, self.verdicts.reading(g[0])) for g in groups.values()),
             key=severity,
         )
 
     def verdict(self, row: int) -> str:
+        """Return the verdict to display for a row, or ""."""
         return SHOWN_VERDICTS[int(self.verdicts.codes[row])]
 
     def run(self, id: int) -> RunRow:
         return self.runs[self.table.run_position[id]]
 
 
-SHOWN_VERDICTS = [*(w if WORDS.index(w) <= WORDS.index(Outcome.BETTER) else "" for w in WORDS), ""]
-"""By code. Pages pass over those that are no news."""
-
-
-def _without_addresses(run: RunRow) -> RunRow:
-    """Those in files were masked on reading. This is for what git and `--meta` said."""
+def _mask_emails(run: RunRow) -> RunRow:
+    """Mask addresses in metadata from git and `--meta`. Those in files were masked on reading."""
     if "@" not in "".join(run.meta.values()):
         return run
     return replace(run, meta={key: masked(value) for key, value in run.meta.items()})

@@ -1,4 +1,4 @@
-"""What things mean: the counters, profilers and descriptions that the site has pages for."""
+"""The model behind the reference pages: counters, formulas, profilers, devices and categories."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,75 +23,6 @@ from benchbook.render.model import Site, grouped
 from benchbook.results import CounterRow, ProfilerRow
 
 
-class Piece(NamedTuple):
-    """A stretch of a formula's text, and the counter that it names, if it does."""
-
-    text: str
-    counter: CounterRow | None = None
-
-
-class Formulas:
-    def __init__(self, counters: Sequence[CounterRow], with_data: set[tuple[str, ...]]) -> None:
-        self._with_data = with_data
-        self._named = defaultdict(list)
-        for counter in counters:
-            for name in spellings(counter):
-                self._named[name].append(counter)
-        self._users: dict[tuple[str, ...], dict[CounterRow, None]] = defaultdict(dict)
-        for user in counters:
-            for text in filter(None, [user.formula, *(each.formula for each in user.variants)]):
-                for token in formulas.inputs(text):
-                    for counter in self._meanings(token.input, user):
-                        self._users[counter.key][user] = None
-
-    def users(self, counter: CounterRow) -> list[CounterRow]:
-        """The counters whose formulas use this one."""
-        return list(self._users.get(counter.key, ()))
-
-    def lacking(self, user: CounterRow) -> list[str]:
-        """The inputs of a counter's formula that no run has."""
-        names = dict.fromkeys(token.input for token in formulas.inputs(user.formula or ""))
-        meanings = {name: self._meanings(name, user) for name in names}
-        return [
-            name
-            for name, found in meanings.items()
-            if not found or found[0].key not in self._with_data
-        ]
-
-    def pieces(self, text: str, user: CounterRow) -> Iterator[Piece]:
-        end = 0
-        for token in formulas.inputs(text):
-            yield Piece(text[end : token.start])
-            yield Piece(token.text, next(iter(self._meanings(token.input, user)), None))
-            end = token.start + len(token.text)
-        yield Piece(text[end:])
-
-    def _meanings(self, name: str, user: CounterRow) -> list[CounterRow]:
-        """Best first: what has data, and what is in the formula's own library."""
-        found = [
-            each
-            for key in (name.casefold(), STAND_INS.get(name.casefold(), ""))
-            for each in self._named.get(key, ())
-            if each.key != user.key
-            and (
-                each.library == user.library
-                or (user.origin != "builtin" and each.key in self._with_data)
-                or not user.library
-            )
-        ]
-        return sorted(
-            found, key=lambda c: (c.key not in self._with_data, c.library != user.library)
-        )
-
-
-def why_not_computed(formula: str) -> str:
-    try:
-        formulas.parse(formula)
-    except formulas.FormulaError as error:
-        return str(error)
-    return ""
-
-
 class Group(NamedTuple):
     """A category, a device or a counter set."""
 
@@ -103,8 +34,49 @@ class Group(NamedTuple):
     counters: Sequence[CounterRow]
 
 
-def groups(counters: Sequence[CounterRow], statements: Sequence[Statement]) -> Iterator[Group]:
-    """Those that have a counter on the site, and those that the user defined."""
+class ReferenceModel:
+    """The counters, profilers, groups and descriptions that the site documents."""
+
+    def __init__(self, view: View, site: Site) -> None:
+        measured = view.counters(site.table.all_series)
+        unmeasured = view.unmeasured(measured)
+        statements = view.reference.statements
+        self.counters = [
+            *measured,
+            *(row for row, successor in unmeasured.items() if not successor),
+        ]
+        self.counters.sort(key=lambda each: (natural_key(each.name), each.key))
+        self.moved = {row: successor for row, successor in unmeasured.items() if successor}
+        """Maps a counter that was only a definition to the measured counter that replaced it."""
+        self.profilers = {(p.library, p.name): p for p in rows.profilers(view, self.counters)}
+        bare = {each.name for each in of_kind(statements, ProfilerDefinition) if not each.library}
+        shown = {name for _, name in self.profilers}
+        self.bare_profilers = sorted(n for n in bare & shown if ("", n) not in self.profilers)
+        """Names of profilers that were defined without a library, and now have a page with one."""
+        self.formulas = Formulas(self.counters, {each.key for each in measured})
+        self.groups = list(_groups(self.counters, statements))
+        self.devices = {name: view.reference.devices_of([name]) for name in site.machines}
+        benchmark_definitions = of_kind(statements, BenchmarkDefinition)
+        self.descriptions = {
+            b: benchmark_description(b, benchmark_definitions) for b in view.benchmarks.values()
+        }
+        self.lines_of = grouped(site.lines, lambda line: line.series.counter.key)
+
+    @property
+    def undocumented(self) -> list[CounterRow]:
+        """The counters that have data but no description."""
+        return [each for each in self.counters if each.key in self.lines_of and not each.documented]
+
+    def devices_of(self, machine: str) -> list[Group]:
+        devices = (each for each in self.groups if each.kind == "device")
+        return [each for each in devices if device_key(each.name) in self.devices[machine]]
+
+    def profiler_of(self, counter: CounterRow) -> ProfilerRow | None:
+        return self.profilers.get((counter.library, counter.profiler))
+
+
+def _groups(counters: Sequence[CounterRow], statements: Sequence[Statement]) -> Iterator[Group]:
+    """Yield the groups that have a counter on the site, or that the user defined."""
     members: dict[tuple[str, str], dict[CounterRow, str]] = defaultdict(dict)
     for counter in counters:
         devices = [("device", variant.device) for variant in counter.variants]
@@ -131,37 +103,81 @@ def groups(counters: Sequence[CounterRow], statements: Sequence[Statement]) -> I
 
 
 def group_key(kind: str, name: str) -> tuple[str, str]:
+    """Return a group's identity. Device names are normalised."""
     return kind, device_key(name) if kind == "device" else name
 
 
-class ReferenceModel:
-    def __init__(self, view: View, site: Site) -> None:
-        measured = view.counters(site.table.all_series)
-        unmeasured = view.unmeasured(measured)
-        statements = view.reference.statements
-        self.counters = [*measured, *(row for row, heir in unmeasured.items() if not heir)]
-        self.counters.sort(key=lambda each: (natural_key(each.name), each.key))
-        self.moved = {row: heir for row, heir in unmeasured.items() if heir}
-        """Counters that had a page as a bare definition, and now have one with their data."""
-        self.profilers = {(p.library, p.name): p for p in rows.profilers(view, self.counters)}
-        bare = {each.name for each in of_kind(statements, ProfilerDefinition) if not each.library}
-        shown = {name for _, name in self.profilers}
-        self.bare_profilers = sorted(n for n in bare & shown if ("", n) not in self.profilers)
-        """Likewise, the names of profilers that were defined without their library."""
-        self.formulas = Formulas(self.counters, {each.key for each in measured})
-        self.groups = list(groups(self.counters, statements))
-        self.devices = {name: view.reference.devices_of([name]) for name in site.machines}
-        about = of_kind(statements, BenchmarkDefinition)
-        self.descriptions = {b: benchmark_description(b, about) for b in view.benchmarks.values()}
-        self.lines_of = grouped(site.lines, lambda line: line.series.counter.key)
+class FormulaPiece(NamedTuple):
+    """A piece of a formula's text, and the counter that the piece names, if any."""
 
-    @property
-    def undocumented(self) -> list[CounterRow]:
-        return [each for each in self.counters if each.key in self.lines_of and not each.documented]
+    text: str
+    counter: CounterRow | None = None
 
-    def devices_of(self, machine: str) -> list[Group]:
-        devices = (each for each in self.groups if each.kind == "device")
-        return [each for each in devices if device_key(each.name) in self.devices[machine]]
 
-    def profiler_of(self, counter: CounterRow) -> ProfilerRow | None:
-        return self.profilers.get((counter.library, counter.profiler))
+class Formulas:
+    """An index of which counters each formula uses, and which formulas use each counter."""
+
+    def __init__(self, counters: Sequence[CounterRow], with_data: set[tuple[str, ...]]) -> None:
+        self._with_data = with_data
+        self._by_name = defaultdict(list)
+        for counter in counters:
+            for name in spellings(counter):
+                self._by_name[name].append(counter)
+        self._users: dict[tuple[str, ...], dict[CounterRow, None]] = defaultdict(dict)
+        for user in counters:
+            for text in filter(None, [user.formula, *(each.formula for each in user.variants)]):
+                for token in formulas.inputs(text):
+                    for counter in self._candidates(token.input, user):
+                        self._users[counter.key][user] = None
+
+    def users(self, counter: CounterRow) -> list[CounterRow]:
+        """Return the counters whose formulas use this counter."""
+        return list(self._users.get(counter.key, ()))
+
+    def lacking(self, user: CounterRow) -> list[str]:
+        """Return the inputs of a counter's formula that no run has data for."""
+        names = dict.fromkeys(token.input for token in formulas.inputs(user.formula or ""))
+        candidates = {name: self._candidates(name, user) for name in names}
+        return [
+            name
+            for name, found in candidates.items()
+            if not found or found[0].key not in self._with_data
+        ]
+
+    def pieces(self, text: str, user: CounterRow) -> Iterator[FormulaPiece]:
+        """Split a formula into plain text and counter names, so that the names can be links."""
+        end = 0
+        for token in formulas.inputs(text):
+            yield FormulaPiece(text[end : token.start])
+            yield FormulaPiece(token.text, next(iter(self._candidates(token.input, user)), None))
+            end = token.start + len(token.text)
+        yield FormulaPiece(text[end:])
+
+    def _candidates(self, name: str, user: CounterRow) -> list[CounterRow]:
+        """Return the counters that a name in the formula of `user` may refer to.
+
+        Counters with data come first, then those in the formula's own library.
+        """
+        found = [
+            each
+            for key in (name.casefold(), STAND_INS.get(name.casefold(), ""))
+            for each in self._by_name.get(key, ())
+            if each.key != user.key
+            and (
+                each.library == user.library
+                or (user.origin != "builtin" and each.key in self._with_data)
+                or not user.library
+            )
+        ]
+        return sorted(
+            found, key=lambda c: (c.key not in self._with_data, c.library != user.library)
+        )
+
+
+def why_not_computed(formula: str) -> str:
+    """Return the error from parsing a formula, or "" if it parses."""
+    try:
+        formulas.parse(formula)
+    except formulas.FormulaError as error:
+        return str(error)
+    return ""

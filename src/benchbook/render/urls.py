@@ -1,4 +1,4 @@
-"""Page addresses. Each hangs on identity alone, so it is the same in every book and release."""
+"""Page addresses. Each depends only on identity, so it is the same in every book and release."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from benchbook.results import CounterRow, Move, ProfilerRow, RunRow
 
 @lru_cache(maxsize=65536)
 def _name(readable: str, *identity: str) -> str:
-    """Readable, safe on every file system, and distinct however alike two names are."""
+    """Return a file name that is readable, safe on every file system, and unique to `identity`."""
     plain = unicodedata.normalize("NFKD", readable).encode("ascii", "ignore").decode().lower()
     slug = re.sub(r"[^a-z0-9]+", "-", plain)[:60].strip("-")
     digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
@@ -34,6 +34,7 @@ def counter_by_key(library: str, profiler: str, name: str, dimension: str) -> st
 
 
 def listing(row: ProfilerRow) -> str:
+    """Return the address of a profiler's source listing."""
     return profiler(row).replace(".html", "-source.html")
 
 
@@ -55,24 +56,24 @@ def benchmark(member: Benchmark) -> str:
 
 
 def history(move: Move) -> str:
-    """A benchmark's page, with its chart turned to one series."""
+    """Return the address of a benchmark's page, with one series selected in its chart."""
     member = Benchmark(move.benchmark, move.family, suite=move.suite)
-    return f"{family(member)}?{_view(move.counter_key, move.machine, move.scope)}#{anchor(member)}"
+    return f"{family(member)}?{_query(move.counter_key, move.machine, move.scope)}#{anchor(member)}"
 
 
 @lru_cache(maxsize=4096)
-def _view(counter: tuple[str, str, str, str], machine: str, scope: Scope) -> str:
+def _query(counter: tuple[str, str, str, str], machine: str, scope: Scope) -> str:
     view = {"counter": token(counter_by_key(*counter)), "machine": machine}
     return urlencode(view | {"scope": WITHIN.join(scope)} if scope else view)
 
 
 def token(address: str) -> str:
-    """The part of an address that tells it from the others in its folder."""
+    """Return an address's file name without `.html`."""
     return address.rpartition("/")[2].removesuffix(".html")
 
 
 def script(address: str, part: int = 0) -> str:
-    """The data that goes with a page."""
+    """Return the address of a page's data script."""
     return f"data/{address.removesuffix('.html')}{f'-{part}' if part else ''}.js"
 
 

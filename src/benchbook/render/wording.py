@@ -1,4 +1,4 @@
-"""How pages put figures and names into words."""
+"""Formats values, names and links for pages. Templates see this module as `say`."""
 
 import re
 from urllib.parse import quote
@@ -12,16 +12,18 @@ from benchbook.render.model import Site
 from benchbook.results import RunRow
 from benchbook.units import format_change, format_value
 
-# XML has no way to write these.
+# XML cannot represent these characters.
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def value(site: Site, row: int) -> str:
+    """Format a row's value with its unit."""
     unit = site.table.all_series[site.table.series[row]].counter.unit
     return format_value(float(site.table.value[row]), unit)
 
 
 def change(site: Site, row: int) -> str:
+    """Format the change from the series' previous value to this row's."""
     table, before = site.table, site.previous[row]
     if before < 0:
         return "first"
@@ -40,45 +42,46 @@ def run_title(run: RunRow) -> str:
 
 
 def subject(run: RunRow) -> str:
-    """The first line of its commit's message."""
+    """Return the first line of the run's commit message, cut to 100 characters."""
     line = run.meta.get("message", "").strip().partition("\n")[0]
-    return f"{line[:99]}\N{HORIZONTAL ELLIPSIS}" if line[100:] else line
+    return f"{line[:99]}\N{HORIZONTAL ELLIPSIS}" if len(line) > 100 else line
 
 
 def commit_url(config: Config, run: RunRow) -> str | None:
-    """Only a web address may become a link: a file could also say `javascript:`."""
+    """Return the URL of the run's commit. A file's URL must be HTTP(S), never `javascript:`."""
     if run.commit and (home := config.site.repository):
-        pattern = home if "{commit}" in home else f"{_bare(home)}/commit/{{commit}}"
+        pattern = home if "{commit}" in home else f"{_repository_url(home)}/commit/{{commit}}"
         return pattern.replace("{commit}", quote(run.commit, safe=""))
     url = run.meta.get("commit_url", "")
     return url if url.startswith(("https://", "http://")) else None
 
 
 def range_url(config: Config, before: RunRow, after: RunRow) -> str | None:
-    """GitHub, GitLab and Gitea all list the commits between two at this address."""
+    """Return the URL of the commits between two runs, as on GitHub, GitLab and Gitea."""
     home, found, _ = (commit_url(config, after) or "").rpartition("/commit/")
     if not (found and before.commit and after.commit) or before.commit == after.commit:
         return None
     return f"{home}/compare/{quote(before.commit, safe='')}...{quote(after.commit, safe='')}"
 
 
-def _bare(repository: str) -> str:
+def _repository_url(repository: str) -> str:
     return repository.rstrip("/").removesuffix(".git")
 
 
 def member(series: Series, with_machine: bool) -> str:
-    """What tells a series from the others of its family and counter."""
+    """Return the label that distinguishes a series from others of its family and counter."""
     parameters = series.benchmark.name.removeprefix(series.benchmark.family).lstrip("/@")
     machine = f"on {series.machine}" if with_machine else ""
     return " ".join(filter(None, [parameters, WITHIN.join(series.scope), machine]))
 
 
 def source(path: str) -> str:
-    """The way to a file outside the project is nobody's business, so only its name is shown."""
+    """Return a source's path for display. For privacy, a file outside the project is just named."""
     if path == "-":
         return "standard input"
     return path.rpartition("/")[2] if path.startswith("../") else path
 
 
 def for_xml(text: str) -> str:
+    """Replace the characters that XML cannot represent."""
     return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)

@@ -1,4 +1,4 @@
-"""Significance tests: whether two sets of measurements differ."""
+"""Decides whether two sets of measurements differ: `compare`, and the tests that it picks from."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -16,7 +16,35 @@ Sample = NDArray[np.float64]
 
 ALPHA = 0.05
 _EXACT_UP_TO = 50
-_MOST_FOR_INTERVAL = 400
+_MAX_FOR_INTERVAL = 400
+_NEAR = log(1.05)
+_MIN_SAMPLES_FOR_T = 3
+_SPIKE = 0.8
+"""The fraction of a difference that a spike in the history must reach to cast doubt on it."""
+_WEAK_METHODS = ("t test", "repeats")
+
+
+class Side(NamedTuple):
+    """The measurements on one side of a comparison."""
+
+    value: float
+    samples: Sample
+    runs: Sample
+    """The value of each run that the samples come from."""
+    history: Sample
+    """The series' other values from around that time, in order."""
+    stated: tuple[float, float] | None = None
+    """The standard deviation and sample count, for a file that has these but no samples."""
+
+
+class Result(NamedTuple):
+    """The outcome of comparing two sides."""
+
+    outcome: Outcome
+    method: str = ""
+    p: float | None = None
+    interval: tuple[float, float] | None = None
+    """The 95% interval of the ratio, if the values are positive."""
 
 
 class Test(NamedTuple):
@@ -28,140 +56,29 @@ class Test(NamedTuple):
 
 
 class Mean(NamedTuple):
+    """A sample's mean, with its variance and degrees of freedom."""
+
     value: float
     variance: float
-    """Of the mean, and not of one sample."""
+    """The variance of the mean, not of one sample."""
     freedom: float
 
 
-def mann_whitney(a: Sample, b: Sample) -> tuple[Test, float]:
-    """The U test with Hodges and Lehmann's interval, and the least p that these sizes allow."""
-    n, m, a = len(a), len(b), np.sort(a)
-    u = (np.searchsorted(a, b, "left").sum() + np.searchsorted(a, b, "right").sum()) / 2
-    u = min(float(u), n * m - float(u))
-    ties = np.unique(np.concatenate([a, b]), return_counts=True)[1].astype(float)
-    if max(n, m) <= _EXACT_UP_TO and len(ties) == n + m:
-        below = _u_distribution(n, m)
-        p, least = 2 * below[int(u)], 2 * below[0]
-        outside = int(np.searchsorted(below, ALPHA / 2)) - 1
-    else:
-        tied = (ties**3 - ties).sum() / ((n + m) * (n + m - 1))
-        deviation = sqrt(max(n * m * (n + m + 1 - tied) / 12, 1e-9))
-        p, least = (erfc((n * m / 2 - each - 0.5) / deviation / sqrt(2)) for each in (u, 0))
-        outside = int(n * m / 2 - 1.96 * deviation - 0.5)
-    shifts = np.sort(np.subtract.outer(_thinned(np.sort(b)), _thinned(a)), axis=None)
-    edge = max(outside, 0) * len(shifts) // (n * m)
-    return Test(min(float(p), 1), float(shifts[edge]), float(shifts[-1 - edge])), float(least)
-
-
-@lru_cache(maxsize=256)
-def _u_distribution(n: int, m: int) -> Sample:
-    """The chance of each U or less. The largest of i + j values is in one sample or the other."""
-    certain = np.eye(1, n * m + 1)[0]
-    chances = [certain] * (m + 1)
-    for i in range(1, n + 1):
-        for j in range(1, m + 1):
-            chances[j] = (i * np.roll(chances[j], j) + j * chances[j - 1]) / (i + j)
-    return np.cumsum(chances[m], dtype=np.float64)
-
-
-def _thinned(ordered: Sample) -> Sample:
-    size = min(len(ordered), _MOST_FOR_INTERVAL)
-    ranks = (np.arange(size) + 0.5) * len(ordered) / size
-    return np.asarray(ordered[ranks.astype(int)])
-
-
-def mean_of(sample: Sample) -> Mean:
-    return Mean(float(sample.mean()), float(sample.var(ddof=1)) / len(sample), len(sample) - 1)
-
-
-def welch(a: Mean, b: Mean) -> Test:
-    if not (variance := a.variance + b.variance):
-        return t_test(b.value - a.value, 0, 1)
-    freedom = 1 / sum((each.variance / variance) ** 2 / each.freedom for each in (a, b))
-    return t_test(b.value - a.value, sqrt(variance), freedom)
-
-
-def t_test(shift: float, error: float, freedom: float) -> Test:
-    if not error:
-        return Test(float(not shift), shift, shift)
-    margin = error * t_critical(round(freedom, 2))
-    return Test(t_tails(shift / error, freedom), shift - margin, shift + margin)
-
-
-def t_tails(t: float, freedom: float) -> float:
-    """The chance that Student's t lies further from zero than this."""
-    return _incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5)
-
-
-@lru_cache(maxsize=4096)
-def t_critical(freedom: float) -> float:
-    low, high = 1.9, 13.0
-    while high - low > 1e-6:
-        middle = (low + high) / 2
-        low, high = (middle, high) if t_tails(middle, freedom) > ALPHA else (low, middle)
-    return high
-
-
-def _incomplete_beta(x: float, a: float, b: float) -> float:
-    """Regularised, by its continued fraction (DLMF 8.17.22), summed from the far end."""
-    if not 0 < x < 1:
-        return float(x >= 1)
-    if x > (a + 1) / (a + b + 2):
-        return 1 - _incomplete_beta(1 - x, b, a)
-    tail = 1.0
-    for m in range(30, -1, -1):
-        tail = 1 + (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2)) / tail
-        tail = 1 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / tail
-    return exp(a * log(x) + b * log(1 - x) + lgamma(a + b) - lgamma(a) - lgamma(b)) / (a * tail)
-
-
-def holm(ps: Sequence[float]) -> list[float]:
-    """Each p, raised so that the chance of any false finding among them all is what it says."""
-    corrected, highest = [1.0] * len(ps), 0.0
-    for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__)):
-        corrected[index] = highest = min(max(highest, ps[index] * (len(ps) - rank)), 1)
-    return corrected
-
-
-_NEAR = log(1.05)
-_FEWEST_FOR_T = 3
-_SPIKE = 0.8
-"""The part of a difference that an earlier spike must reach to cast doubt on it."""
-_WEAK = ("t test", "repeats")
-
-
-class Side(NamedTuple):
-    value: float
-    samples: Sample
-    runs: Sample
-    """The value of each run that the samples come from."""
-    history: Sample
-    """The series' other values about that time, in their order."""
-    stated: tuple[float, float] | None = None
-    """The deviation and the number of samples, where a file gives those alone."""
-
-
-class Result(NamedTuple):
-    outcome: Outcome
-    method: str = ""
-    p: float | None = None
-    interval: tuple[float, float] | None = None
-    """Of the ratio, if the values are positive."""
-
-
 def compare(
-    pairs: Sequence[tuple[Side, Side]], thresholds: Sequence[float | None], usual: float = 0
+    pairs: Sequence[tuple[Side, Side]],
+    thresholds: Sequence[float | None],
+    default_threshold: float = 0,
 ) -> list[Result]:
-    """A difference counts if it survives the correction and passes its threshold, a fraction.
+    """Return a result for each pair of sides.
 
-    Where that is None, it is the `usual` one, or zero for an exact counter.
+    A pair differs if its p is significant after Holm's correction and the change exceeds its
+    threshold, a fraction. None means `default_threshold`, or zero for an exact counter.
     """
     with np.errstate(all="ignore"):
         tests = [_test(a, b, ALPHA / len(pairs)) for a, b in pairs]
     corrected = iter(holm([test.p for _, test, _ in tests if test]))
     results = []
-    for (a, b), least, (method, test, relative) in zip(pairs, thresholds, tests, strict=True):
+    for (a, b), threshold, (method, test, relative) in zip(pairs, thresholds, tests, strict=True):
         if not test:
             results.append(Result(Outcome.SAME if a.value == b.value else Outcome.TOO_FEW_SAMPLES))
             continue
@@ -169,40 +86,57 @@ def compare(
         interval = (exp(min(low, 700)), exp(min(high, 700))) if relative else None
         near = _NEAR * (1 if relative else abs(a.value))
         if p <= ALPHA:
-            least = least if least is not None else usual if low < high else 0
-            large = abs(b.value - a.value) > least * abs(a.value)
+            threshold = (
+                threshold if threshold is not None else default_threshold if low < high else 0
+            )
+            large = abs(b.value - a.value) > threshold * abs(a.value)
             results.append(
                 Result(Outcome.DIFFERENT if large else Outcome.SAME, method, p, interval)
             )
         else:
             # A weak test that finds nothing is no sign of sameness, unless its interval is narrow.
-            unsure = max(-low, high) > near if method in _WEAK else max(low, -high) > near
+            unsure = max(-low, high) > near if method in _WEAK_METHODS else max(low, -high) > near
             results.append(
                 Result(Outcome.TOO_FEW_SAMPLES if unsure else Outcome.SAME, method, p, interval)
             )
     return results
 
 
-def _test(a: Side, b: Side, needed: float) -> tuple[str, Test | None, bool]:
+@np.errstate(over="ignore")
+def noise(values: Sample) -> float:
+    """Return a series' standard deviation from run to run.
+
+    It is estimated from successive differences, so a few steps or spikes barely affect it.
+    """
+    moves = np.sort(np.abs(np.diff(values)))
+    if not len(moves):
+        return 0
+    # For normal noise, four in five differences are below 1.28 of their deviations.
+    return float(moves[int(0.8 * len(moves) - 0.3)]) / (1.28 * sqrt(2))
+
+
+def _test(a: Side, b: Side, needed_p: float) -> tuple[str, Test | None, bool]:
+    """Return the method's name, its result, and whether it was applied to logarithms."""
     relative = all(min(each.runs.min(), each.samples.min()) > 0 for each in (a, b))
     if relative:
         a, b = _logarithms(a), _logarithms(b)
-    method, test = _choose(a, b, needed)
+    method, test = _choose_test(a, b, needed_p)
     if not (test and all(map(isfinite, test))):
         return "", None, relative
     shift = b.value - a.value
     return method, Test(test.p, min(test.low, shift), max(test.high, shift)), relative
 
 
-def _choose(a: Side, b: Side, needed: float) -> tuple[str, Test | None]:
+def _choose_test(a: Side, b: Side, needed_p: float) -> tuple[str, Test | None]:
+    """Return the name and result of the best test that the data allows."""
     by_history = _by_history(a, b)
-    # Samples of one run share its luck, so they cannot show how much runs differ.
+    # Samples of one run are correlated, so they cannot show how much runs differ.
     by_repeats = None if by_history else _by_repeats(a, b)
     if by_repeats and len(a.samples) + len(b.samples) > len(a.runs) + len(b.runs):
         return "repeats", by_repeats
     if min(len(a.samples), len(b.samples)) > 1:
-        by_ranks, least = mann_whitney(a.samples, b.samples)
-        if least <= needed:
+        by_ranks, min_p = mann_whitney(a.samples, b.samples)
+        if min_p <= needed_p:
             p, low, high = zip(by_ranks, by_history or by_ranks, strict=True)
             return "U test", Test(max(p), min(low), max(high))
     if by_history:
@@ -219,43 +153,44 @@ def _logarithms(side: Side) -> Side:
 
 
 def _mean(side: Side) -> Mean | None:
-    if len(side.samples) >= _FEWEST_FOR_T:
+    if len(side.samples) >= _MIN_SAMPLES_FOR_T:
         return mean_of(side.samples)
     deviation, count = side.stated or (0, 0)
-    if count < _FEWEST_FOR_T:
+    if count < _MIN_SAMPLES_FOR_T:
         return None
     return Mean(side.value, deviation * deviation / count, count - 1)
 
 
 def _by_history(a: Side, b: Side) -> Test | None:
+    """Return a t test that takes the noise from history, or None if history is too short."""
     if (known := min(len(a.history), len(b.history))) < LEARNING:
         return None
     first, second = (_deviation(each.history) / sqrt(len(each.runs)) for each in (a, b))
-    # A quantile of differences knows less of the noise than a variance would.
+    # Halve the degrees of freedom: a quantile estimates noise less precisely than a variance.
     test = t_test(b.value - a.value, float(np.hypot(first, second)), max(known / 2, 4))
     if test.low == test.high or min(len(a.runs), len(b.runs)) > 1:
         return test
-    # Noise is seldom normal, and a lone reading may be one of the series' spikes.
+    # Noise is seldom normal, and a single reading may be one of the series' spikes.
     spikes = max(_share_of_spikes(each.history, abs(b.value - a.value)) for each in (a, b))
     return test._replace(p=max(test.p, spikes))
 
 
 def _share_of_spikes(history: Sample, size: float) -> float:
-    """Of the moves between neighbours, those into or out of a reading that left both by `size`."""
+    """Return the fraction of successive moves that enter or leave a spike of about `size`."""
     into, out = np.diff(history[:-1]), np.diff(history[1:])
     is_spike = (into * out < 0) & (np.minimum(abs(into), abs(out)) >= _SPIKE * size)
     return min(2 * float(is_spike.mean()), 1)
 
 
 def _deviation(history: Sample) -> float:
-    if (usual := noise(history)) or is_exact(history):
-        return usual
-    # A coarse timer or a rare event mostly repeats itself, but it flickers.
+    if (deviation := noise(history)) or is_exact(history):
+        return deviation
+    # A coarse timer or a rare event mostly repeats one value, yet is not free of noise.
     return float(np.sqrt(np.mean(np.diff(history) ** 2) / 2))
 
 
 def _by_repeats(a: Side, b: Side) -> Test | None:
-    """Student's t on the runs' values. They are few, so the sides pool their variance."""
+    """Return Student's t test on the runs' values. Runs are few, so the variance is pooled."""
     n, m = len(a.runs), len(b.runs)
     if (freedom := n + m - 2) < 2:
         return None
@@ -263,11 +198,98 @@ def _by_repeats(a: Side, b: Side) -> Test | None:
     return t_test(float(b.runs.mean() - a.runs.mean()), sqrt(variance * (1 / n + 1 / m)), freedom)
 
 
-@np.errstate(over="ignore")
-def noise(values: Sample) -> float:
-    """A series' deviation from run to run. Its differences hardly notice a few steps or spikes."""
-    moves = np.sort(np.abs(np.diff(values)))
-    if not len(moves):
-        return 0
-    # For normal noise, four in five differences are below 1.28 of their deviations.
-    return float(moves[int(0.8 * len(moves) - 0.3)]) / (1.28 * sqrt(2))
+def mann_whitney(a: Sample, b: Sample) -> tuple[Test, float]:
+    """Return the U test with the Hodges-Lehmann interval, and the smallest p these sizes allow."""
+    n, m, a = len(a), len(b), np.sort(a)
+    u = (np.searchsorted(a, b, "left").sum() + np.searchsorted(a, b, "right").sum()) / 2
+    u = min(float(u), n * m - float(u))
+    ties = np.unique(np.concatenate([a, b]), return_counts=True)[1].astype(float)
+    if max(n, m) <= _EXACT_UP_TO and len(ties) == n + m:
+        below = _u_distribution(n, m)
+        p, min_p = 2 * below[int(u)], 2 * below[0]
+        outside = int(np.searchsorted(below, ALPHA / 2)) - 1
+    else:
+        tied = (ties**3 - ties).sum() / ((n + m) * (n + m - 1))
+        deviation = sqrt(max(n * m * (n + m + 1 - tied) / 12, 1e-9))
+        p, min_p = (erfc((n * m / 2 - each - 0.5) / deviation / sqrt(2)) for each in (u, 0))
+        outside = int(n * m / 2 - 1.96 * deviation - 0.5)
+    shifts = np.sort(np.subtract.outer(_downsample(np.sort(b)), _downsample(a)), axis=None)
+    edge = max(outside, 0) * len(shifts) // (n * m)
+    return Test(min(float(p), 1), float(shifts[edge]), float(shifts[-1 - edge])), float(min_p)
+
+
+@lru_cache(maxsize=256)
+def _u_distribution(n: int, m: int) -> Sample:
+    """Return the cumulative distribution of U for samples of sizes n and m.
+
+    The recurrence splits on which sample holds the largest of i + j values.
+    """
+    certain = np.eye(1, n * m + 1)[0]
+    chances = [certain] * (m + 1)
+    for i in range(1, n + 1):
+        for j in range(1, m + 1):
+            chances[j] = (i * np.roll(chances[j], j) + j * chances[j - 1]) / (i + j)
+    return np.cumsum(chances[m], dtype=np.float64)
+
+
+def _downsample(ordered: Sample) -> Sample:
+    """Return evenly spaced values of a sorted sample, at most `_MAX_FOR_INTERVAL` of them."""
+    size = min(len(ordered), _MAX_FOR_INTERVAL)
+    ranks = (np.arange(size) + 0.5) * len(ordered) / size
+    return np.asarray(ordered[ranks.astype(int)])
+
+
+def mean_of(sample: Sample) -> Mean:
+    return Mean(float(sample.mean()), float(sample.var(ddof=1)) / len(sample), len(sample) - 1)
+
+
+def welch(a: Mean, b: Mean) -> Test:
+    """Return Welch's t test of the shift from `a` to `b`."""
+    if not (variance := a.variance + b.variance):
+        return t_test(b.value - a.value, 0, 1)
+    freedom = 1 / sum((each.variance / variance) ** 2 / each.freedom for each in (a, b))
+    return t_test(b.value - a.value, sqrt(variance), freedom)
+
+
+def t_test(shift: float, error: float, freedom: float) -> Test:
+    """Return the t test of a shift, given its standard error and degrees of freedom."""
+    if not error:
+        return Test(float(not shift), shift, shift)
+    margin = error * t_critical(round(freedom, 2))
+    return Test(t_tails(shift / error, freedom), shift - margin, shift + margin)
+
+
+def t_tails(t: float, freedom: float) -> float:
+    """Return the probability that Student's t is further from zero than `t`."""
+    return _incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5)
+
+
+@lru_cache(maxsize=4096)
+def t_critical(freedom: float) -> float:
+    """Return the two-sided critical value of Student's t at `ALPHA`, found by bisection."""
+    low, high = 1.9, 13.0
+    while high - low > 1e-6:
+        middle = (low + high) / 2
+        low, high = (middle, high) if t_tails(middle, freedom) > ALPHA else (low, middle)
+    return high
+
+
+def _incomplete_beta(x: float, a: float, b: float) -> float:
+    """Return the regularised incomplete beta function, by continued fraction (DLMF 8.17.22)."""
+    if not 0 < x < 1:
+        return float(x >= 1)
+    if x > (a + 1) / (a + b + 2):
+        return 1 - _incomplete_beta(1 - x, b, a)
+    tail = 1.0
+    for m in range(30, -1, -1):
+        tail = 1 + (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2)) / tail
+        tail = 1 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / tail
+    return exp(a * log(x) + b * log(1 - x) + lgamma(a + b) - lgamma(a) - lgamma(b)) / (a * tail)
+
+
+def holm(ps: Sequence[float]) -> list[float]:
+    """Return p-values with Holm's correction, which bounds the chance of any false positive."""
+    corrected, highest = [1.0] * len(ps), 0.0
+    for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__)):
+        corrected[index] = highest = min(max(highest, ps[index] * (len(ps) - rank)), 1)
+    return corrected

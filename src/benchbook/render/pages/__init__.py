@@ -1,4 +1,4 @@
-"""Which files a site has. Each kind of page has a module that yields the jobs to write it."""
+"""Lists the files of a site. Each kind of page has a module that yields the jobs to write it."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -22,6 +22,7 @@ from benchbook.render.reference import ReferenceModel
 
 
 def site_jobs(view: View, config: Config, digests: Digests) -> list[Job]:
+    """Return the jobs that write every file of the site."""
     context = load_context(view, config)
     site = Site(view, context, all_verdicts(context))
     reference = ReferenceModel(view, site)

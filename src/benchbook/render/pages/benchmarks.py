@@ -27,6 +27,7 @@ class Figure(NamedTuple):
 
 
 def benchmark_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iterator[Job]:
+    """Yield a job for each family, which writes its page, data scripts and badge."""
     steps = grouped(site.steps, lambda each: each[0])
     leading = grouped(
         (step for each in reversed(site.changes) for step in each.steps if step.leads),
@@ -39,7 +40,9 @@ def benchmark_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> It
         for part, address in enumerate(scripts):
             lines = family.lines[part * _LINES_IN_A_SCRIPT :][:_LINES_IN_A_SCRIPT]
             content = {"points": [_points(site, line) for line in lines]}
-            yield data.script(address, content if part else content | _index(site, family, steps))
+            yield data.script(
+                address, content if part else content | _chart_index(site, family, steps)
+            )
         message = wording.value(site, family.shown.latest) if family.shown else "no result"
         yield pages.render(badge, "badge.svg", label=family.name, message=message, good=None)
 
@@ -51,7 +54,7 @@ def benchmark_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> It
 
 
 def main_lines(lines: Sequence[Line]) -> list[Line]:
-    """For each benchmark and machine, the line of the main counter. The retired come last."""
+    """Return the main counter's line for each benchmark and machine. Retired lines come last."""
     groups = grouped(lines, lambda line: (line.series.benchmark, line.series.machine))
     current = (min(group, key=lambda line: line.retired) for group in groups.values())
     return sorted(current, key=lambda line: line.retired)
@@ -64,8 +67,8 @@ def _page_variables(
     listed = grouped(main[:_ROWS_ON_A_PAGE], lambda line: line.series.benchmark)
     scoped = [line for line in family.lines if line.series.scope]
     whole = [line for line in family.lines if not line.series.scope]
-    # One benchmark has room for all its counters.
-    drawn = (main if family.benchmarks[1:] else whole or main)[:_CURVES_ON_A_PAGE]
+    # A family of one benchmark has room to chart all its counters.
+    drawn = (main if len(family.benchmarks) > 1 else whole or main)[:_CURVES_ON_A_PAGE]
     return {
         "family": family,
         "descriptions": grouped(family.benchmarks, reference.descriptions.__getitem__),
@@ -100,7 +103,7 @@ def _counters(family: Family) -> list[CounterRow]:
 
 
 def _notes(site: Site, family: Family) -> list[tuple[RunRow, Note]]:
-    """Those on a run of the family, each with the first such run."""
+    """Return the notes on the family's runs, newest first, each with its first such run."""
     found = []
     for each in site.context.notes:
         lines = (line for line in family.lines if each.is_about(line.series))
@@ -112,13 +115,14 @@ def _notes(site: Site, family: Family) -> list[tuple[RunRow, Note]]:
     return sorted(found, key=lambda each: each[0].order, reverse=True)
 
 
-def _index(
+def _chart_index(
     site: Site, family: Family, steps: Mapping[int, Sequence[tuple[int, Step]]]
 ) -> dict[str, Any]:
+    """Return what the interactive chart needs to know about a family, apart from the points."""
     members = {benchmark: position for position, benchmark in enumerate(family.benchmarks)}
     counters = _counters(family)
     positions = {counter.key: position for position, counter in enumerate(counters)}
-    place = site.table.run_position
+    run_position = site.table.run_position
     return {
         "linesInPart": _LINES_IN_A_SCRIPT,
         "members": [
@@ -144,7 +148,7 @@ def _index(
                 "latest": float(site.table.value[line.latest]),
                 "retired": line.retired,
                 "steps": [
-                    (place[step.run], step.verdict, step.size, step.status)
+                    (run_position[step.run], step.verdict, step.size, step.status)
                     for _, step in steps.get(line.position, ())
                 ],
                 "notes": [
@@ -159,6 +163,7 @@ def _index(
 
 
 def _points(site: Site, line: Line) -> dict[str, Any]:
+    """Return a line's packed points, and the indices at which its version changes."""
     table = site.table
     rows = table.valid_rows(line.position)
     spread = not np.isnan(table.low[rows]).all()

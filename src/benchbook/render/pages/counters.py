@@ -12,6 +12,7 @@ SERIES_ON_A_PAGE = 250
 
 
 def counter_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iterator[Job]:
+    """Yield the jobs for each counter's and group's page, and for the lists of counters."""
     for counter in reference.counters:
         lines = sorted(reference.lines_of.get(counter.key, ()), key=lambda line: line.retired)
         yield from pages.paged(

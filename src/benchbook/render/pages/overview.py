@@ -1,4 +1,4 @@
-"""The pages that sum up the others: the overview, lists, machines, sources, feed and badge."""
+"""The summary pages: the overview, lists, machines, sources, feed and badge."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -11,9 +11,7 @@ from benchbook.render.environment import Renderer
 from benchbook.render.model import Site, grouped
 from benchbook.render.output import Job
 from benchbook.render.pages.benchmarks import main_lines
-from benchbook.render.pages.counters import (
-    SERIES_ON_A_PAGE,
-)
+from benchbook.render.pages.counters import SERIES_ON_A_PAGE
 from benchbook.render.reference import ReferenceModel
 from benchbook.results import Change, RunRow
 from benchbook.stats.gate import DEFAULT_THRESHOLD
@@ -29,6 +27,7 @@ _LISTED_LINES = 4000
 
 
 def summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iterator[Job]:
+    """Yield the jobs for the overview, feed, status badge, indexes and shared data."""
     families = sorted(site.families, key=lambda family: family.retired)
     failing = [each for each in site.findings if each.verdict != "suspect"]
     status = counted(len(failing), "open regression") if failing else "no open regression"
@@ -36,7 +35,7 @@ def summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iter
         "index.html",
         "overview",
         families=[f for f in families if not f.retired],
-        lately=_lately(site.changes),
+        lately=_recent_changes(site.changes),
     )
     yield pages.job(
         "changes.xml", "feed.xml", changes=site.changes[::-1][:_CHANGES_IN_THE_FEED], digest=digest
@@ -52,8 +51,8 @@ def summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iter
     yield Job([contents], lambda: [data.script(contents, data.contents(site, reference))])
 
 
-def _lately(changes: Sequence[Change]) -> list[Change]:
-    """The newest few. Among the last twenty, those that the gate would mind go first."""
+def _recent_changes(changes: Sequence[Change]) -> list[Change]:
+    """Return the newest three of the last twenty changes, preferring those the gate would flag."""
     newest = list(changes[:-21:-1])
     large = sorted(
         newest, key=lambda each: all(s.magnitude < 1 + DEFAULT_THRESHOLD for s in each.steps)
@@ -62,7 +61,9 @@ def _lately(changes: Sequence[Change]) -> list[Change]:
 
 
 def archive_jobs(site: Site, pages: Renderer, digests: Digests) -> Iterator[Job]:
-    def of_run(run: RunRow) -> object:
+    """Yield the jobs for the paginated lists of runs and of changes."""
+
+    def run_inputs(run: RunRow) -> object:
         return (
             digests.shared,
             digests.runs[run.id],
@@ -70,12 +71,12 @@ def archive_jobs(site: Site, pages: Renderer, digests: Digests) -> Iterator[Job]
             run.id in site.failing,
         )
 
-    def of_change(change: Change) -> object:
-        return [(of_run(site.run(step.run)), step_inputs(step)) for step in change.steps]
+    def change_inputs(change: Change) -> object:
+        return [(run_inputs(site.run(step.run)), step_inputs(step)) for step in change.steps]
 
-    yield from pages.archived("runs/index.html", "runs", site.runs, _RUNS_ON_A_PAGE, of_run)
+    yield from pages.archived("runs/index.html", "runs", site.runs, _RUNS_ON_A_PAGE, run_inputs)
     yield from pages.archived(
-        "changes.html", "changes", site.changes, _CHANGES_ON_A_PAGE, of_change
+        "changes.html", "changes", site.changes, _CHANGES_ON_A_PAGE, change_inputs
     )
 
 
@@ -89,6 +90,8 @@ def machine_jobs(site: Site, pages: Renderer) -> Iterator[Job]:
 
 
 def source_jobs(view: View, pages: Renderer, digests: Digests) -> Iterator[Job]:
+    """Yield a job for each source file's listing."""
+
     def files(address: str, key: str, name: str) -> Iterator[bytes]:
         start = content_prefix(view.connection, key, _LISTED_BYTES + 1)
         text = decode(start[:_LISTED_BYTES])

@@ -17,14 +17,16 @@ from benchbook.results import ProfilerRow
 Profilers = Mapping[tuple[str, str], ProfilerRow]
 
 _RECENT_RUNS = 20
-_ROW, _GAP, _LETTER, _LONGEST = 36, 48, 8, 40
+_ROW_HEIGHT, _GAP, _LETTER_WIDTH, _MAX_LABEL = 36, 48, 8, 40
 
 
 class Inherited(NamedTuple):
+    """A member, with the class that declares it."""
+
     member: Member
     owner: ProfilerRow
     position: int
-    """Among its owner's members."""
+    """The member's index in `owner.members`."""
 
 
 class Box(NamedTuple):
@@ -36,6 +38,8 @@ class Box(NamedTuple):
 
 
 class Diagram(NamedTuple):
+    """An inheritance diagram. Each arrow is an SVG path."""
+
     boxes: list[Box]
     arrows: list[str]
     width: int
@@ -60,7 +64,7 @@ def profiler_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Ite
             all_members=_all_members(profiler, reference.profilers),
             categories=sorted(by_category.items(), key=lambda item: (not item[0], item[0])),
             families=[each for each in site.families if benchmarks.intersection(each.benchmarks)],
-            runs=[site.runs[place] for place in np.flatnonzero(used)[::-1][:_RECENT_RUNS]],
+            runs=[site.runs[position] for position in np.flatnonzero(used)[::-1][:_RECENT_RUNS]],
             run_count=int(used.sum()),
         )
         if profiler.listing:
@@ -69,26 +73,26 @@ def profiler_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Ite
     yield pages.job("profilers/index.html", "profilers")
 
 
-def _generations(profiler: ProfilerRow, profilers: Profilers) -> list[list[str]]:
-    """The names of the class, of its bases, of theirs and so on. Each comes once."""
-    generations, seen = [[profiler.name]], {profiler.name}
+def _ancestor_levels(profiler: ProfilerRow, profilers: Profilers) -> list[list[str]]:
+    """Return class names by level: the class, its bases, their bases and so on, each once."""
+    levels, seen = [[profiler.name]], {profiler.name}
     while True:
-        known = filter(None, (profilers.get((profiler.library, name)) for name in generations[-1]))
-        older = list(
+        known = filter(None, (profilers.get((profiler.library, name)) for name in levels[-1]))
+        base_names = list(
             dict.fromkeys(name for each in known for name in each.bases if name not in seen)
         )
-        if not older:
-            return generations
-        generations.append(older)
-        seen.update(older)
+        if not base_names:
+            return levels
+        levels.append(base_names)
+        seen.update(base_names)
 
 
 def _all_members(profiler: ProfilerRow, profilers: Profilers) -> list[Inherited]:
-    """Its own members and those it inherits, by name. A nearer one hides a farther one."""
+    """Return a class's own and inherited members, sorted by name. Overridden ones are skipped."""
     found: list[Inherited] = []
-    for generation in _generations(profiler, profilers):
+    for level in _ancestor_levels(profiler, profilers):
         hidden = {each.member.name for each in found}
-        for owner in filter(None, (profilers.get((profiler.library, name)) for name in generation)):
+        for owner in filter(None, (profilers.get((profiler.library, name)) for name in level)):
             found += (
                 Inherited(member, owner, position)
                 for position, member in enumerate(owner.members)
@@ -98,29 +102,32 @@ def _all_members(profiler: ProfilerRow, profilers: Profilers) -> list[Inherited]
 
 
 def _is_inherited(member: Member, owner: ProfilerRow) -> bool:
+    """True unless the member is a constructor or destructor."""
     return member.name.removeprefix("~") != owner.name.rpartition("::")[2]
 
 
 def _diagram(profiler: ProfilerRow, profilers: Profilers) -> Diagram | None:
-    """Ancestors to the left and direct descendants to the right, each pointing at its bases."""
-    family = {
+    """Lay out ancestors to the left and direct subclasses to the right, or return None if none."""
+    in_library = {
         name: each for (library, name), each in profilers.items() if library == profiler.library
     }
-    columns = _generations(profiler, profilers)[::-1]
+    columns = _ancestor_levels(profiler, profilers)[::-1]
     placed = {name for column in columns for name in column}
-    if heirs := [
-        n for n, each in family.items() if profiler.name in each.bases and n not in placed
+    if subclasses := [
+        n for n, each in in_library.items() if profiler.name in each.bases and n not in placed
     ]:
-        columns.append(heirs)
+        columns.append(subclasses)
     if len(columns) == 1:
         return None
-    boxes, x, height = {}, 1, max(map(len, columns)) * _ROW
+    boxes, x, height = {}, 1, max(map(len, columns)) * _ROW_HEIGHT
     for column in columns:
-        labels = [name if len(name) <= _LONGEST else f"{name[: _LONGEST - 1]}…" for name in column]
-        width = max(map(len, labels)) * _LETTER + 24
+        labels = [
+            name if len(name) <= _MAX_LABEL else f"{name[: _MAX_LABEL - 1]}…" for name in column
+        ]
+        width = max(map(len, labels)) * _LETTER_WIDTH + 24
         for row, (name, label) in enumerate(zip(column, labels, strict=True)):
-            y = (height - len(column) * _ROW) // 2 + row * _ROW + _ROW // 2
-            boxes[name] = Box(label, family.get(name), x, y, width)
+            y = (height - len(column) * _ROW_HEIGHT) // 2 + row * _ROW_HEIGHT + _ROW_HEIGHT // 2
+            boxes[name] = Box(label, in_library.get(name), x, y, width)
         x += width + _GAP
     return Diagram(list(boxes.values()), list(_arrows(boxes)), x - _GAP + 1, height)
 
@@ -133,7 +140,7 @@ def _arrows(boxes: Mapping[str, Box]) -> Iterator[str]:
 
 
 def _highlight(text: str) -> Markup:
-    """Highlighted C++, in which line 12 has the anchor `L-12`."""
+    """Return highlighted C++, in which line 12 has the anchor `L-12`."""
     # Few books have a listing, and Pygments is slow to import.
     from pygments import highlight
     from pygments.formatters import HtmlFormatter

@@ -1,4 +1,4 @@
-"""The pages that renames leave behind, which lead to the new addresses."""
+"""Redirect pages, which lead from the addresses before a rename to the new addresses."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,20 +15,20 @@ from benchbook.store import renames
 def redirect_jobs(
     view: View, reference: ReferenceModel, pages: Renderer, taken: set[str]
 ) -> Iterator[Job]:
-    """An address that a page once had leads to its heir, unless another page has it now."""
+    """Yield a redirect from each old address to the new one, unless a page now has the old one."""
     moves = {urls.counter(old): urls.counter(new) for old, new in reference.moved.items()}
     for name in reference.bare_profilers:
-        heir = next(each for each in reference.profilers.values() if each.name == name)
-        for url in (urls.profiler, urls.listing) if heir.listing else (urls.profiler,):
-            moves[url(replace(heir, library=""))] = url(heir)
+        successor = next(each for each in reference.profilers.values() if each.name == name)
+        for url in (urls.profiler, urls.listing) if successor.listing else (urls.profiler,):
+            moves[url(replace(successor, library=""))] = url(successor)
     moves |= {_address(old): _address(new) for old, new in renames.redirects(view.connection)}
     for old, new in moves.items():
         if old not in taken and new in taken:
             yield pages.job(old, "moved", target=new)
 
 
-def _address(thing: Benchmark | Counter | str) -> str:
-    if isinstance(thing, Counter):
-        profiler = thing.profiler
-        return urls.counter_by_key(profiler.library, profiler.name, thing.name, thing.dimension)
-    return urls.family(thing) if isinstance(thing, Benchmark) else urls.machine(thing)
+def _address(item: Benchmark | Counter | str) -> str:
+    if isinstance(item, Counter):
+        profiler = item.profiler
+        return urls.counter_by_key(profiler.library, profiler.name, item.name, item.dimension)
+    return urls.family(item) if isinstance(item, Benchmark) else urls.machine(item)

@@ -1,4 +1,4 @@
-"""Dates, which are always UTC."""
+"""Parse and format dates, always in UTC."""
 
 import re
 from datetime import UTC, date, datetime, time
@@ -11,7 +11,7 @@ _CLOCK_IN_FILE_NAME = re.compile(r"^(\d{4}-?\d\d-?\d\d)[T_ -](\d\d)-(\d\d)(?:-(\
 
 
 def parse_date(value: str | date) -> datetime:
-    """Read ISO 8601 and its near spellings, or a date with a month's name. No zone means UTC."""
+    """Parse ISO 8601, close variants, or a date with a month name. No time zone means UTC."""
     if isinstance(value, str):
         value = _parse_text(value.strip())
     if not isinstance(value, datetime):
@@ -24,7 +24,7 @@ def parse_date(value: str | date) -> datetime:
 
 def _parse_text(text: str) -> datetime:
     iso = _YEAR_FIRST.sub(r"\1-\2-\3", text)
-    # To ISO 8601, the minutes of T10-20 would be a zone.
+    # ISO 8601 would read the minutes of T10-20 as a time zone offset.
     iso = _CLOCK_IN_FILE_NAME.sub(lambda m: f"{m[1]}T{m[2]}:{m[3]}:{m[4] or '00'}", iso)
     try:
         return datetime.fromisoformat(iso.removesuffix(" UTC"))
@@ -36,9 +36,9 @@ def _parse_text(text: str) -> datetime:
         moment = parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
     except (ValueError, IndexError, OverflowError):
         raise ValueError(f"{text!r} is not a date") from None
-    # The parser passes over a word that it does not know, such as CET or PM.
+    # The parser ignores unknown words, such as CET or PM.
     if not moment.tzinfo and (word := _WORD_AFTER_CLOCK.search(text)):
-        raise ValueError(f"in the date {text!r}, {word[1]} is no zone that is known everywhere")
+        raise ValueError(f"in the date {text!r}, {word[1]} is not a supported time zone")
     return moment
 
 
@@ -50,4 +50,5 @@ def from_milliseconds(since_epoch: float) -> datetime:
 
 
 def format_date(moment: datetime) -> str:
+    """Return the date as `YYYY-MM-DD HH:MM`."""
     return moment.isoformat(" ")[:16]

@@ -1,4 +1,4 @@
-"""Statements of what things mean, as readers hand them to the store. None says nothing."""
+"""Definitions of counters, profilers and more, as readers yield them. None means "not stated"."""
 
 from math import isfinite
 from typing import Annotated, Literal, NamedTuple
@@ -11,7 +11,7 @@ Name = Annotated[str, Meta(min_length=1)]
 Size = Annotated[int, Meta(ge=0, le=65535)]
 
 Origin = Literal["builtin", "catalogue", "result", "user"]
-"""Who speaks: benchbook, a public catalogue, a result file or the user. Later ones override."""
+"""A definition's source: benchbook, a catalogue, a result file or the user. Later ones override."""
 
 
 class _Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -19,7 +19,7 @@ class _Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
 
 
 class CounterDefinition(_Record, frozen=True, tag="counter", tag_field="kind"):
-    """What a counter means. An empty profiler or library stands for any."""
+    """What a counter means. An empty profiler or library matches any."""
 
     name: Name
     profiler: str = ""
@@ -36,7 +36,7 @@ class CounterDefinition(_Record, frozen=True, tag="counter", tag_field="kind"):
     aliases: tuple[Name, ...] | None = None
     code: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
     encoding: str | None = None
-    """What else selects the event beside its code, such as `umask=0x01,cmask=1`."""
+    """The terms that select the event in addition to its code, such as `umask=0x01,cmask=1`."""
     formula: Name | None = None
     main: bool | None = None
 
@@ -55,7 +55,7 @@ class Member(_Record, frozen=True):
     access: Literal["public", "protected", "private"] = "public"
     marks: tuple[Literal["virtual", "pure", "override", "static", "inline"], ...] = ()
     line: int | None = None
-    """Where the profiler's listing declares it."""
+    """The line of the profiler's listing that declares this member."""
 
 
 class ProfilerDefinition(_Record, frozen=True, tag="profiler", tag_field="kind"):
@@ -107,5 +107,7 @@ Definition = (
 
 
 class Statement(NamedTuple):
+    """A definition with its origin."""
+
     origin: Origin
     definition: Definition

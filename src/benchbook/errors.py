@@ -1,4 +1,4 @@
-"""The exceptions. Each message says what is wrong, where, and what to do."""
+"""benchbook's exceptions. Each message states what is wrong, where, and what to do."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class NotFoundError(Error, LookupError):
 
 
 class AmbiguousError(Error):
-    """A question has several answers; `choices` lists them."""
+    """A name or query has several matches; `choices` lists them."""
 
     def __init__(self, question: str, choices: Sequence[str] = ()) -> None:
         self.choices = list(choices)
@@ -34,7 +34,7 @@ class AmbiguousError(Error):
 
 
 class ReadError(Error):
-    """One file cannot be stored. `ingest` turns this into a problem and goes on."""
+    """One file cannot be stored. `ingest` reports this as a `Problem` and continues."""
 
     def __init__(self, cause: str, remedy: str = "", line: int | None = None) -> None:
         super().__init__(f"{cause}; {remedy}" if remedy else cause)
@@ -44,7 +44,7 @@ class ReadError(Error):
 
 
 class RegistrationError(Error, ValueError):
-    """The directory refuses an entry, and stays as it was. `rule` is a fixed short name."""
+    """A `CounterDirectory` rejected an entry and is unchanged. `rule` is a stable short name."""
 
     def __init__(self, entry: str, rule: str, cause: str) -> None:
         super().__init__(entry, rule, cause)
@@ -57,11 +57,12 @@ class RegistrationError(Error, ValueError):
 
 
 def missing_extra(feature: str, extra: str, package: str) -> str:
+    """Return the message for a feature whose optional dependency is not installed."""
     return f"{feature} needs benchbook's `{extra}` extra; run `pip install '{package}'`"
 
 
 def without_passwords(message: str) -> str:
-    """For a message that may quote a URL which was given in the wrong place."""
+    """Return the message with passwords masked, in case it quotes a misplaced URL."""
     for password in _PASSWORDS:
         message = password.sub(r"\1***", message)
     return message

@@ -1,13 +1,13 @@
-"""How large an input may be. Each limit is far above real use; docs/limits.md lists them."""
+"""Size limits on input. Each limit is far above real use; docs/limits.md lists them."""
 
 FILE_BYTES = 2 * 2**30
-"""For a file as it lies, and once it is unpacked."""
+"""The maximum size of a file, both on disk and decompressed."""
 GZIP_RATIO = 200
 ANY_RATIO_BYTES = 64 * 2**20
-"""So much may be unpacked whatever the ratio, since a short log can repeat itself."""
+"""`GZIP_RATIO` applies only above this size, since a short log can be very repetitive."""
 
 LINE_CHARACTERS = 64 * 2**20
-"""For a line that holds no JSON. A trace can be one line of any length."""
+"""The maximum length of a line without JSON. A trace can be one line of any length."""
 NAME_CHARACTERS = 2**16
 TABLE_COLUMNS = 2_000
 NESTING = 100

@@ -1,4 +1,4 @@
-"""What readers hand to the store: frozen records in base units, with no ids."""
+"""The records that readers pass to the store: frozen, in base units, and without ids."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ from benchbook.units import Unit
 Better = Literal["lower", "higher", "unknown"]
 Scope = tuple[str, ...]
 WITHIN = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
-"""What joins a scope's parts for people, since names hold slashes."""
+"""The separator shown between a scope's parts. Not a slash, since names contain slashes."""
 
 
 class Profiler(Struct, frozen=True, cache_hash=True):
@@ -37,11 +37,11 @@ class Counter(Struct, frozen=True, cache_hash=True):
     unit: str | None = None
     """A unit for a counter with no dimension, which some of the tool's files reveal."""
     better: Better = "unknown"
-    """The file's word for this one series, which holds where no definition has one."""
+    """The direction that the file states for this series. Used if no definition states one."""
 
 
 class Benchmark(Struct, frozen=True, cache_hash=True):
-    """What was measured. An empty name asks `ingest` to find one."""
+    """What was measured. If the name is empty, `ingest` chooses one."""
 
     name: str
     family: str
@@ -77,7 +77,7 @@ class Failure(Struct, frozen=True):
 
 
 class Labels(Struct, frozen=True, kw_only=True):
-    """What one authority (an option, a path, a file, the config, CI) says about a run."""
+    """A run's labels from one source: an option, a path, a file, the config or CI."""
 
     run: str | None = None
     machine: str | None = None
@@ -91,7 +91,7 @@ class Labels(Struct, frozen=True, kw_only=True):
 
 
 class Hints(Struct, frozen=True, kw_only=True):
-    """What the user tells a reader about a file that does not say it."""
+    """Information from the user that a reader needs and the file lacks."""
 
     events: tuple[str, ...] = ()
     """The event in each Ethos-U slot, from slot 0."""
@@ -104,11 +104,11 @@ class Hints(Struct, frozen=True, kw_only=True):
 
 
 class Run(Struct, frozen=True):
-    """One execution."""
+    """The results of one execution of a benchmark tool."""
 
     content: str
-    """The text that tells this run from others. It enters the run's identity, so a reader
-    must keep giving the same text for the same file."""
+    """The text that distinguishes this run. It is part of the run's identity, so a reader
+    must always return the same text for the same file."""
     measurements: tuple[Measurement, ...]
     labels: Labels = Labels()
     failures: tuple[Failure, ...] = ()
@@ -126,17 +126,17 @@ class Source(Struct, frozen=True):
 
 
 class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A person's word on a commit or a run. Globs can narrow it to some of the series there."""
+    """A user's note on a commit or a run. Globs can limit it to some of the series."""
 
     commit: str | None = None
     run: str | None = None
-    """The start of a run's identity, which outlives its id."""
+    """A prefix of the run's identity, which is stable where the run's id is not."""
     benchmark: str | None = None
     counter: str | None = None
     machine: str | None = None
     text: str = ""
     accept: bool = False
-    """The change there was meant, so it is not open."""
+    """True if the change was intended, so it is not reported as open."""
 
     def __post_init__(self) -> None:
         if bool(self.commit) == bool(self.run):
@@ -150,7 +150,7 @@ class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
 
 
 class Problem(Struct, frozen=True):
-    """Something the user should know about a file. After an error, none of the file is stored."""
+    """A warning or an error about a file. After an error, none of the file is stored."""
 
     cause: str
     remedy: str = ""
@@ -169,7 +169,7 @@ _NON_FINITE: ContextVar[list[tuple[Benchmark, Counter]]] = ContextVar("non_finit
 
 @contextmanager
 def noting_non_finite() -> Iterator[list[tuple[Benchmark, Counter]]]:
-    """Collects the series from which `measure` leaves out a NaN or an infinity."""
+    """Collect, in the yielded list, the series from which `measure` drops a NaN or an infinity."""
     token = _NON_FINITE.set([])
     try:
         yield _NON_FINITE.get()
@@ -178,7 +178,7 @@ def noting_non_finite() -> Iterator[list[tuple[Benchmark, Counter]]]:
 
 
 def median(figures: Iterable[float]) -> float:
-    """The standard one is slower, and overflows between two huge figures."""
+    """Return the median. `statistics.median` is slower, and overflows between two huge values."""
     ordered = sorted(figures)
     low, high = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
     return float(low if low == high else low / 2 + high / 2)
@@ -198,29 +198,38 @@ def measure(
     failed: bool = False,
     intervals: bool = False,
 ) -> list[Measurement]:
-    """The measurement for figures given in `unit`, in a list that is empty if none is a number.
+    """Return a list of one measurement, converted from `unit`, or [] if no value is finite.
 
     The value is the median of the samples, else the stated median, the stated mean or `figure`.
     """
     stated = stated or {}
-    # Without a call for each, since a history has millions.
+    # `Unit.to_base` is inlined, since a history has millions of samples.
     times, over = unit.times, unit.over
-    given = [raw * times / over for raw in samples if raw is not None]
-    kept = tuple(given if isfinite(sum(given)) else filter(isfinite, given))
-    known = {}
+    converted = [raw * times / over for raw in samples if raw is not None]
+    finite = tuple(converted if isfinite(sum(converted)) else filter(isfinite, converted))
+    statistics = {}
     for name, raw in stated.items():
         if raw is not None and isfinite(x := raw if name == "count" else raw * times / over):
-            known[name] = x
+            statistics[name] = x
     single = None if figure is None else figure * times / over
-    value = median(kept) if kept else known.get("median", known.get("mean", single))
+    value = median(finite) if finite else statistics.get("median", statistics.get("mean", single))
     if value is None or not isfinite(value):
-        if given or {stated.get("median"), stated.get("mean"), figure} != {None}:
+        if converted or {stated.get("median"), stated.get("mean"), figure} != {None}:
             _NON_FINITE.get([]).append((benchmark, counter))
         return []
-    if len(kept) < len(given):
+    if len(finite) < len(converted):
         _NON_FINITE.get([]).append((benchmark, counter))
     return [
         Measurement(
-            benchmark, counter, value, kept, known, scope, details or {}, version, failed, intervals
+            benchmark,
+            counter,
+            value,
+            finite,
+            statistics,
+            scope,
+            details or {},
+            version,
+            failed,
+            intervals,
         )
     ]

@@ -193,7 +193,7 @@ def test_a_name_that_returns_in_another_category_stays_a_counter_of_its_own(dire
         ({"cores": -1}, "its cores must be a whole number from 0 to 65535, not -1"),
         ({"uid": 1.5}, "its uid must be a whole number from 0 to 65535, not 1.5"),
         ({"device": "gpu"}, "the device 'gpu' must be registered first"),
-        ({"description": None}, "its description must be text that is not empty, not None"),
+        ({"description": None}, "its description must be a non-empty string, not None"),
         ({"units": "\udc80"}, r"its units must be valid Unicode, and '\udc80' is not"),
     ],
 )

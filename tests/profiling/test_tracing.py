@@ -157,7 +157,7 @@ def test_an_abandoned_generator_does_not_disturb_the_nesting():
 
 @pytest.mark.parametrize("thing", [Exception, staticmethod(len)])
 def test_what_a_function_cannot_stand_in_for_is_refused(thing):
-    with pytest.raises(ProfilerError, match="is no function"):
+    with pytest.raises(ProfilerError, match="is not a function"):
         trace_point(thing)
 
 

@@ -76,8 +76,8 @@ def record(
     failed benchmark, and the exit status is 2.
     """
     from benchbook.profiling import Profiler
-    from benchbook.profiling.choosing import instruments_named
     from benchbook.profiling.command import Command, CommandFailedError
+    from benchbook.profiling.registry import instruments_named
 
     line = os.fsencode(shlex.join(map(without_passwords, arguments))).decode(errors="replace")
     name = benchmark or line

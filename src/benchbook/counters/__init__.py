@@ -1,1 +1,1 @@
-"""What counters mean: their definitions, how those attach to measurements, and formulas."""
+"""Counter definitions, how they are matched to measurements, and formulas for derived counters."""

@@ -1,4 +1,4 @@
-"""The definitions that ship with benchbook: one TOML file a library, which its first line names."""
+"""The definitions that ship with benchbook: one TOML file per library, named on its first line."""
 
 import tomllib
 from functools import cache
@@ -9,16 +9,16 @@ from benchbook.definitions import Definition
 
 
 @cache
-def _texts() -> dict[str, str]:
+def _toml_by_library() -> dict[str, str]:
     folder = files("benchbook.counters") / "builtin"
     texts = (file.read_text(encoding="utf-8") for file in sorted(folder.iterdir(), key=str))
     return {tomllib.loads(text.partition("\n")[0])["library"]: text for text in texts}
 
 
 def builtin_libraries() -> list[str]:
-    return list(_texts())
+    return list(_toml_by_library())
 
 
 @cache
 def builtin_definitions(library: str) -> tuple[Definition, ...]:
-    return parse_definitions(_texts().get(library, ""))
+    return parse_definitions(_toml_by_library().get(library, ""))

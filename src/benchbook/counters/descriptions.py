@@ -1,4 +1,4 @@
-"""The definitions of all but counters: profilers, benchmarks, categories, devices and sets."""
+"""Merge the definitions of profilers, benchmarks, categories, devices and counter sets."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar, get_args
@@ -20,12 +20,13 @@ D = TypeVar("D", bound=Definition)
 
 
 def of_kind(statements: Iterable[Statement], kind: type[D]) -> list[D]:
-    """The definitions of one kind, the most overriding last."""
+    """Return the definitions of one kind, with the highest priority last."""
     ranked = sorted(statements, key=lambda statement: get_args(Origin).index(statement.origin))
     return [definition for _, definition in ranked if isinstance(definition, kind)]
 
 
 def merged(definitions: Iterable[Definition]) -> dict[str, Any]:
+    """Return the definitions' non-empty fields as one dict. Later definitions override."""
     return {
         key: value.strip() if key == "description" else value
         for definition in definitions
@@ -37,19 +38,22 @@ def merged(definitions: Iterable[Definition]) -> dict[str, Any]:
 def profilers(
     statements: Sequence[Statement], used: Iterable[Profiler], builtin: bool
 ) -> list[ProfilerRow]:
-    """The profilers in use, those that the user defined, and the bases of both."""
+    """Return the profilers in use, those that the user defined, and the bases of both.
+
+    With `builtin`, include every built-in profiler too.
+    """
     definitions = of_kind(statements, ProfilerDefinition)
     known = {Profiler(each.library, each.name) for each in definitions}
     wanted = {profiler for profiler in used if profiler.name}
-    # Without a library, a definition speaks for any profiler of its name.
-    placed = {
+    # A definition without a library applies to every profiler with that name.
+    names_with_library = {
         profiler.name for profiler in (wanted | known if builtin else wanted) if profiler.library
     }
     pending = wanted | {
         Profiler(each.library, each.name)
         for origin, each in statements
         if isinstance(each, ProfilerDefinition) and (builtin or origin != "builtin")
-        if each.library or each.name not in placed
+        if each.library or each.name not in names_with_library
     }
     rows: dict[Profiler, ProfilerRow] = {}
     while pending:
@@ -80,15 +84,15 @@ def _profiler_row(profiler: Profiler, definitions: Iterable[ProfilerDefinition])
 
 
 def benchmark_description(benchmark: Benchmark, definitions: Iterable[BenchmarkDefinition]) -> str:
-    """A definition for its own name beats one for its family, which beats a glob."""
+    """Return a benchmark's description, preferring a match by name, then family, then glob."""
 
-    def closeness(each: BenchmarkDefinition) -> tuple[bool, bool, bool]:
+    def specificity(each: BenchmarkDefinition) -> tuple[bool, bool, bool]:
         return each.name == benchmark.name, each.name == benchmark.family, each.suite is not None
 
-    about = (
+    matching = (
         each
         for each in definitions
         if each.suite in (None, benchmark.suite)
-        and (any(closeness(each)[:2]) or glob_matches(benchmark.name, each.name))
+        and (any(specificity(each)[:2]) or glob_matches(benchmark.name, each.name))
     )
-    return str(merged(sorted(about, key=closeness)).get("description", ""))
+    return str(merged(sorted(matching, key=specificity)).get("description", ""))

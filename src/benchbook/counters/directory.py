@@ -1,4 +1,7 @@
-"""Counters registered from Python, after Arm NN's `RegisterBackendCounters`."""
+"""A directory of counters registered from Python, modelled on Arm NN's `RegisterBackendCounters`.
+
+Entries are validated, and uids are assigned, as Arm NN does it.
+"""
 
 import re
 from collections.abc import Container, Iterator, Mapping
@@ -21,95 +24,16 @@ from benchbook.definitions import (
 from benchbook.errors import NotFoundError, RegistrationError
 from benchbook.records import Better
 
+__all__ = ["Backend", "CounterDirectory", "RegisteredCounter", "RegistrationError"]
+
 T = TypeVar("T")
 
-# Arm NN's integers have 16 bits, and it keeps the highest for itself.
-_LARGEST = 65535
-_LAST_UID = _LARGEST - 1
+# Arm NN's integers have 16 bits, and the highest uid is reserved.
+_MAX_UINT16 = 65535
+_LAST_UID = _MAX_UINT16 - 1
 _NOT_IN_IDENTIFIER = re.compile(r"(?!\w)[\x00-\x7f]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    """The checks on one entry. Each gives the value to keep, or raises."""
-
-    entry: str
-    strict: bool
-
-    def broken(self, rule: str, cause: str) -> RegistrationError:
-        return RegistrationError(self.entry, rule, cause)
-
-    def text(self, field: str, value: object) -> str:
-        if not isinstance(value, str) or not value:
-            raise self.broken(field, f"its {field} must be text that is not empty, not {value!r}")
-        if bad := (_NOT_ASCII if self.strict else _NOT_UNICODE).search(value):
-            allowed = "ASCII in a strict directory" if self.strict else "valid Unicode"
-            raise self.broken(field, f"its {field} must be {allowed}, and {bad[0]!r} is not")
-        return value
-
-    def identifier(self, field: str, value: object) -> str:
-        text = self.text(field, value)
-        if bad := _NOT_IN_IDENTIFIER.search(text):
-            cause = f"its {field} may hold letters, digits and underscores, but not {bad[0]!r}"
-            raise self.broken(field, cause)
-        return text
-
-    def optional_text(self, field: str, value: object) -> str | None:
-        return None if value in (None, "") else self.text(field, value)
-
-    def units(self, value: object) -> str | None:
-        units = self.optional_text("units", value)
-        return self.identifier("units", units) if units and self.strict else units
-
-    def choice(self, field: str, value: object, words: tuple[T, ...]) -> T:
-        """One of the words, or Arm NN's number for it."""
-        for number, word in enumerate(words):
-            if value in (number, word):
-                return word
-        choices = " or ".join(f"{word!r} ({number})" for number, word in enumerate(words))
-        raise self.broken(field, f"its {field} must be {choices}, not {value!r}")
-
-    def direction(self, value: Better | None) -> Better | None:
-        if value not in (None, *get_args(Better)):
-            cause = f"its direction must be 'lower', 'higher' or 'unknown', not {value!r}"
-            raise self.broken("direction", cause)
-        return value
-
-    def multiplier(self, value: object) -> float:
-        if not (isinstance(value, Real) and value and isfinite(value)):
-            cause = f"its multiplier must be a finite number other than 0, not {value!r}"
-            raise self.broken("multiplier", cause)
-        return float(value)
-
-    def size(self, field: str, value: object) -> int:
-        if not (isinstance(value, Integral) and 0 <= int(value) <= _LARGEST):
-            cause = f"its {field} must be a whole number from 0 to {_LARGEST}, not {value!r}"
-            raise self.broken(field, cause)
-        return int(value)
-
-    def new_name(self, name: str, taken: Container[Any], place: str = "the directory") -> None:
-        if name in taken:
-            raise self.broken("duplicate name", f"{place} already has one of that name")
-
-    def known(self, kind: str, key: object, things: Mapping[Any, T]) -> T:
-        if not isinstance(key, str | int) or key not in things:
-            raise self.broken(f"unknown {kind}", f"the {kind} {key!r} must be registered first")
-        return things[key]
-
-    def free_uids(self, kind: str, first: int, cores: int, taken: Container[int]) -> range:
-        """A uid for each core, or one for a counter without cores."""
-        uids = range(first, first + max(cores, 1))
-        if uids[-1] > _LAST_UID:
-            raise self.broken("uid overflow", f"its {kind} {uids[-1]} is above {_LAST_UID}")
-        for uid in uids:
-            if uid in taken:
-                raise self.broken("duplicate uid", f"the {kind} {uid} is another counter's")
-        return uids
-
-
-__all__ = ["Backend", "CounterDirectory", "RegisteredCounter", "RegistrationError"]
 
 Class = Literal["delta", "absolute"]
 Interpolation = Literal["linear", "step"]
@@ -117,13 +41,13 @@ Interpolation = Literal["linear", "step"]
 _CLASSES: tuple[Class, ...] = ("delta", "absolute")
 _INTERPOLATIONS: tuple[Interpolation, ...] = ("linear", "step")
 _DEFAULTS = {"class_": "delta", "interpolation": "linear", "multiplier": 1}
-# Arm NN's runtime holds the uids below this, so the same calls give the same uids here as there.
+# Arm NN's runtime reserves the uids below this. Starting here gives the same uids as in Arm NN.
 _FIRST_UID = 5
 
 
 @dataclass(frozen=True, slots=True)
 class RegisteredCounter:
-    """A counter with its uids. Core k has the k-th of each range."""
+    """A counter with its uids. Core k has the k-th uid of each range."""
 
     definition: CounterDefinition
     uids: range
@@ -144,14 +68,14 @@ class CounterDirectory:
     >>> directory.backend_uid(6)
     ('MyNpu', 1)
 
-    `strict` keeps to what Arm NN can send: ASCII text, and units that are identifiers.
-    A refusal raises `RegistrationError` and changes nothing.
+    `strict` accepts only what Arm NN can send: ASCII text, and units that are identifiers.
+    An invalid entry raises `RegistrationError` and changes nothing.
     """
 
     def __init__(self, *, strict: bool = False) -> None:
         self.strict = strict
         self._categories: dict[str, CategoryDefinition] = {}
-        # A device or a set is here twice: under its name and under its uid.
+        # Devices and sets are indexed by both name and uid.
         self._devices: dict[str | int, DeviceDefinition] = {}
         self._sets: dict[str | int, CounterSetDefinition] = {}
         self._backends: dict[str, Backend] = {}
@@ -167,9 +91,9 @@ class CounterDirectory:
 
     def register_category(self, name: str, *, description: str | None = None) -> None:
         """Add a category, which all backends share."""
-        rules = Rules(f"the category {name!r}", self.strict)
-        rules.new_name(rules.identifier("name", name), self._categories)
-        description = rules.optional_text("description", description)
+        validator = _Validator(f"the category {name!r}", self.strict)
+        validator.new_name(validator.identifier("name", name), self._categories)
+        description = validator.optional_text("description", description)
         self._categories[name] = CategoryDefinition(name=name, description=description)
         self._names[name] = set()
 
@@ -181,14 +105,14 @@ class CounterDirectory:
         *,
         description: str | None = None,
     ) -> int:
-        """Add a device and give its uid. Its counters have a uid for each of its cores."""
-        rules = Rules(f"the device {name!r}", self.strict)
-        rules.new_name(rules.text("name", name), self._devices)
-        description = rules.optional_text("description", description)
+        """Add a device and return its uid. The device's counters get one uid per core."""
+        validator = _Validator(f"the device {name!r}", self.strict)
+        validator.new_name(validator.text("name", name), self._devices)
+        description = validator.optional_text("description", description)
         device = DeviceDefinition(
-            name=name, cores=rules.size("cores", cores), description=description
+            name=name, cores=validator.size("cores", cores), description=description
         )
-        uid = self._group_uid(rules, category)
+        uid = self._new_group_uid(validator, category)
         self._devices[name] = self._devices[uid] = device
         return uid
 
@@ -200,36 +124,36 @@ class CounterDirectory:
         *,
         description: str | None = None,
     ) -> int:
-        """Add a set, of whose counters `count` can be active at once, and give its uid."""
-        rules = Rules(f"the counter set {name!r}", self.strict)
-        rules.new_name(rules.identifier("name", name), self._sets)
-        description = rules.optional_text("description", description)
+        """Add a counter set and return its uid. `count` of its counters can be active at once."""
+        validator = _Validator(f"the counter set {name!r}", self.strict)
+        validator.new_name(validator.identifier("name", name), self._sets)
+        description = validator.optional_text("description", description)
         counter_set = CounterSetDefinition(
-            name=name, count=rules.size("count", count), description=description
+            name=name, count=validator.size("count", count), description=description
         )
-        uid = self._group_uid(rules, category)
+        uid = self._new_group_uid(validator, category)
         self._sets[name] = self._sets[uid] = counter_set
         return uid
 
     def backend(self, name: str) -> "Backend":
-        """The backend of this name, made on first use. It is the profiler of its counters."""
-        Rules(f"the backend {name!r}", self.strict).text("name", name)
+        """Return the named backend, creating it on first use. It is its counters' profiler."""
+        _Validator(f"the backend {name!r}", self.strict).text("name", name)
         return self._backends.setdefault(name, Backend(self, name))
 
     def global_uid(self, backend: str, uid: int) -> int:
-        """The global uid for one of a backend's own."""
+        """Return the global uid for a backend's local uid."""
         if backend not in self._backends or uid not in self._backends[backend].global_uids:
             raise NotFoundError(f"the backend {backend!r} has no counter with the uid {uid!r}")
         return self._backends[backend].global_uids[uid]
 
     def backend_uid(self, uid: int) -> tuple[str, int]:
-        """The backend that holds a global uid, and its own uid for it."""
+        """Return the backend's name and its local uid for a global uid."""
         if not (counter := self._counters.get(uid)):
             raise NotFoundError(f"no counter has the global uid {uid!r}")
         return counter.definition.profiler, counter.backend_uids[counter.uids.index(uid)]
 
     def definitions(self) -> list[Definition]:
-        """All that is registered, in the form that a book stores."""
+        """Return everything registered, as the definitions that a book stores."""
         return [
             *self._categories.values(),
             *dict.fromkeys(self._devices.values()),
@@ -239,22 +163,24 @@ class CounterDirectory:
         ]
 
     def _counter_definitions(self) -> Iterator[CounterDefinition]:
-        # Here a name is unique in its category, and in a book, in its profiler.
+        # Names are unique per category here, but must be unique per profiler in a book.
         seen = set()
         for counter in dict.fromkeys(each.definition for each in self._counters.values()):
-            # What is only a default should not override another definition's word.
-            usual = [key for key, value in _DEFAULTS.items() if getattr(counter, key) == value]
-            counter = replace(counter, **dict.fromkeys(usual))
+            # Clear default values, so that they do not override another definition.
+            at_default = [key for key, value in _DEFAULTS.items() if getattr(counter, key) == value]
+            counter = replace(counter, **dict.fromkeys(at_default))
             if (counter.profiler, counter.name) in seen:
                 yield replace(counter, name=f"{counter.category}/{counter.name}")
             else:
                 seen.add((counter.profiler, counter.name))
                 yield counter
 
-    def _group_uid(self, rules: Rules, category: str | None) -> int:
-        """Devices and sets share one sequence. As in Arm NN, their category is only checked."""
+    def _new_group_uid(self, validator: "_Validator", category: str | None) -> int:
+        """Return the next uid for a device or set. As in Arm NN, the category is only checked."""
         if category is not None:
-            rules.known("category", rules.text("category name", category), self._categories)
+            validator.lookup(
+                "category", validator.text("category name", category), self._categories
+            )
         self._last_group_uid += 1
         return self._last_group_uid
 
@@ -265,7 +191,7 @@ class CounterDirectory:
 
 
 class Backend:
-    """Something that has counters, and numbers them in its own way."""
+    """A source of counters, with its own local uids for them."""
 
     def __init__(self, directory: CounterDirectory, name: str) -> None:
         self.name = name
@@ -275,7 +201,7 @@ class Backend:
 
     @property
     def global_uids(self) -> Mapping[int, int]:
-        """The global uid for each of the backend's own."""
+        """The global uid for each local uid."""
         return MappingProxyType(self._global_uids)
 
     def register_counter(
@@ -295,42 +221,124 @@ class Backend:
         better: Better | None = None,
         global_uid: int | None = None,
     ) -> int:
-        """Add a counter and, as Arm NN does, give the global uid of its last core.
+        """Add a counter and, as Arm NN does, return the global uid of its last core.
 
         The arguments are in Arm NN's order; `category`, `name` and `description` are required.
         `uid` and `global_uid` default to the next free ones, and `cores` to those of the device.
-        A device or a set is given by its name or uid; 0 is none.
+        A device or a set is given by its name or uid; 0 means none.
         """
         directory = self._directory
-        rules = Rules(f"the counter {name!r} of {self.name!r}", directory.strict)
+        validator = _Validator(f"the counter {name!r} of {self.name!r}", directory.strict)
         # The checks are in Arm NN's order too, so both report the same fault first.
         counter = CounterDefinition(
             profiler=self.name,
-            category=rules.identifier("category name", category),
-            class_=rules.choice("class", class_, _CLASSES),
-            interpolation=rules.choice("interpolation", interpolation, _INTERPOLATIONS),
-            multiplier=rules.multiplier(multiplier),
-            name=rules.text("name", name),
-            description=rules.text("description", description),
-            unit=rules.units(units),
-            better=rules.direction(better),
+            category=validator.identifier("category name", category),
+            class_=validator.choice("class", class_, _CLASSES),
+            interpolation=validator.choice("interpolation", interpolation, _INTERPOLATIONS),
+            multiplier=validator.multiplier(multiplier),
+            name=validator.text("name", name),
+            description=validator.text("description", description),
+            unit=validator.units(units),
+            better=validator.direction(better),
         )
-        rules.known("category", category, directory._categories)
-        rules.new_name(name, directory._names[category], f"the category {category!r}")
+        validator.lookup("category", category, directory._categories)
+        validator.new_name(name, directory._names[category], f"the category {category!r}")
         if counter_set not in (None, 0):
-            found_set = rules.known("counter set", counter_set, directory._sets)
+            found_set = validator.lookup("counter set", counter_set, directory._sets)
             counter = replace(counter, counter_set=found_set.name)
         if device not in (None, 0):
-            found_device = rules.known("device", device, directory._devices)
+            found_device = validator.lookup("device", device, directory._devices)
             counter = replace(counter, device=found_device.name)
             cores = found_device.cores if cores is None else cores
-        cores = rules.size("cores", cores or 0)
-        first_own = self._next_uid if uid is None else rules.size("uid", uid)
-        first = directory._next_uid if global_uid is None else rules.size("global uid", global_uid)
-        own = rules.free_uids("uid", first_own, cores, self._global_uids)
-        uids = rules.free_uids("global uid", first, cores, directory._counters)
+        cores = validator.size("cores", cores or 0)
+        first_local = self._next_uid if uid is None else validator.size("uid", uid)
+        first = (
+            directory._next_uid if global_uid is None else validator.size("global uid", global_uid)
+        )
+        local_uids = validator.free_uids("uid", first_local, cores, self._global_uids)
+        uids = validator.free_uids("global uid", first, cores, directory._counters)
 
-        directory._add(category, RegisteredCounter(counter, uids, own))
-        self._global_uids.update(zip(own, uids, strict=True))
-        self._next_uid = max(self._next_uid, own.stop)
+        directory._add(category, RegisteredCounter(counter, uids, local_uids))
+        self._global_uids.update(zip(local_uids, uids, strict=True))
+        self._next_uid = max(self._next_uid, local_uids.stop)
         return uids[-1]
+
+
+@dataclass(frozen=True, slots=True)
+class _Validator:
+    """Validates one entry's fields. A check returns the value to store or raises an error."""
+
+    entry: str
+    strict: bool
+
+    def error(self, rule: str, cause: str) -> RegistrationError:
+        return RegistrationError(self.entry, rule, cause)
+
+    def text(self, field: str, value: object) -> str:
+        if not isinstance(value, str) or not value:
+            raise self.error(field, f"its {field} must be a non-empty string, not {value!r}")
+        if bad := (_NOT_ASCII if self.strict else _NOT_UNICODE).search(value):
+            allowed = "ASCII in a strict directory" if self.strict else "valid Unicode"
+            raise self.error(field, f"its {field} must be {allowed}, and {bad[0]!r} is not")
+        return value
+
+    def identifier(self, field: str, value: object) -> str:
+        text = self.text(field, value)
+        if bad := _NOT_IN_IDENTIFIER.search(text):
+            cause = f"its {field} may contain letters, digits and underscores, but not {bad[0]!r}"
+            raise self.error(field, cause)
+        return text
+
+    def optional_text(self, field: str, value: object) -> str | None:
+        return None if value in (None, "") else self.text(field, value)
+
+    def units(self, value: object) -> str | None:
+        units = self.optional_text("units", value)
+        return self.identifier("units", units) if units and self.strict else units
+
+    def choice(self, field: str, value: object, options: tuple[T, ...]) -> T:
+        """Return the option that `value` names, either directly or by Arm NN's number for it."""
+        for number, option in enumerate(options):
+            if value in (number, option):
+                return option
+        choices = " or ".join(f"{option!r} ({number})" for number, option in enumerate(options))
+        raise self.error(field, f"its {field} must be {choices}, not {value!r}")
+
+    def direction(self, value: Better | None) -> Better | None:
+        if value not in (None, *get_args(Better)):
+            cause = f"its direction must be 'lower', 'higher' or 'unknown', not {value!r}"
+            raise self.error("direction", cause)
+        return value
+
+    def multiplier(self, value: object) -> float:
+        if not (isinstance(value, Real) and value and isfinite(value)):
+            cause = f"its multiplier must be a finite number other than 0, not {value!r}"
+            raise self.error("multiplier", cause)
+        return float(value)
+
+    def size(self, field: str, value: object) -> int:
+        if not (isinstance(value, Integral) and 0 <= int(value) <= _MAX_UINT16):
+            cause = f"its {field} must be a whole number from 0 to {_MAX_UINT16}, not {value!r}"
+            raise self.error(field, cause)
+        return int(value)
+
+    def new_name(self, name: str, taken: Container[Any], place: str = "the directory") -> None:
+        """Raise if the name is already taken."""
+        if name in taken:
+            raise self.error("duplicate name", f"{place} already has an entry with that name")
+
+    def lookup(self, kind: str, key: object, registered: Mapping[Any, T]) -> T:
+        """Return the entry registered under a name or uid. Raise if there is none."""
+        if not isinstance(key, str | int) or key not in registered:
+            raise self.error(f"unknown {kind}", f"the {kind} {key!r} must be registered first")
+        return registered[key]
+
+    def free_uids(self, kind: str, first: int, cores: int, taken: Container[int]) -> range:
+        """Return a uid per core (at least one) from `first`. Raise if any is taken or too large."""
+        uids = range(first, first + max(cores, 1))
+        if uids[-1] > _LAST_UID:
+            raise self.error("uid overflow", f"its {kind} {uids[-1]} is above {_LAST_UID}")
+        for uid in uids:
+            if uid in taken:
+                raise self.error("duplicate uid", f"the {kind} {uid} belongs to another counter")
+        return uids

@@ -1,4 +1,4 @@
-"""The ways to spell a hardware event: `cycles:u`, `armv8_pmuv3_0/l1d_cache_refill/`, `r03`."""
+"""Parse hardware event names: `cycles:u`, `armv8_pmuv3_0/l1d_cache_refill/`, `r03`."""
 
 import re
 from functools import lru_cache
@@ -17,6 +17,8 @@ _UMASK = re.compile(r"umask=(0x[0-9a-f]{1,2})")
 
 
 class Event(NamedTuple):
+    """An event name split into its parts."""
+
     name: str
     """Without PMU or modifiers, in lower case."""
     pmu: str = ""
@@ -24,6 +26,7 @@ class Event(NamedTuple):
 
     @property
     def raw_code(self) -> int | None:
+        """The event's number if the name is a raw code such as `r03` or `event=0x3`, else None."""
         if not (raw := _RAW.fullmatch(self.name)):
             return None
         return int(raw[1], 16) if raw[1] else int(raw[2], 0) | int(raw[3] or "0", 0) << 8
@@ -39,7 +42,7 @@ def parse_event(name: str) -> Event:
 
 
 def raw_code(definition: CounterDefinition) -> int | None:
-    """The event's number in perf's `rNNN`, if a code and a mask are all that select it."""
+    """Return the event's number in perf's `rNNN`, if a code and umask alone select the event."""
     if definition.code is None or not definition.encoding:
         return definition.code
     mask = _UMASK.fullmatch(definition.encoding.lower())
@@ -47,11 +50,11 @@ def raw_code(definition: CounterDefinition) -> int | None:
 
 
 def is_of_pmu(event: Event, pmu: str) -> bool:
-    """Whether a catalogue's PMU can be the event's. `PMU` stands for a CPU's own."""
+    """True if the event can belong to a catalogue's PMU. The name `PMU` means the core PMU."""
     if not event.pmu:
         # perf finds a name on any PMU, but sends a bare number to the core.
         return event.raw_code is None or bool(_CORE.fullmatch(pmu))
-    # The kernel numbers its instances: iMC is uncore_imc_0.
+    # The kernel numbers a PMU's instances: iMC is uncore_imc_0.
     kind = re.sub(r"^uncore_|_\d+$", "", event.pmu)
     return pmu.casefold() == kind or (
         pmu == "PMU" and (event.raw_code is None or bool(_CORE.fullmatch(kind)))

@@ -1,4 +1,4 @@
-"""Formulas over counters, in the grammar of perf's metrics. Nothing is handed to `eval`."""
+"""Parse and evaluate formulas over counters, in the grammar of perf's metrics, without `eval`."""
 
 import operator
 import re
@@ -16,8 +16,8 @@ _TOKEN = re.compile(
     r"|(?P<name>#?(?:[\w.:@?]|\\.)+)"
     r"|(?P<sign>[<>=!]=|\S)"
 )
-# Loosest first. As in perf, and unlike Python, `&` and `|` are looser than comparisons.
-_LEVELS: tuple[dict[str, Callable[[float, float], float]], ...] = (
+# Lowest precedence first. As in perf, and unlike Python, `&` and `|` are below comparisons.
+_PRECEDENCE: tuple[dict[str, Callable[[float, float], float]], ...] = (
     dict.fromkeys(("|", "or"), lambda a, b: bool(a or b)),
     {"^": lambda a, b: bool(a) != bool(b)},
     dict.fromkeys(("&", "and"), lambda a, b: bool(a and b)),
@@ -32,9 +32,9 @@ _LEVELS: tuple[dict[str, Callable[[float, float], float]], ...] = (
     {"+": operator.add, "-": operator.sub},
     {"*": operator.mul, "/": operator.truediv, "%": fmod},
 )
-_OPERATORS = {sign: (level, f) for level, fs in enumerate(_LEVELS, 1) for sign, f in fs.items()}
-_COMPARING = _OPERATORS["<"][0]
-# Each with its least and greatest number of arguments.
+_OPERATORS = {sign: (level, f) for level, fs in enumerate(_PRECEDENCE, 1) for sign, f in fs.items()}
+_COMPARISON_LEVEL = _OPERATORS["<"][0]
+# Each function with its minimum and maximum number of arguments.
 _FUNCTIONS: dict[str, tuple[Callable[..., float], int, int]] = {
     "min": (min, 2, FORMULA_CHARACTERS),
     "max": (max, 2, FORMULA_CHARACTERS),
@@ -45,7 +45,7 @@ _KEYWORDS = ("if", "else", "and", "or")
 
 
 class FormulaError(ValueError):
-    """The text is beyond the grammar."""
+    """The formula cannot be parsed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class Token(NamedTuple):
 
     @property
     def input(self) -> str:
-        """The counter that a name stands for: perf writes `cpu/a,b/` as `cpu@a\\,b@`."""
+        """The counter name that this token refers to. perf writes `cpu/a,b/` as `cpu@a\\,b@`."""
         if self.kind == "quoted":
             return self.text[1:-1]
         return self.text.replace("\\", "").replace("@", "/")
@@ -84,12 +84,13 @@ def tokens(text: str) -> Iterator[Token]:
 
 
 def inputs(text: str) -> list[Token]:
-    """The names in a formula, even in one that cannot be computed."""
+    """Return the tokens that name counters, even if the formula does not parse."""
     return [token for token in tokens(text) if token.kind in ("name", "quoted")]
 
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Formula:
+    """Return the formula's syntax tree, or raise `FormulaError`."""
     if len(text) > FORMULA_CHARACTERS:
         raise FormulaError(f"it is longer than {FORMULA_CHARACTERS:,} characters")
     parser = _Parser(text)
@@ -102,6 +103,7 @@ def parse(text: str) -> Formula:
 
 
 def is_computable(text: str) -> bool:
+    """True if the formula parses."""
     try:
         parse(text)
     except FormulaError:
@@ -110,7 +112,7 @@ def is_computable(text: str) -> bool:
 
 
 def evaluate(formula: Formula, value_of: Callable[[str], float | None]) -> float | None:
-    """None if an input that is needed is missing, or a divisor is zero."""
+    """Return the formula's value, or None if a needed input is missing or a divisor is zero."""
     if not isinstance(formula, _Call):
         return value_of(formula) if isinstance(formula, str) else formula
     if formula.function is None:
@@ -129,7 +131,7 @@ def evaluate(formula: Formula, value_of: Callable[[str], float | None]) -> float
 
 
 def can_have_value(formula: Formula, has: Callable[[str], bool]) -> bool:
-    """Whether these inputs could be enough. A conditional needs only one of its arms."""
+    """True if the available inputs could be enough. A conditional needs only one branch."""
     if not isinstance(formula, _Call):
         return not isinstance(formula, str) or has(formula)
     possible = [can_have_value(argument, has) for argument in formula.arguments]
@@ -144,8 +146,10 @@ def _call(function: Callable[..., float] | None, *arguments: Formula) -> _Call:
 
 
 class _Parser:
+    """A precedence-climbing parser. `_stack` holds the remaining tokens, the next one last."""
+
     def __init__(self, text: str) -> None:
-        self._rest = [Token("end", "", len(text)), *reversed(list(tokens(text)))]
+        self._stack = [Token("end", "", len(text)), *reversed(list(tokens(text)))]
 
     def expression(self) -> Formula:
         chosen = self._operations(1)
@@ -157,22 +161,25 @@ class _Parser:
 
     def expect(self, text: str) -> None:
         if not self._accept(text):
-            raise self._unexpected(self._rest[-1])
+            raise self._unexpected(self._stack[-1])
 
     def _accept(self, text: str) -> bool:
-        return self._rest[-1].text == text and bool(self._rest.pop())
+        return self._stack[-1].text == text and bool(self._stack.pop())
 
-    def _operations(self, loosest: int) -> Formula:
+    def _operations(self, min_level: int) -> Formula:
         left = self._operand()
-        while (found := _OPERATORS.get(self._rest[-1].text)) and found[0] >= loosest:
-            self._rest.pop()
+        while (found := _OPERATORS.get(self._stack[-1].text)) and found[0] >= min_level:
+            self._stack.pop()
             left = _call(found[1], left, self._operations(found[0] + 1))
-            if found[0] == _COMPARING and self._rest[-1].text in _LEVELS[_COMPARING - 1]:
+            if (
+                found[0] == _COMPARISON_LEVEL
+                and self._stack[-1].text in _PRECEDENCE[_COMPARISON_LEVEL - 1]
+            ):
                 raise FormulaError("comparisons do not chain, so join them with `and`")
         return left
 
     def _operand(self) -> Formula:
-        token = self._rest.pop()
+        token = self._stack.pop()
         if token.kind == "number" and isfinite(number := float(token.text)):
             return number
         if token.kind in ("name", "quoted"):

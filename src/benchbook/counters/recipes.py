@@ -1,4 +1,4 @@
-"""Working out which derived counters a set of measured ones allows, and computing them."""
+"""Find which derived counters can be computed from the measured ones, and compute them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from benchbook.counters.events import parse_event
 from benchbook.definitions import CounterDefinition, Statement
 from benchbook.results import CounterRow
 
-_LONGEST_CHAIN = 50
-# perf's generic events, for a formula that asks for a CPU's own name of the same thing.
+_MAX_DEPTH = 50
+# The generic perf event to use when a formula names the CPU-specific equivalent.
 STAND_INS = {
     "inst_retired": "instructions",
     "inst_retired.any": "instructions",
@@ -21,7 +21,7 @@ STAND_INS = {
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Recipe:
-    """A formula whose names are bound: to measured counters' positions, or to another recipe.
+    """A formula with each name bound to the positions of measured counters, or to another recipe.
 
     A name has several positions if runs spell it differently, as `r03` and `l1d_cache_refill`.
     """
@@ -31,23 +31,24 @@ class Recipe:
     needs: frozenset[int]
 
     def value(self, measured: Callable[[int], float | None]) -> float | None:
-        known: dict[Recipe, float | None] = {}
+        """Return the scaled value, or None. `measured` returns the value at a position."""
+        cache: dict[Recipe, float | None] = {}
 
         def unscaled(recipe: Recipe) -> float | None:
             def value_of(name: str) -> float | None:
                 bound = recipe.bindings.get(name, ())
                 if not isinstance(bound, Recipe):
                     return next((x for x in map(measured, bound) if x is not None), None)
-                # In a catalogue, a metric's scale is for show: others use its bare fraction.
-                bare = recipe.counter.origin == bound.counter.origin == "catalogue"
+                # A catalogue metric's scale is for display; other metrics use the unscaled value.
+                skip_scale = recipe.counter.origin == bound.counter.origin == "catalogue"
                 value = unscaled(bound)
-                return value if bare or value is None else value * bound.counter.scale
+                return value if skip_scale or value is None else value * bound.counter.scale
 
-            if recipe not in known:
-                known[recipe] = formulas.evaluate(
+            if recipe not in cache:
+                cache[recipe] = formulas.evaluate(
                     formulas.parse(str(recipe.counter.formula)), value_of
                 )
-            return known[recipe]
+            return cache[recipe]
 
         value = unscaled(self)
         return None if value is None else value * self.counter.scale
@@ -56,20 +57,21 @@ class Recipe:
 def recipes(
     measured: Sequence[CounterRow], derived: Sequence[CounterRow]
 ) -> list[tuple[Recipe, str]]:
-    """What can be derived from one scope's counters, each with a label if it can in several ways.
+    """Return a (recipe, label) for each counter that can be derived from one scope's counters.
 
-    `cycles:u` goes with `instructions:u`, and one PMU's events with each other.
+    Events are combined only with the same PMU and modifiers: `cycles:u` with `instructions:u`. The
+    label names that variant, and is empty if the counter has only one.
     """
     events = [parse_event(counter.name) for counter in measured]
-    ways = sorted({("", "")} | {(event.pmu, event.modifiers) for event in events})
-    binders = {way: _Binder(measured, derived, *way) for way in ways}
+    variants = sorted({("", "")} | {(event.pmu, event.modifiers) for event in events})
+    binders = {variant: _Binder(measured, derived, *variant) for variant in variants}
     taken = {counter.name for counter in measured}
     found: list[tuple[Recipe, str]] = []
     for counter in derived:
         distinct: dict[frozenset[int], tuple[Recipe, str]] = {}
-        for way, binder in binders.items():
+        for variant, binder in binders.items():
             if counter.name not in taken and (recipe := binder.bind(counter)) and recipe.needs:
-                distinct.setdefault(recipe.needs, (recipe, ":".join(way).strip(":")))
+                distinct.setdefault(recipe.needs, (recipe, ":".join(variant).strip(":")))
         found += [
             (recipe, label if len(distinct) > 1 else "") for recipe, label in distinct.values()
         ]
@@ -78,12 +80,14 @@ def recipes(
 
 
 def spellings(counter: CounterRow) -> set[str]:
-    """The names by which a formula can ask for a counter, in lower case."""
+    """Return the lower-case names by which a formula can refer to a counter."""
     names = (counter.name, parse_event(counter.name).name, *counter.aliases)
     return {name.casefold() for name in names}
 
 
 class _Binder:
+    """Binds the names in formulas to counters, for one PMU and set of modifiers."""
+
     def __init__(
         self,
         measured: Sequence[CounterRow],
@@ -108,29 +112,32 @@ class _Binder:
                 self._derived.setdefault(name, []).append(counter)
 
     def bind(self, counter: CounterRow, depth: int = 0) -> Recipe | None:
-        if counter in self._bound or depth > _LONGEST_CHAIN:
+        """Return the counter's recipe, or None if its inputs are not available."""
+        if counter in self._bound or depth > _MAX_DEPTH:
             return self._bound.get(counter)
-        # Until it is bound it is missing, which ends any cycle.
+        # Cache None first, so that a cycle ends here.
         self._bound[counter] = None
         text = str(counter.formula)
         names = dict.fromkeys(token.input for token in formulas.inputs(text))
-        bindings = {name: bound for name in names if (bound := self._input(name, counter, depth))}
-        # With stand-ins alone, a built-in formula would only repeat its generic twin.
-        repeats = counter.origin == "builtin" and all(
+        bindings = {name: bound for name in names if (bound := self._resolve(name, counter, depth))}
+        # With stand-ins alone, a built-in formula would duplicate its generic equivalent.
+        is_duplicate = counter.origin == "builtin" and all(
             name in STAND_INS and name not in self._positions for name in map(str.casefold, names)
         )
-        if not repeats and formulas.can_have_value(formulas.parse(text), bindings.__contains__):
+        if not is_duplicate and formulas.can_have_value(
+            formulas.parse(text), bindings.__contains__
+        ):
             needs = (each.needs if isinstance(each, Recipe) else each for each in bindings.values())
             self._bound[counter] = Recipe(counter, bindings, frozenset().union(*needs))
         return self._bound[counter]
 
-    def _input(self, name: str, user: CounterRow, depth: int) -> tuple[int, ...] | Recipe | None:
-        """What a name means: by preference what was measured, and by the formula's own profiler."""
+    def _resolve(self, name: str, owner: CounterRow, depth: int) -> tuple[int, ...] | Recipe | None:
+        """Resolve a name in `owner`'s formula. Prefer measured counters, and `owner`'s profiler."""
 
         def distance(counter: CounterRow) -> tuple[bool, bool, bool]:
             return (
-                counter.library != user.library,
-                counter.profiler != user.profiler,
+                counter.library != owner.library,
+                counter.profiler != owner.profiler,
                 counter.name != name,
             )
 
@@ -143,7 +150,7 @@ class _Binder:
             position
             for spelling in (key, STAND_INS.get(key, ""))
             for position in self._positions.get(spelling, ())
-            if user.origin != "builtin" or self._measured[position].library == user.library
+            if owner.origin != "builtin" or self._measured[position].library == owner.library
         ]
         if positions:
             best = min(positions, key=lambda each: distance(self._measured[each])[:2])
@@ -153,7 +160,7 @@ class _Binder:
 
 
 def find_cycle(statements: Iterable[Statement]) -> list[str]:
-    """The names along a cycle among users' formulas, if any device has one."""
+    """Return the names along a cycle in users' formulas on any device, or [] if there is none."""
     definitions = [
         each
         for origin, each in statements

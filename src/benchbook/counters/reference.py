@@ -1,4 +1,4 @@
-"""Joining definitions to counters. Nothing is joined in the store, so either may come first."""
+"""Match definitions to counters. The store does not join them, so either may be ingested first."""
 
 import re
 from collections import defaultdict
@@ -16,13 +16,13 @@ from benchbook.results import CounterRow, Variant
 from benchbook.units import parse_unit
 
 Devices = frozenset[str]
-"""The devices of a machine, as `device_key` spells them."""
+"""The devices of a machine, normalised by `device_key`."""
 
 _RANKS = {"builtin": 1, "catalogue": 2, "result": 3, "user": 4}
 
 
 class _Entry(NamedTuple):
-    place: int
+    position: int
     origin: Origin
     definition: CounterDefinition
 
@@ -31,19 +31,19 @@ class _Entry(NamedTuple):
         return device_key(self.definition.device or "")
 
     @property
-    def weight(self) -> tuple[int, bool, bool, int]:
-        """Heavier entries override. A list for no device in particular says least."""
+    def priority(self) -> tuple[int, bool, bool, int]:
+        """The sort key: higher entries override. A catalogue entry with no device is lowest."""
         rank = 0 if self.origin == "catalogue" and not self.device else _RANKS[self.origin]
-        return rank, bool(self.definition.profiler), bool(self.device), self.place
+        return rank, bool(self.definition.profiler), bool(self.device), self.position
 
 
 def device_key(name: str) -> str:
-    """`Neoverse N1` and `neoverse-n1` are one device."""
+    """Return a normalised device name, so that `Neoverse N1` equals `neoverse-n1`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 class Reference:
-    """The counter definitions of a book, and the devices that its config gives each machine."""
+    """An index of a book's counter definitions, and of each machine's configured devices."""
 
     def __init__(
         self, statements: Sequence[Statement], devices: Mapping[str, Sequence[str]]
@@ -53,10 +53,10 @@ class Reference:
         self._by_name: dict[str, list[_Entry]] = defaultdict(list)
         self._by_code: dict[int | None, list[_Entry]] = defaultdict(list)
         self._groups: dict[Counter, list[_Entry]] = defaultdict(list)
-        self._described: dict[tuple[Counter, Devices, bool], CounterRow] = {}
-        for place, (origin, definition) in enumerate(statements):
+        self._row_cache: dict[tuple[Counter, Devices, bool], CounterRow] = {}
+        for position, (origin, definition) in enumerate(statements):
             if isinstance(definition, CounterDefinition):
-                self._add(_Entry(place, origin, definition))
+                self._add(_Entry(position, origin, definition))
 
     def _add(self, entry: _Entry) -> None:
         definition = entry.definition
@@ -68,6 +68,7 @@ class Reference:
         self._groups[Counter(profiler, definition.name)].append(entry)
 
     def devices_of(self, machines: Iterable[str]) -> Devices:
+        """Return the devices that the config assigns to these machines."""
         return frozenset(
             device
             for machine in machines
@@ -77,71 +78,81 @@ class Reference:
         )
 
     def describe(self, counter: Counter, devices: Devices, measured: bool = True) -> CounterRow:
-        """A counter as it is defined on these devices."""
+        """Return a counter's row, merged from the definitions that apply on these devices."""
         key = (counter, devices, measured)
-        if key not in self._described:
+        if key not in self._row_cache:
             related = self._related(counter, devices, measured)
-            holding = [entry for entry in related if self._holds(entry, related, devices)]
-            self._described[key] = _row(counter, holding, related, measured)
-        return self._described[key]
+            applicable = [entry for entry in related if self._applies(entry, related, devices)]
+            self._row_cache[key] = _merged_row(counter, applicable, related, measured)
+        return self._row_cache[key]
 
     def derived(self, devices: Devices) -> list[CounterRow]:
-        """The counters that have a formula on these devices, the least overriding first."""
+        """Return the counters with a computable formula on these devices, lowest priority first."""
         groups = [
-            (c, es) for c, es in self._groups.items() if any(e.definition.formula for e in es)
+            (key, entries)
+            for key, entries in self._groups.items()
+            if any(e.definition.formula for e in entries)
         ]
         groups.sort(key=lambda group: (_RANKS[group[1][0].origin], repr(group[0])))
         rows = (self.describe(counter, devices, measured=False) for counter, _ in groups)
         return [row for row in rows if row.computed]
 
     def defined(self, devices: Devices) -> dict[CounterRow, Origin]:
-        """Every counter that a definition names, with the origin that introduced it."""
+        """Return every counter that has a definition, with the origin that introduced it."""
         rows = {}
         for counter, entries in self._groups.items():
-            own = sorted(entry.device for entry in entries)
-            shown = devices if devices.intersection(own) or not own[0] else frozenset(own[:1])
+            entry_devices = sorted(entry.device for entry in entries)
+            shown = (
+                devices
+                if devices.intersection(entry_devices) or not entry_devices[0]
+                else frozenset(entry_devices[:1])
+            )
             first = min(entries, key=lambda entry: _RANKS[entry.origin])
             rows[self.describe(counter, shown, measured=False)] = first.origin
         return rows
 
     def _related(self, counter: Counter, devices: Devices, measured: bool) -> list[_Entry]:
-        """The entries that speak of a counter on any device, the lightest first."""
+        """Return the entries that match a counter on any device, lowest priority first."""
         event = parse_event(counter.name)
-        # armv8_cortex_a53/ names one of a machine's kinds of core.
-        own = frozenset(each for each in devices if device_key(event.pmu).endswith(each))
-        devices = own or devices
+        # A PMU such as armv8_cortex_a53/ selects one of the machine's core types.
+        core_devices = frozenset(each for each in devices if device_key(event.pmu).endswith(each))
+        devices = core_devices or devices
 
-        def speaks(entry: _Entry) -> bool:
-            said, profiler = entry.definition, counter.profiler
+        def matches(entry: _Entry) -> bool:
+            definition, profiler = entry.definition, counter.profiler
             if entry.origin == "catalogue" and measured:
                 on_device = not entry.device or entry.device in devices
-                return on_device and is_of_pmu(event, said.profiler)
-            same_library = said.library in ("", profiler.library)
-            return same_library and said.profiler.casefold() in ("", profiler.name.casefold())
+                return on_device and is_of_pmu(event, definition.profiler)
+            same_library = definition.library in ("", profiler.library)
+            return same_library and definition.profiler.casefold() in ("", profiler.name.casefold())
 
         names = {counter.name.casefold(), event.name} if measured else {counter.name.casefold()}
-        found = [entry for name in names for entry in self._by_name.get(name, ()) if speaks(entry)]
-        # A number means something only on a known device.
+        found = [entry for name in names for entry in self._by_name.get(name, ()) if matches(entry)]
+        # A raw event code is meaningful only on a known device.
         found += [
             entry
             for entry in self._by_code.get(event.raw_code, ())
-            if speaks(entry) and (entry.device in devices or entry.origin == "user")
+            if matches(entry) and (entry.device in devices or entry.origin == "user")
         ]
-        proper = {entry.definition.name.casefold() for entry in found} - names
-        found += [entry for name in proper for entry in self._by_name[name] if speaks(entry)]
+        canonical_names = {entry.definition.name.casefold() for entry in found} - names
+        found += [
+            entry for name in canonical_names for entry in self._by_name[name] if matches(entry)
+        ]
         if measured and not all(entry.definition.formula for entry in found):
             # A catalogue's metric `Instructions` is not the event `instructions`.
             found = [e for e in found if e.origin != "catalogue" or not e.definition.formula]
 
-        def weight(entry: _Entry) -> tuple[Any, ...]:
-            return entry.weight[0], entry.definition.name == counter.name, entry.weight
+        def priority(entry: _Entry) -> tuple[Any, ...]:
+            return entry.priority[0], entry.definition.name == counter.name, entry.priority
 
-        return sorted(set(found), key=weight)
+        return sorted(set(found), key=priority)
 
-    def _holds(self, entry: _Entry, related: Collection[_Entry], devices: Devices) -> bool:
+    def _applies(self, entry: _Entry, related: Collection[_Entry], devices: Devices) -> bool:
+        """True if the entry applies on these devices."""
         if not entry.device or entry.device in devices:
             return True
-        # A user's only definition names its device as a fact, unless the config makes it a choice.
+        # If a user's definitions name just one device, they apply on every machine,
+        # unless the config assigns that device to particular machines.
         alone = all(
             other.device == entry.device for other in related if other.origin == entry.origin
         )
@@ -149,16 +160,17 @@ class Reference:
         return entry.origin in ("user", "result") and alone and not assigned
 
 
-def _row(
-    counter: Counter, holding: Sequence[_Entry], related: Sequence[_Entry], measured: bool
+def _merged_row(
+    counter: Counter, applicable: Sequence[_Entry], related: Sequence[_Entry], measured: bool
 ) -> CounterRow:
+    """Merge the applicable entries into one row. `related` supplies the per-device variants."""
     fields: dict[str, Any] = {}
     origins: dict[str, Origin] = {}
     names = []
-    for _, origin, definition in holding:
+    for _, origin, definition in applicable:
         given = {key: value for key, value in asdict(definition).items() if value not in (None, "")}
         if measured and definition.formula:
-            # The tool has computed this one, and scaled it too.
+            # The tool already computed and scaled this value.
             given = {
                 key: value for key, value in given.items() if key not in ("multiplier", "unit")
             }
@@ -168,9 +180,9 @@ def _row(
     multiplier = fields.get("multiplier", 1.0)
     unit, factor = _unit(counter, fields.get("unit"), origins.get("unit"))
     variants = {
-        entry.device: Variant(str(said.device), said.code, said.encoding, said.formula)
+        entry.device: Variant(str(variant.device), variant.code, variant.encoding, variant.formula)
         for entry in related
-        if entry.device and ((said := entry.definition).code is not None or said.formula)
+        if entry.device and ((variant := entry.definition).code is not None or variant.formula)
     }
     formula = fields.get("formula")
     return CounterRow(
@@ -200,7 +212,7 @@ def _row(
 
 
 def _unit(counter: Counter, defined: str | None, origin: Origin | None) -> tuple[str, float]:
-    """The base unit to show, and the factor to it. Only the user may overrule a file's unit."""
+    """Return the base unit to show and the factor to it. Only users override a file's unit."""
     unit = parse_unit(defined or "")
     if defined and (not counter.dimension or (origin == "user" and unit.base != counter.dimension)):
         return unit.base, unit.to_base(1)

@@ -1,4 +1,4 @@
-"""Definitions as TOML: reading them, and writing stubs for people to fill in."""
+"""Parse TOML definition files, and write stubs for users to fill in."""
 
 import json
 import re
@@ -27,13 +27,13 @@ D = TypeVar("D", bound=Definition)
 Entry = tuple[str, ...]
 """The keys that lead to a table."""
 
-_PLAIN: dict[str, type[Definition]] = {
+_SIMPLE_SECTIONS: dict[str, type[Definition]] = {
     "benchmarks": BenchmarkDefinition,
     "categories": CategoryDefinition,
     "devices": DeviceDefinition,
     "counter_sets": CounterSetDefinition,
 }
-SECTIONS = ("profilers", "counters", *_PLAIN)
+SECTIONS = ("profilers", "counters", *_SIMPLE_SECTIONS)
 
 # tomllib's time and memory grow with the square of the parts of a dotted key.
 _KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
@@ -41,13 +41,14 @@ _DEEP_KEY = re.compile(rf"{_KEY_PART}(?:{_KEY_PART}){{{limits.NESTING - 1}}}")
 
 
 def toml_document(text: str) -> dict[str, Any]:
+    """Parse TOML. Raise `ReadError` if it is broken or exceeds the limits."""
     if _DEEP_KEY.search(text):
         raise too_deep()
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
-        raise ReadError(f"broken TOML: {error}", "mend it there", line and int(line[1])) from None
+        raise ReadError(f"broken TOML: {error}", "fix that line", line and int(line[1])) from None
     except RecursionError:
         raise too_deep() from None
     except ValueError:
@@ -55,6 +56,7 @@ def toml_document(text: str) -> dict[str, Any]:
 
 
 def parse_definitions(text: str) -> tuple[Definition, ...]:
+    """Return the definitions in a TOML definitions file."""
     document = toml_document(text)
     if unknown := sorted(document.keys() - {"library", *SECTIONS}):
         raise ReadError(
@@ -65,31 +67,34 @@ def parse_definitions(text: str) -> tuple[Definition, ...]:
 
 def _definitions(document: dict[str, Any]) -> Iterator[Definition]:
     library = {"library": document.get("library", "")}
-    for entry, fields in _entries(document, ("profilers",)):
-        counters = list(_entries(fields, (*entry, "counters")))
+    for entry, fields in _pop_tables(document, ("profilers",)):
+        counters = list(_pop_tables(fields, (*entry, "counters")))
         profiler = _convert(ProfilerDefinition, entry, library | fields)
         yield profiler
         yield from _counters(counters, {"library": profiler.library, "profiler": profiler.name})
-    yield from _counters(_entries(document, ("counters",)), library)
-    for section, kind in _PLAIN.items():
-        for entry, fields in _entries(document, (section,)):
+    yield from _counters(_pop_tables(document, ("counters",)), library)
+    for section, kind in _SIMPLE_SECTIONS.items():
+        for entry, fields in _pop_tables(document, (section,)):
             yield _convert(kind, entry, fields)
 
 
 def _counters(
     entries: Iterable[tuple[Entry, dict[str, Any]]], owner: Mapping[str, Any]
 ) -> Iterator[CounterDefinition]:
+    """Yield each counter's definition, followed by its per-device overrides."""
     for entry, fields in entries:
-        by_device = list(_entries(fields, (*entry, "devices")))
+        by_device = list(_pop_tables(fields, (*entry, "devices")))
         counter = _convert(CounterDefinition, entry, {**owner, **fields})
         yield counter
-        same = {"name": counter.name, "library": counter.library, "profiler": counter.profiler}
-        for place, differences in by_device:
-            yield _convert(CounterDefinition, place, same | {"device": place[-1]} | differences)
+        identity = {"name": counter.name, "library": counter.library, "profiler": counter.profiler}
+        for device_entry, overrides in by_device:
+            yield _convert(
+                CounterDefinition, device_entry, identity | {"device": device_entry[-1]} | overrides
+            )
 
 
-def _entries(parent: dict[str, Any], place: Entry) -> Iterator[tuple[Entry, dict[str, Any]]]:
-    """Take a table of tables out of its parent."""
+def _pop_tables(parent: dict[str, Any], place: Entry) -> Iterator[tuple[Entry, dict[str, Any]]]:
+    """Remove a table of tables from `parent`, and return each subtable with its key path."""
     tables = parent.pop(place[-1], {})
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         remedy = f"begin each entry with [{_dotted((*place, 'NAME'))}]"
@@ -106,6 +111,7 @@ def _convert(kind: type[D], entry: Entry, fields: Mapping[str, Any]) -> D:
 
 
 def _remedy(kind: type[msgspec.Struct], rule: str) -> str:
+    """Return advice for a msgspec validation message."""
     types = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
     if unknown := re.search(r"unknown field `(.*?)`$", rule):
         return suggest_key(unknown[1], [name for name in types if name != "name"])
@@ -116,6 +122,7 @@ def _remedy(kind: type[msgspec.Struct], rule: str) -> str:
 
 
 def quoted(text: str) -> str:
+    """Return the text as a TOML string literal."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
@@ -124,7 +131,7 @@ def _dotted(entry: Entry) -> str:
 
 
 def stubs(counters: Iterable[CounterRow]) -> str:
-    """A definitions file with an entry to complete for each counter."""
+    """Return a definitions file with an entry to fill in for each counter."""
     entries: dict[Entry, str] = {}
     for counter in counters:
         entry = ("profilers", counter.profiler, "counters") if counter.profiler else ("counters",)

@@ -1,9 +1,7 @@
-"""Measuring Python code and commands straight into a book. It needs neither SQL nor NumPy."""
+"""Measure Python code and commands, and store the results in a book. Needs no SQL or NumPy."""
 
 from pathlib import Path
 
-from benchbook.profiling.arguments import describe
-from benchbook.profiling.choosing import InstrumentType
 from benchbook.profiling.instrument import (
     Counter,
     Instrument,
@@ -15,8 +13,9 @@ from benchbook.profiling.instrument import (
 from benchbook.profiling.mali import MaliCounter
 from benchbook.profiling.pmu import PMUCounter
 from benchbook.profiling.profiler import Profiler
+from benchbook.profiling.registry import InstrumentType
 from benchbook.profiling.resources import ResourceUsage
-from benchbook.profiling.tracing import trace_point
+from benchbook.profiling.trace_points import describe, trace_point
 
 ETHOS_U_HOOKS = Path(__file__).with_name("ethos_u")
 """The folder of the C++ files that make Ethos-U firmware print its counters."""

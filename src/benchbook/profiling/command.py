@@ -1,4 +1,4 @@
-"""A command that instruments can watch, run after run."""
+"""Run a command repeatedly through a launcher process, so that instruments can measure it."""
 
 import os
 import signal
@@ -14,11 +14,11 @@ _LAUNCHER = Path(__file__).with_name("launcher.py")
 
 
 class CommandFailedError(ProfilerError):
-    """The command ran, and did not end well."""
+    """The command exited with a non-zero status or was killed by a signal."""
 
 
 class Command:
-    """Runs a program without a shell or input. Its output is dropped, and its errors are shown."""
+    """A program to run without a shell or stdin. Its stdout is discarded; its stderr is shown."""
 
     def __init__(self, arguments: Sequence[str]) -> None:
         if not hasattr(os, "posix_spawnp"):
@@ -37,10 +37,10 @@ class Command:
         assert self._launcher.stdout
         self._requests, self._replies = self._launcher.stdin, self._launcher.stdout
         self.parent = self._launcher.pid
-        """The process that spawns the command, and does nothing else."""
+        """The pid of the launcher, a process that only spawns the command."""
         self.usage: Sequence[float] = ()
         """The last run's `struct rusage`."""
-        self._reply()
+        self._read_reply()
 
     def __enter__(self) -> Self:
         return self
@@ -50,8 +50,9 @@ class Command:
         self._launcher.communicate()
 
     def run(self) -> None:
+        """Run the command once and set `usage`. Raise `CommandFailedError` if the command fails."""
         self._requests.write(b"\n")
-        outcome, number, *usage = self._reply()
+        outcome, number, *usage = self._read_reply()
         code = int(number)
         if outcome == b"refused":
             cause = f"cannot run {self._program!r}: {os.strerror(code).lower()}"
@@ -62,8 +63,8 @@ class Command:
             raise CommandFailedError(f"signal {-code} ({signal.strsignal(-code)})")
         self.usage = [float(each) for each in usage]
 
-    def _reply(self) -> list[bytes]:
-        # A pipe delivers so short a line in one piece.
-        if words := self._replies.read(512).split():
-            return words
+    def _read_reply(self) -> list[bytes]:
+        # One read is enough: a pipe delivers a line this short atomically.
+        if fields := self._replies.read(512).split():
+            return fields
         raise ProfilerError("the process that launches the command has ended; run it again")

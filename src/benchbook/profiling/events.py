@@ -1,4 +1,4 @@
-"""From an event's name, as perf spells it, to the numbers that the kernel wants."""
+"""Translate perf's event names to the type and config that `perf_event_open` takes."""
 
 import re
 from pathlib import Path
@@ -12,6 +12,8 @@ SOURCES = Path("/sys/bus/event_source/devices")
 
 
 class Event(NamedTuple):
+    """A perf event, with the kernel's `type` and `config` numbers for it."""
+
     name: str
     type: int
     config: int
@@ -20,11 +22,12 @@ class Event(NamedTuple):
 
     @property
     def label(self) -> str:
-        joint = ":" if self.modifiers and not self.name.endswith("/") else ""
-        return f"{self.name}{joint}{self.modifiers}"
+        """The name with its modifiers, as perf prints it: `cycles:u`."""
+        separator = ":" if self.modifiers and not self.name.endswith("/") else ""
+        return f"{self.name}{separator}{self.modifiers}"
 
 
-# Each is in the order of the kernel's numbers.
+# A name's index in each list is the kernel's number for it.
 _HARDWARE = (
     "cycles instructions cache-references cache-misses branches branch-misses bus-cycles "
     "stalled-cycles-frontend stalled-cycles-backend ref-cycles"
@@ -54,18 +57,19 @@ GENERIC = {event.name.casefold(): event for event in _GENERIC}
 
 
 def find_event(spelling: str, sources: Path = SOURCES) -> Event | None:
-    """A generic event, a raw one such as `r03`, or one that a PMU lists under `sources`."""
+    """Return a generic event, a raw one such as `r03`, or one listed under `sources`, or None."""
     parsed = parse_event(spelling)
     if set(parsed.modifiers) - set("uk"):
         raise ProfilerError(f"{spelling!r} has a modifier that is not supported; use :u or :k")
     event = None if parsed.pmu else GENERIC.get(parsed.name)
     if not (event or parsed.pmu) and parsed.raw_code is not None:
         event = Event(f"r{parsed.raw_code:02x}", RAW, parsed.raw_code)
-    event = event or _listed(parsed.name, parsed.pmu, sources)
+    event = event or _sysfs_event(parsed.name, parsed.pmu, sources)
     return event and event._replace(modifiers=parsed.modifiers)
 
 
-def _listed(name: str, pmu: str, sources: Path) -> Event | None:
+def _sysfs_event(name: str, pmu: str, sources: Path) -> Event | None:
+    """Return the event that a PMU lists under this name in sysfs, or None."""
     if not re.fullmatch(r"\w[\w.-]*", name):
         return None
     files = sorted(sources.glob(f"{pmu or '*'}/events/{name}"))
@@ -76,12 +80,12 @@ def _listed(name: str, pmu: str, sources: Path) -> Event | None:
     if not folders:
         return None
     terms = (term.partition("=") for term in files[0].read_text().strip().split(","))
-    config = sum(_placed(folders[0], key, value or "1") for key, _, value in terms)
+    config = sum(_encode_term(folders[0], key, value or "1") for key, _, value in terms)
     return Event(f"{pmu}/{name}/" if pmu else name, int((folders[0] / "type").read_text()), config)
 
 
-def _placed(folder: Path, key: str, value: str) -> int:
-    """A term's value at the bits that the PMU's format gives it, such as `config:0-7,32-35`."""
+def _encode_term(folder: Path, key: str, value: str) -> int:
+    """Return a term's value moved to the bits in the PMU's format, such as `config:0-7,32-35`."""
     format = folder / "format" / key
     field, _, spans = (format.read_text() if format.exists() else f"{key}:0-63").partition(":")
     if field != "config" or value == "?":

@@ -1,4 +1,4 @@
-"""What an instrument is, and the one that works everywhere."""
+"""The `Instrument` base class, the wall-clock timer, and the profiler's errors and warnings."""
 
 import warnings
 from abc import ABC, abstractmethod
@@ -9,7 +9,7 @@ from benchbook.definitions import CounterDefinition
 from benchbook.errors import Error
 
 LIBRARY = "benchbook"
-"""The library of every instrument. Users' own share it, so that their pages link to their bases."""
+"""The library name of all instruments, users' too, so that their pages link to base classes."""
 
 Counter = CounterDefinition
 Readings = Mapping[str, float | None]
@@ -20,15 +20,15 @@ class ProfilerError(Error):
 
 
 class UnavailableError(ProfilerError):
-    """An instrument cannot work here. The message says why, and how to enable it."""
+    """An instrument cannot work on this machine. The message explains why, and how to enable it."""
 
 
 class MeasurementWarning(UserWarning):
-    """A reading was left out, or the book has something to say about a run."""
+    """A reading was left out, or storing a run produced a warning."""
 
 
 class Estimate(float):
-    """A count that was scaled up from the share of the time for which it really ran."""
+    """A count scaled up because its event was counted for only `share` of the time."""
 
     share: float
 
@@ -40,19 +40,19 @@ class Instrument(ABC):
 
     @abstractmethod
     def start(self) -> None:
-        """Begin a sample. If this raises, it must hold nothing, since `stop` is not called."""
+        """Begin a sample. Release any resources before raising, since `stop` is then not called."""
 
     @abstractmethod
     def stop(self) -> None:
-        """End the sample and release what `start` took. It is called after an exception too."""
+        """End the sample and release what `start` acquired. Also called after an exception."""
 
     @abstractmethod
     def measurements(self) -> Readings:
-        """The last sample, by counter name. A counter that could not be read is left out."""
+        """Return the last sample by counter name, without counters that could not be read."""
 
 
 class WallClockTimer(Instrument):
-    """Time on a monotonic clock."""
+    """Measures elapsed time on a monotonic clock. Works on every platform."""
 
     counters = (Counter("time", unit="s"),)
 
@@ -67,4 +67,5 @@ class WallClockTimer(Instrument):
 
 
 def warn(message: str) -> None:
+    """Issue a `MeasurementWarning`."""
     warnings.warn(message, MeasurementWarning, stacklevel=2)

@@ -1,7 +1,7 @@
-"""A script that runs its arguments as a command, once for each line that it is sent.
+"""A script that runs its arguments as a command, once for each line on stdin.
 
-Linux starts a process's peak memory at that of the process that spawned it. benchbook is large, so
-it leaves the spawning to this script, which imports next to nothing.
+On Linux, a process's peak memory starts at its parent's. benchbook is large, so it spawns commands
+from this script, which imports almost nothing.
 """
 
 import os
@@ -10,7 +10,7 @@ import sys
 
 
 def run(command: list[str]) -> str:
-    """`ran`, the exit code and the resource usage; or `refused` and the system's error number."""
+    """Run the command. Return `ran EXIT_CODE RUSAGE...`, or `refused ERRNO` if it cannot start."""
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1)]
     ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
     try:

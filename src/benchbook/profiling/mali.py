@@ -1,4 +1,4 @@
-"""A Mali GPU's work for one process, from the kernel's DRM usage statistics."""
+"""Measure one process's use of a Mali GPU, from the kernel's DRM usage statistics."""
 
 import re
 from contextlib import suppress
@@ -9,10 +9,10 @@ from benchbook.profiling.instrument import Counter, Instrument, Readings, Unavai
 from benchbook.units import parse_unit
 
 Clients = dict[str, dict[str, int]]
-"""The figures of each open handle, by its client id. Times are in nanoseconds."""
+"""The statistics of each open GPU handle, by client id. Times are in nanoseconds."""
 
 _ENGINES = {"panfrost": ("fragment", "vertex-tiler"), "panthor": ("panthor",)}
-_SWITCHED_ON = {"panfrost": 1, "panthor": 3}
+_ENABLE_VALUE = {"panfrost": 1, "panthor": 3}
 _UNITS = {"engine": "s", "cycles": "cycles", "curfreq": "Hz"}
 _MEMORY = ("drm-total-memory", "drm-resident-memory")
 _CUMULATIVE = ("drm-engine-", "drm-cycles-")
@@ -20,13 +20,13 @@ _LINE = re.compile(r"^(drm-[\w-]+):\s*(\S+) *(\w*)", re.MULTILINE)
 
 
 class MaliCounter(Instrument):
-    """The Panfrost and Panthor drivers' statistics for this process, or for the process `pid`.
+    """Reads the Panfrost or Panthor driver's statistics for this process, or for process `pid`.
 
     `root` is where `/proc` and `/sys` are, such as the host's mount in a container.
     """
 
     def __init__(self, pid: int | None = None, *, root: str | PathLike[str] = "/") -> None:
-        self._handles = Path(root, "proc", str(pid or "self"), "fdinfo")
+        self._fdinfo = Path(root, "proc", str(pid or "self"), "fdinfo")
         self._driver = _profiling_driver(Path(root))
         self.counters = [
             Counter(f"drm-{kind}-{engine}", unit=unit)
@@ -35,72 +35,74 @@ class MaliCounter(Instrument):
         ] + [Counter(name, unit="B") for name in _MEMORY]
 
     def start(self) -> None:
-        self._before = self._clients()
+        self._before = self._read_clients()
 
     def stop(self) -> None:
-        self._after = self._clients()
+        self._after = self._read_clients()
 
     def measurements(self) -> Readings:
-        if doubt := self._doubt():
-            warn(f"a Mali sample was left out: {doubt}")
+        if reason := self._invalid_reason():
+            warn(f"a Mali sample was left out: {reason}")
             return {}
         readings: dict[str, float] = {}
         for name in (counter.name for counter in self.counters):
-            figures = [self._change(id, name) for id, now in self._after.items() if name in now]
-            if figures:
-                figure = max(figures) if name.startswith("drm-curfreq-") else sum(figures)
-                readings[name] = figure / 1e9 if name.startswith("drm-engine-") else figure
+            values = [self._value(id, name) for id, now in self._after.items() if name in now]
+            if values:
+                value = max(values) if name.startswith("drm-curfreq-") else sum(values)
+                readings[name] = value / 1e9 if name.startswith("drm-engine-") else value
         return readings
 
-    def _change(self, client: str, name: str) -> int:
-        """A level as it is now, and a total since the start. A new handle starts from 0."""
+    def _value(self, client: str, name: str) -> int:
+        """Return a gauge's last value, or a total's increase since `start` (from 0 if new)."""
         earlier = self._before.get(client, {}).get(name, 0) if name.startswith(_CUMULATIVE) else 0
         return self._after[client][name] - earlier
 
-    def _doubt(self) -> str | None:
+    def _invalid_reason(self) -> str | None:
+        """Return why the last sample cannot be used, or None if it can."""
         if not self._after or self._before.keys() - self._after.keys():
-            return "a handle's figures end with it, so keep the GPU open until the profiler stops"
-        figures = [(id, name) for id, now in self._after.items() for name in now]
-        if not any(name.startswith(_CUMULATIVE) for _, name in figures):
-            return f"the driver gives no times or cycles; {_switch_on(self._driver)}"
-        if any(self._change(id, name) < 0 for id, name in figures):
-            return "a total went backwards, as some Panthor kernels' do; a later kernel may mend it"
+            return "closing a handle drops its statistics; keep the GPU open until profiling stops"
+        keys = [(id, name) for id, now in self._after.items() for name in now]
+        if not any(name.startswith(_CUMULATIVE) for _, name in keys):
+            return f"the driver reports no times or cycles; {_enable_advice(self._driver)}"
+        if any(self._value(id, name) < 0 for id, name in keys):
+            return "a total went backwards, as on some Panthor kernels; a newer kernel may fix it"
         return None
 
-    def _clients(self) -> Clients:
+    def _read_clients(self) -> Clients:
         try:
-            handles = list(self._handles.iterdir())
+            handles = list(self._fdinfo.iterdir())
         except OSError as error:
-            cause = f"cannot read {self._handles}: {str(error.strerror).lower()}"
+            cause = f"cannot read {self._fdinfo}: {str(error.strerror).lower()}"
             raise UnavailableError(f"{cause}; give a running process of your own") from None
         clients: Clients = {}
         for handle in handles:
-            # A descriptor may close meanwhile, as the one that listed the folder has.
+            # A descriptor may have closed since the listing, as the listing's own has.
             with suppress(OSError):
-                clients |= _client(handle.read_text(errors="replace"), self._driver)
+                clients |= _parse_client(handle.read_text(errors="replace"), self._driver)
         return clients
 
 
-def _client(text: str, driver: str) -> Clients:
-    """Duplicated descriptors repeat an id, and so count once."""
+def _parse_client(text: str, driver: str) -> Clients:
+    """Parse one fdinfo file. The result is keyed by client id, so duplicates count once."""
     lines = {key: (value, unit) for key, value, unit in _LINE.findall(text)}
     if lines.get("drm-driver", ("",))[0] != driver or "drm-client-id" not in lines:
         return {}
-    figures = {
+    values = {
         key: int(value) * (int(parse_unit(unit).times) if unit.endswith("iB") else 1)
         for key, (value, unit) in lines.items()
         if value.isdecimal()
     }
-    return {lines["drm-client-id"][0]: figures}
+    return {lines["drm-client-id"][0]: values}
 
 
 def _profiling_driver(root: Path) -> str:
+    """Return the Mali driver's name. Raise if there is none, or if its profiling is off."""
     for driver in _ENGINES:
         for gpu in root.glob(f"sys/bus/platform/drivers/{driver}/*.gpu"):
-            # Where the switch cannot be read, the first sample tells.
+            # If the switch is unreadable, the first sample shows whether profiling is on.
             with suppress(OSError):
                 if (gpu / "profiling").read_text().strip() == "0":
-                    raise UnavailableError(f"Mali profiling is off; {_switch_on(driver)}")
+                    raise UnavailableError(f"Mali profiling is off; {_enable_advice(driver)}")
             return driver
     if (root / "dev/mali0").exists():
         cause = "Arm's kbase driver runs this Mali GPU, and has no DRM statistics"
@@ -108,6 +110,6 @@ def _profiling_driver(root: Path) -> str:
     raise UnavailableError("there is no Mali GPU here; it needs Linux's panfrost or panthor driver")
 
 
-def _switch_on(driver: str) -> str:
+def _enable_advice(driver: str) -> str:
     switch = f"/sys/bus/platform/drivers/{driver}/*.gpu/profiling"
-    return f"run `echo {_SWITCHED_ON[driver]} | sudo tee {switch}`"
+    return f"run `echo {_ENABLE_VALUE[driver]} | sudo tee {switch}`"

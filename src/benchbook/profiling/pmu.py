@@ -1,4 +1,4 @@
-"""Counting the CPU's and the kernel's events through `perf_event_open(2)`."""
+"""Count CPU and kernel events with `perf_event_open(2)`."""
 
 import ctypes
 import errno
@@ -26,7 +26,7 @@ from benchbook.profiling.instrument import (
     warn,
 )
 
-# The number of the call, by the start of the machine's name: for 64-bit programs, and 32-bit ones.
+# The (64-bit, 32-bit) syscall numbers, by prefix of the architecture's name.
 _SYSCALLS = {
     ("x86_64", "i686"): (298, 336),
     ("aarch64", "arm"): (241, 364),
@@ -48,27 +48,27 @@ _NEVER_ZERO = ("cycles", "instructions")
 
 
 class Count(NamedTuple):
-    """What a descriptor reads as."""
+    """The values read from a perf event's file descriptor."""
 
     value: int
     enabled: int
     running: int
-    """Less than `enabled` when events outnumber the PMU's slots, and take turns."""
+    """Less than `enabled` when events outnumber the PMU's slots and are multiplexed."""
 
 
 class PMUCounter(Instrument):
-    """Events as perf names them, over all threads and the processes that they start."""
+    """Counts events, named as in perf, over all threads and their child processes."""
 
     def __init__(self, *events: str, command: Command | None = None) -> None:
-        usable = (_usable(_named(each)) for each in events or DEFAULT_EVENTS)
+        usable = (_permitted_event(_require_event(each)) for each in events or DEFAULT_EVENTS)
         self._events = list(dict.fromkeys(usable))
         self._command = command
-        self.counters = [_counter(event) for event in self._events]
+        self.counters = [_event_counter(event) for event in self._events]
 
     def start(self) -> None:
-        # The launcher's events stay off. Its child's copies come on as it becomes the command.
+        # The launcher's events stay disabled. The child's inherited copies are enabled on exec.
         flags = _DISABLED | _ENABLE_ON_EXEC if self._command else 0
-        threads = [self._command.parent] if self._command else _threads()
+        threads = [self._command.parent] if self._command else _thread_ids()
         self._files: list[tuple[Event, FileIO]] = []
         with ExitStack() as opened:
             for event in self._events:
@@ -78,7 +78,7 @@ class PMUCounter(Instrument):
                             file = opened.enter_context(_open(event, thread, flags))
                             self._files.append((event, file))
                     except OSError as error:
-                        raise _unavailable(event, error) from None
+                        raise _unavailable_error(event, error) from None
             self._before = self._read()
             self._opened = opened.pop_all()
 
@@ -98,7 +98,7 @@ class PMUCounter(Instrument):
 
 
 def total(event: Event, counts: Sequence[Count]) -> float | None:
-    """The sum over threads, scaled up for the time that the event waited for a slot."""
+    """Return the sum over threads, scaled up for multiplexing. Warn and return None if unusable."""
     value = sum(count.value for count in counts)
     enabled = sum(count.enabled for count in counts)
     running = sum(count.running for count in counts)
@@ -106,7 +106,7 @@ def total(event: Event, counts: Sequence[Count]) -> float | None:
         warn(f"{event.label} never had a slot, and was left out; count fewer events, or for longer")
         return None
     if not value and event.name in _NEVER_ZERO and event.modifiers != "k":
-        warn(f"{event.label} read 0, and was left out; the hypervisor may not pass the PMU on")
+        warn(f"{event.label} read 0, and was left out; the hypervisor may not expose the PMU")
         return None
     if running >= enabled:
         return value / 1e9 if event.name in _CLOCKS else value
@@ -115,7 +115,7 @@ def total(event: Event, counts: Sequence[Count]) -> float | None:
     return estimate
 
 
-def _named(spelling: str) -> Event:
+def _require_event(spelling: str) -> Event:
     if event := find_event(spelling):
         return event
     near = " or ".join(nearest(spelling, (each.name for each in GENERIC.values())))
@@ -123,24 +123,25 @@ def _named(spelling: str) -> Event:
     raise ProfilerError(f"there is no event {spelling!r} here; {remedy}")
 
 
-def _usable(event: Event) -> Event:
-    """The event, or as in perf its `:u` form, for those who may not watch the kernel."""
+def _permitted_event(event: Event) -> Event:
+    """Return the event or, like perf, its `:u` form if the user may not count in the kernel."""
     try:
         _open(event, 0, _DISABLED).close()
     except OSError as error:
         # In user space these would always read 0.
         if error.errno != errno.EACCES or event.modifiers or event.name in _ONLY_IN_KERNEL:
-            raise _unavailable(event, error) from None
-        return _usable(event._replace(modifiers="u"))
+            raise _unavailable_error(event, error) from None
+        return _permitted_event(event._replace(modifiers="u"))
     return event
 
 
-def _threads() -> list[int]:
-    """A library's pool may be there already. Later threads inherit their maker's events."""
+def _thread_ids() -> list[int]:
+    """Return all current threads, such as a library's pool. Later threads inherit the events."""
     return [int(task.name) for task in Path("/proc/self/task").glob("*")] or [0]
 
 
 def _open(event: Event, thread: int, flags: int) -> FileIO:
+    """Call `perf_event_open` for one thread, and return the descriptor as a file."""
     machine, is_32_bit = platform.machine(), sys.maxsize < 2**32
     numbers = [each[is_32_bit] for names, each in _SYSCALLS.items() if machine.startswith(names)]
     if sys.platform != "linux" or not numbers:
@@ -158,7 +159,7 @@ def _open(event: Event, thread: int, flags: int) -> FileIO:
     return FileIO(descriptor)
 
 
-def _unavailable(event: Event, error: OSError) -> UnavailableError:
+def _unavailable_error(event: Event, error: OSError) -> UnavailableError:
     if error.errno in (errno.EACCES, errno.EPERM):
         reason = (
             "permission is denied; run `sudo sysctl kernel.perf_event_paranoid=1`, "
@@ -167,19 +168,21 @@ def _unavailable(event: Event, error: OSError) -> UnavailableError:
     elif error.errno == errno.ENOSYS:
         reason = "this system has no perf_event_open; use Linux with CONFIG_PERF_EVENTS"
     elif error.errno == errno.EMFILE:
-        reason = "each event takes a descriptor for each thread; raise `ulimit -n`"
+        reason = "each event needs a file descriptor per thread; raise `ulimit -n`"
     elif error.errno in (errno.ENOENT, errno.ENODEV, errno.EOPNOTSUPP) and event.type != SOFTWARE:
         reason = (
             "no PMU here has it, as in most virtual machines; enable the hypervisor's virtual PMU, "
             "or count software events such as task-clock and page-faults"
         )
     else:
-        reason = f"the kernel says {error.strerror!r}; check it with `perf stat -e {event.label}`"
+        reason = (
+            f"the kernel reports {error.strerror!r}; check it with `perf stat -e {event.label}`"
+        )
     return UnavailableError(f"cannot count {event.label}: {reason}")
 
 
-def _counter(event: Event) -> Counter:
-    """An event means what it does under `perf stat`, so it borrows that description."""
+def _event_counter(event: Event) -> Counter:
+    """Return the event's counter definition, reusing the built-in description for `perf stat`."""
     unit = "s" if event.name in _CLOCKS else ""
     for each in builtin_definitions("Linux perf"):
         if isinstance(each, Counter) and each.name == event.name and not each.device:

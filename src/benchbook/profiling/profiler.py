@@ -1,4 +1,4 @@
-"""The Profiler: it starts and stops instruments, and gathers their samples."""
+"""The `Profiler`, which starts and stops instruments and collects their samples."""
 
 from __future__ import annotations
 
@@ -10,12 +10,11 @@ from pathlib import Path
 from time import perf_counter_ns
 from typing import TYPE_CHECKING, Self, SupportsFloat, Unpack, overload
 
-from benchbook.profiling.choosing import InstrumentType, instruments_named
 from benchbook.profiling.instrument import Instrument, ProfilerError, Readings, WallClockTimer
-from benchbook.profiling.machine import python_facts
+from benchbook.profiling.registry import InstrumentType, instruments_named
 from benchbook.profiling.samples import Entry, Samples, is_wall_clock
-from benchbook.profiling.submitting import RunLabels, document, store, write
-from benchbook.profiling.tracing import Trace, close_trace, is_generator, open_trace
+from benchbook.profiling.submission import RunLabels, python_facts, run_document, store, write
+from benchbook.profiling.trace_points import Trace, close_trace, is_generator, open_trace
 from benchbook.records import Scope
 
 if TYPE_CHECKING:
@@ -26,16 +25,16 @@ if TYPE_CHECKING:
 class Profiler:
     """Takes a sample of its instruments and of the trace points in each `with` block.
 
-    Instruments are given as objects, as types, or by name. With none, it uses the wall clock.
+    Instruments are given as objects, as types, or by name. The default is the wall clock.
     """
 
     def __init__(self, *instruments: Instrument | InstrumentType | str) -> None:
         self.facts = python_facts()
-        """Metadata for each run, beside the machine's."""
+        """Metadata stored with each run, in addition to the machine's."""
         self._instruments: list[Instrument] = [WallClockTimer()]
-        self._chosen = False
+        self._has_chosen_instruments = False
         self._others: list[Instrument] = []
-        """All but the wall clock, which is read in line: two calls cost more than it does."""
+        """All instruments but the wall clock, which is inlined: two calls cost more than a read."""
         self._counters: set[str] = set()
         self._started: list[Instrument] = []
         self._running = False
@@ -47,26 +46,30 @@ class Profiler:
         return tuple(self._instruments)
 
     def add(self, *instruments: Instrument | InstrumentType | str) -> None:
-        """They start in this order, but the wall clock goes last, so as not to time the others."""
-        self._need_stopped("add")
-        given, names = [], []
+        """Add instruments. They start in order, but the wall clock last, to not time the others."""
+        self._require_stopped("add")
+        instances, names = [], []
         for each in instruments:
             if isinstance(each, Instrument):
-                given.append(each)
+                instances.append(each)
             elif isinstance(each, InstrumentType | str):
                 names.append(each)
             else:
-                raise ProfilerError(f"{each!r} is no instrument; give an instance, or a name")
-        # The default clock gives way to a choice, unless it has samples already.
-        stays = self._chosen or self._samples.nanoseconds or not instruments
-        everything = [*(self._instruments if stays else ()), *given, *instruments_named(names)]
-        counters = [counter.name for each in everything for counter in each.counters]
-        if twice := [name for name in counters if counters.count(name) > 1]:
-            raise ProfilerError(f"two instruments count {twice[0]!r}; drop one, or rename it")
-        self._instruments = everything
-        self._others = [each for each in everything if not is_wall_clock(each)]
+                raise ProfilerError(f"{each!r} is not an instrument; give an instance, or a name")
+        # The first instruments added replace the default clock, unless it already has samples.
+        keep_current = self._has_chosen_instruments or self._samples.nanoseconds or not instruments
+        combined = [
+            *(self._instruments if keep_current else ()),
+            *instances,
+            *instruments_named(names),
+        ]
+        counters = [counter.name for each in combined for counter in each.counters]
+        if duplicates := [name for name in counters if counters.count(name) > 1]:
+            raise ProfilerError(f"two instruments count {duplicates[0]!r}; drop one, or rename it")
+        self._instruments = combined
+        self._others = [each for each in combined if not is_wall_clock(each)]
         self._counters = {counter.name for each in self._others for counter in each.counters}
-        self._chosen |= bool(instruments)
+        self._has_chosen_instruments |= bool(instruments)
 
     def start(self) -> Self:
         """Begin a sample."""
@@ -99,9 +102,9 @@ class Profiler:
         self._running = False
         close_trace(trace)
         if trace.entered:
-            # A thread that is still in a scope writes to the original.
+            # A thread that is still in a scope keeps writing to the original, so copy it.
             samples.tallies[len(samples.nanoseconds)] = trace.tallies.copy()
-            self._renew_trace()
+            self._new_trace()
         samples.nanoseconds.append(ended - self._began)
 
     def _start_others(self) -> None:
@@ -114,6 +117,7 @@ class Profiler:
             raise
 
     def _stop_others(self) -> Readings:
+        """Stop the instruments in reverse order, and return their validated readings."""
         try:
             while self._started:
                 self._started.pop().stop()
@@ -129,11 +133,11 @@ class Profiler:
         return row
 
     def cancel(self) -> None:
-        """Discard the sample that is being taken, if any. Each instrument stops, come what may."""
+        """Discard the sample in progress, if any. All instruments stop, even if one raises."""
         if self._running:
             self._running = False
             close_trace(self._trace)
-            self._renew_trace()
+            self._new_trace()
             started, self._started = self._started, []
             with ExitStack() as stops:
                 for instrument in started:
@@ -154,24 +158,24 @@ class Profiler:
                 function()
 
     def measurements(self) -> dict[str, list[float]]:
-        """Each counter's samples, in the unit that it declares."""
+        """Return each counter's samples, in the counter's declared unit."""
         timed = self._samples.nanoseconds and any(map(is_wall_clock, self._instruments))
-        return ({"time": self._samples.times()} if timed else {}) | self._samples.of_counters()
+        return ({"time": self._samples.times()} if timed else {}) | self._samples.by_counter()
 
     def scopes(self) -> dict[Scope, dict[str, list[float]]]:
-        """The samples of `time` and `calls` for each trace point, by its path."""
-        return self._samples.of_scopes()
+        """Return the `time` and `calls` samples of each trace point, by scope path."""
+        return self._samples.by_scope()
 
     def keep(self, benchmark: str) -> None:
-        """Set the samples aside under a name, so that the next benchmark joins the same run."""
-        self._need_stopped("keep")
+        """Save the samples under a benchmark name, so the next benchmark joins the same run."""
+        self._require_stopped("keep")
         self._kept += self._entries(benchmark)
         self._clear()
 
     def fail(self, benchmark: str, reason: str) -> None:
-        """Discard the samples, and have the run say that this benchmark failed."""
+        """Discard the samples, and record in the run that this benchmark failed."""
         self.cancel()
-        self._failed[_checked(benchmark)] = reason
+        self._failed[_checked_name(benchmark)] = reason
         self._clear()
 
     @overload
@@ -185,16 +189,16 @@ class Profiler:
     def submit(
         self, book: Book | AnyPath, benchmark: str | None = None, **labels: Unpack[RunLabels]
     ) -> RunRow | None:
-        """Store the samples and those kept as one run, then clear them. An error clears nothing.
+        """Store the current and kept samples as one run, then clear them. An error clears nothing.
 
-        In place of a book, a path takes benchbook's JSON. With a book, this gives the new run.
+        Given a book, return the new run. Given a path, write benchbook's JSON to that file.
         """
-        self._need_stopped("submit")
+        self._require_stopped("submit")
         if benchmark is None and (self._samples.nanoseconds or not (self._kept or self._failed)):
             raise ProfilerError("the samples have no name; give submit() a benchmark")
         entries = [*self._kept, *(() if benchmark is None else self._entries(benchmark))]
         labels["meta"] = {**self.facts, **(labels.get("meta") or {})}
-        results = document(entries, self._failed, self._instruments, labels)
+        results = run_document(entries, self._failed, self._instruments, labels)
         if isinstance(book, str | PathLike):
             write(Path(book), results, self._instruments, labels)
             run = None
@@ -204,7 +208,7 @@ class Profiler:
         return run
 
     def reset(self) -> None:
-        """Forget every sample, those that were kept too. The instruments stay."""
+        """Discard all samples, including kept ones. The instruments stay."""
         self.cancel()
         self._clear()
         self._kept: list[Entry] = []
@@ -212,22 +216,22 @@ class Profiler:
 
     def _clear(self) -> None:
         self._samples = Samples()
-        self._renew_trace()
+        self._new_trace()
 
-    def _renew_trace(self) -> None:
+    def _new_trace(self) -> None:
         self._trace: Trace = Trace(self._samples.arguments)
 
     def _entries(self, benchmark: str) -> list[Entry]:
-        if entries := list(self._samples.entries(_checked(benchmark), self._instruments)):
+        if entries := list(self._samples.entries(_checked_name(benchmark), self._instruments)):
             return entries
         raise ProfilerError(f"{benchmark!r} has no samples; take some with `with profiler:`")
 
-    def _need_stopped(self, method: str) -> None:
+    def _require_stopped(self, method: str) -> None:
         if self._running:
             raise ProfilerError(f"the profiler is running; stop it before {method}()")
 
 
-def _checked(benchmark: str) -> str:
+def _checked_name(benchmark: str) -> str:
     if not (isinstance(benchmark, str) and benchmark):
-        raise ProfilerError(f"a benchmark's name must be text that is not empty, not {benchmark!r}")
+        raise ProfilerError(f"a benchmark's name must be a non-empty string, not {benchmark!r}")
     return benchmark

@@ -1,4 +1,4 @@
-"""What the operating system charges to a process: CPU time, memory, faults and switches."""
+"""Measure a process's CPU time, peak memory, page faults and context switches."""
 
 import re
 import sys
@@ -22,13 +22,13 @@ _SUMS = {
 }
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 # The kernel counts resident pages in batches, so two readings of one peak differ a little.
-_SLACK = 1.1
+_PEAK_TOLERANCE = 1.1
 
 _running: "WeakSet[ResourceUsage]" = WeakSet()
 
 
 class ResourceUsage(Instrument):
-    """`getrusage` for this process and the children that it waits for, or for a command."""
+    """Reads `getrusage` for this process and the children that it waits for, or for a command."""
 
     counters = (
         *(Counter(name, unit="s" if name.endswith("time") else "") for name in _SUMS),
@@ -47,7 +47,7 @@ class ResourceUsage(Instrument):
 
     def start(self) -> None:
         if not self._command:
-            # There is one mark for the process, so the profilers around this one note it first.
+            # A process has one high-water mark, so outer profilers save it before it is reset.
             for other in list(_running):
                 other._peak = max(other._peak, self._own_peak())
             with suppress(OSError):
@@ -64,17 +64,20 @@ class ResourceUsage(Instrument):
 
     def measurements(self) -> Readings:
         if self._command:
-            return self._of_command(self._command)
+            return self._command_readings(self._command)
         used = {name: round(self._after[name] - self._before[name], 6) for name in _SUMS}
         return {**used, _PEAK: self._peak}
 
-    def _of_command(self, command: Command) -> Readings:
+    def _command_readings(self, command: Command) -> Readings:
         usage = self._resource.struct_rusage(command.usage)
-        peak, floor = usage.ru_maxrss * _MAXRSS_UNIT, (_high_water(command.parent) or 0) * _SLACK
+        peak, floor = (
+            usage.ru_maxrss * _MAXRSS_UNIT,
+            (_peak_rss(command.parent) or 0) * _PEAK_TOLERANCE,
+        )
         if peak > floor:
             return {**_totals(usage), _PEAK: peak}
         least = format_value(floor, "B")
-        warn(f"peak memory was left out: below {least}, Linux gives that of the launcher instead")
+        warn(f"peak memory was left out: below {least}, Linux reports the launcher's peak instead")
         return _totals(usage)
 
     def _own_usage(self) -> dict[str, float]:
@@ -83,7 +86,7 @@ class ResourceUsage(Instrument):
 
     def _own_peak(self) -> int:
         usage = self._resource.getrusage(self._resource.RUSAGE_SELF)
-        return _high_water("self") or usage.ru_maxrss * _MAXRSS_UNIT
+        return _peak_rss("self") or usage.ru_maxrss * _MAXRSS_UNIT
 
 
 def _totals(*usages: object) -> dict[str, float]:
@@ -93,8 +96,8 @@ def _totals(*usages: object) -> dict[str, float]:
     }
 
 
-def _high_water(process: int | str) -> int | None:
-    """Linux's mark of the most memory that a process has had resident."""
+def _peak_rss(process: int | str) -> int | None:
+    """Return a process's peak resident memory in bytes (Linux's VmHWM), or None if unavailable."""
     try:
         mark = re.search(rb"VmHWM:\s*(\d+) kB", Path(f"/proc/{process}/status").read_bytes())
     except OSError:

@@ -8,31 +8,35 @@ from typing import Any
 
 from benchbook.limits import NESTING
 from benchbook.profiling.instrument import LIBRARY, Estimate, Instrument, Readings, WallClockTimer
-from benchbook.profiling.tracing import Arguments, Tallies
+from benchbook.profiling.trace_points import Arguments, Tallies
 from benchbook.records import Scope
 
 Entry = dict[str, Any]
 
 
 def is_wall_clock(instrument: Instrument) -> bool:
-    """A subclass may read another clock."""
+    """True for `WallClockTimer` itself but not a subclass, which may read another clock."""
     return type(instrument) is WallClockTimer
 
 
 @dataclass(slots=True)
 class Samples:
+    """The samples taken so far for one benchmark."""
+
     nanoseconds: list[int] = field(default_factory=list)
     """The wall clock's reading, for each sample."""
     rows: list[Readings] = field(default_factory=list)
     """The other instruments' readings."""
     tallies: dict[int, Tallies] = field(default_factory=dict)
-    """By sample, for those in which a trace point was passed."""
+    """Trace point totals by sample index, for the samples that reached a trace point."""
     arguments: Arguments = field(default_factory=dict)
 
     def times(self) -> list[float]:
+        """Return the wall-clock samples in seconds."""
         return [each / 1e9 for each in self.nanoseconds]
 
-    def of_counters(self) -> dict[str, list[float]]:
+    def by_counter(self) -> dict[str, list[float]]:
+        """Return each counter's finite readings."""
         columns = defaultdict(list)
         for row in self.rows:
             for name, reading in row.items():
@@ -40,8 +44,8 @@ class Samples:
                     columns[name].append(float(reading))
         return dict(columns)
 
-    def of_scopes(self) -> dict[Scope, dict[str, list[float]]]:
-        """In a sample that did not reach a scope, it took no time and had no calls."""
+    def by_scope(self) -> dict[Scope, dict[str, list[float]]]:
+        """Return each scope's `time` and `calls` samples. Both are 0 where it was not reached."""
         scopes = sorted({scope for tallies in self.tallies.values() for _, scope in tallies})
         times = {scope: [0] * len(self.nanoseconds) for scope in scopes}
         calls = {scope: [0.0] * len(self.nanoseconds) for scope in scopes}
@@ -56,18 +60,20 @@ class Samples:
         }
 
     def entries(self, benchmark: str, instruments: Sequence[Instrument]) -> Iterator[Entry]:
+        """Yield a measurement in benchbook's JSON for each counter and each scope."""
+
         def entry(profiler: str, counter: str, unit: str | None, samples: list[float]) -> Entry:
             place = {"benchmark": benchmark, "library": LIBRARY, "profiler": profiler}
             return place | {"counter": counter, "unit": unit or "", "samples": samples}
 
-        columns = self.of_counters()
+        columns = self.by_counter()
         for instrument in instruments:
             for counter in instrument.counters:
                 if samples := columns.get(counter.name):
                     found = entry(type(instrument).__name__, counter.name, counter.unit, samples)
-                    yield found | self._running(counter.name)
-        # A scope's time is the same counter as the whole's, whose changes it then explains.
-        clock, scopes = WallClockTimer.__name__, self.of_scopes()
+                    yield found | self._multiplexing_details(counter.name)
+        # Scopes use the benchmark's own time counter, so that they can explain its changes.
+        clock, scopes = WallClockTimer.__name__, self.by_scope()
         if self.nanoseconds and (scopes or any(map(is_wall_clock, instruments))):
             yield entry(clock, "time", "s", self.times())
         for scope, figures in scopes.items():
@@ -75,7 +81,7 @@ class Samples:
             yield entry(clock, "time", "s", figures["time"]) | place
             yield entry("TracePoint", "calls", "", figures["calls"]) | place
 
-    def _running(self, name: str) -> Entry:
-        """The least share of a sample for which a multiplexed event was counted."""
+    def _multiplexing_details(self, name: str) -> Entry:
+        """Return details with the smallest share of a sample that a multiplexed event ran for."""
         shares = [each.share for row in self.rows if isinstance(each := row.get(name), Estimate)]
         return {"details": {"running": f"{min(shares):.2%}"}} if shares else {}

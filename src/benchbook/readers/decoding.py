@@ -1,4 +1,4 @@
-"""From a stream to bytes, and from bytes to clean text, within the limits."""
+"""Read, decompress and decode input files, within the size limits."""
 
 import gzip
 import io
@@ -22,19 +22,20 @@ _CI_TIMESTAMP = re.compile(
     r"^(?:\d{4}-\d\d-\d\dT[\d:]{8}\.\d+Z(?: \d\d[OE][ +]| |$)|\[\d{4}-\d\d-\d\dT[\d:.]+Z\] ?)",
     re.MULTILINE,
 )
-# A search skips to a line break, where it would try `^` at every character.
+# Faster than `^`: a search can skip to each line break instead of trying every character.
 _DATED_LINE = re.compile(r"\n\[?\d{4}-\d\d-\d\dT")
 JSON_OBJECT = re.compile(r'\{\s*"')
 
 
 def check_size(size: int) -> None:
+    """Raise `ReadError` if `size` bytes exceeds the file size limit."""
     if size > limits.FILE_BYTES:
         cause = f"the file holds more than {limits.FILE_BYTES // 2**30} GiB"
         raise ReadError(cause, "split it, or record a shorter stretch")
 
 
 def drained(stream: IO[bytes]) -> bytes:
-    """All that a pipe gives, unless it does not end within the limit."""
+    """Read a stream to its end. Raise `ReadError` if it exceeds the file size limit."""
     return b"".join(_chunks(stream))
 
 
@@ -46,6 +47,7 @@ def _chunks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
 
 
 def unpacked(data: bytes) -> bytes:
+    """Return the data, decompressed if it is gzip, within the size and ratio limits."""
     check_size(len(data))
     if not data.startswith(b"\x1f\x8b"):
         return data
@@ -65,7 +67,7 @@ def unpacked(data: bytes) -> bytes:
 def clean_text(data: bytes, decoder: Callable[[bytes], str] = decode) -> str:
     """Decode a file, and remove what terminals, Windows and CI logs add to a tool's output."""
     text = decoder(data).replace("\0", "")
-    # Most files need none of these, and `in` is far quicker than a pattern at showing so.
+    # Most files need none of these, and `in` checks that much faster than a regex.
     if "\r" in text:
         text = _CARRIAGE_RETURN.sub("\n", text)
     if "\x1b" in text or "^" in text:
@@ -77,7 +79,7 @@ def clean_text(data: bytes, decoder: Callable[[bytes], str] = decode) -> str:
 
 
 def _check_lines(text: str) -> None:
-    """Strides by the limit, so that a shorter text costs nothing."""
+    """Raise if a line without JSON is too long. Steps by the limit, so short texts are free."""
     start, longest = 0, limits.LINE_CHARACTERS
     while len(text) - start > longest:
         end = text.rfind("\n", start, start + longest + 1)

@@ -1,4 +1,4 @@
-"""JSON and XML, alone in a file or among the lines of a log."""
+"""Parse JSON and XML documents, either alone in a file or embedded in a log."""
 
 import json
 import re
@@ -24,7 +24,10 @@ _ARRAY = re.compile(r'\[\s*\{\s*"')
 
 
 class Decoder(json.JSONDecoder):
-    """Refuses what is sound JSON and yet beyond Python. Broken JSON is the caller's to word."""
+    """A JSON decoder that raises `ReadError` for valid JSON that exceeds Python's limits.
+
+    `JSONDecodeError` passes through, so that the caller can write the message.
+    """
 
     def raw_decode(self, s: str, idx: int = 0) -> tuple[Any, int]:
         try:
@@ -43,25 +46,27 @@ whole_json = Decoder().decode
 
 @dataclass(frozen=True, slots=True)
 class Document(Generic[T]):
+    """A decoded JSON value and its source text."""
+
     value: T
     text: str
 
 
 def documents(text: str) -> Iterator[Document[dict[str, Any]]]:
-    """Each outermost JSON object in the text. NaN and Infinity are allowed."""
+    """Yield each outermost JSON object in the text. NaN and Infinity are allowed."""
     if JSON_OBJECT.match(text):
-        # msgspec reads figures several times as fast, but no NaN, and no log around them.
+        # msgspec parses numbers several times faster, but rejects NaN and surrounding log text.
         with suppress(msgspec.MsgspecError, RecursionError, ValueError):
             return iter([Document(msgspec.json.decode(text), text.rstrip())])
-    return _values(text, JSON_OBJECT)
+    return _embedded_values(text, JSON_OBJECT)
 
 
 def arrays(text: str) -> Iterator[Document[list[Any]]]:
-    """Each outermost JSON array in the text that begins with an object."""
-    return _values(text, _ARRAY)
+    """Yield each outermost JSON array in the text that begins with an object."""
+    return _embedded_values(text, _ARRAY)
 
 
-def _values(text: str, opener: re.Pattern[str]) -> Iterator[Document[Any]]:
+def _embedded_values(text: str, opener: re.Pattern[str]) -> Iterator[Document[Any]]:
     end = 0
     while opening := opener.search(text, end):
         try:
@@ -72,7 +77,7 @@ def _values(text: str, opener: re.Pattern[str]) -> Iterator[Document[Any]]:
 
 
 def json_lines(text: str) -> Iterator[tuple[int, dict[str, Any]] | Problem]:
-    """Each line that is a JSON object, with its number. A broken one is a warning."""
+    """Yield (line number, object) for each JSON object line, or a warning if it is broken."""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if JSON_OBJECT.match(line):
             try:
@@ -82,16 +87,17 @@ def json_lines(text: str) -> Iterator[tuple[int, dict[str, Any]] | Problem]:
 
 
 def broken_json(error: json.JSONDecodeError) -> ReadError:
+    """Return the `ReadError` for a JSON syntax error or a truncated file."""
     rest = error.doc[error.pos :].strip()
     if error.msg.startswith("Unterminated string") or re.fullmatch(r"[\w.+-]{0,8}", rest):
         remedy = "let the tool finish writing it, or run it again"
         return ReadError("broken JSON: the file is cut short", remedy, error.lineno)
     cause = f"broken JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
-    return ReadError(cause, "mend it there, or have the tool write it again", error.lineno)
+    return ReadError(cause, "fix that line, or have the tool write it again", error.lineno)
 
 
 def shaped(value: object, shape: type[T], within: str = "") -> T:
-    """Check decoded JSON against a type, and refuse the file if it does not fit."""
+    """Convert decoded JSON to the type `shape`. Raise `ReadError` if it does not fit."""
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
@@ -100,7 +106,7 @@ def shaped(value: object, shape: type[T], within: str = "") -> T:
 
 
 def xml_root(text: str, tag: str) -> Element:
-    """The first element whose tag matches a regular expression.
+    """Return the first element whose tag matches a regular expression.
 
     Parsing begins at that element, so no declaration is read and no entity can be expanded.
     """

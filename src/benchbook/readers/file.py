@@ -1,4 +1,4 @@
-"""A file as a reader sees it, and what a reader is."""
+"""`File`, the input to a reader, and `Format`, which declares a reader."""
 
 import os
 import re
@@ -17,17 +17,18 @@ Item = Run | Definition | Note | Problem
 
 
 class File:
-    """The bytes of one file, unpacked, with a view of them as clean text."""
+    """One input file: its decompressed bytes, and its cleaned text."""
 
     def __init__(self, data: bytes, path: Path | None = None, hints: Hints | None = None) -> None:
         self.data = unpacked(data)
         self.path = path
         self.hints = hints or Hints()
         self.companions: dict[str, bytes] = {}
-        """The files that the reader asked for, which are kept with this one."""
+        """The files loaded with `companion`, which are stored with this file."""
 
     @classmethod
     def load(cls, path: Path, hints: Hints | None = None) -> Self:
+        """Read the file at `path`. Raise `ReadError` if it is unreadable or too large."""
         try:
             with path.open("rb", buffering=0) as stream:
                 # A pipe or a device has no size.
@@ -39,6 +40,7 @@ class File:
 
     @property
     def name(self) -> str:
+        """The file name without `.gz`, or "" if there is no path."""
         return self.path.name.removesuffix(".gz") if self.path else ""
 
     @cached_property
@@ -47,14 +49,15 @@ class File:
 
     @property
     def begins_as_json(self) -> bool:
+        """True if the text starts with a JSON object or an array of objects."""
         return self.has(r'\A\s*(?:\[\s*)?\{\s*"')
 
     def has(self, *patterns: str) -> bool:
-        """Whether the text holds every one of these regular expressions."""
+        """True if every one of these regular expressions matches somewhere in the text."""
         return all(re.search(pattern, self.text, re.MULTILINE) for pattern in patterns)
 
     def companion(self, relative: str) -> "File | None":
-        """Another file that this one depends on, by its path from this one's folder."""
+        """Load a file that this one depends on, by path from this one's folder. None if absent."""
         for name in (relative, f"{relative}.gz"):
             if self.path and (path := self.path.parent / name).is_file():
                 other = File.load(path)
@@ -65,14 +68,14 @@ class File:
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """A reader. `read` yields runs, definitions and warnings, or refuses with `ReadError`."""
+    """A reader. `read` yields runs, definitions and warnings, or raises `ReadError`."""
 
     name: str
     recognises: Callable[[File], bool]
     read: Callable[[File], Iterable[Item]]
     accompanies: Callable[[File], bool] = lambda file: False
-    """Whether the file is one that lies beside this tool's results and holds none itself."""
+    """True for a file that the tool writes beside its results, but that contains no results."""
     fallback: bool = False
-    """Its signs are so general that the other formats are asked first."""
+    """True if `recognises` is so broad that the other formats must be tried first."""
     origin: Origin = "result"
-    """Whose word its definitions are."""
+    """The origin of the definitions that this reader yields, which sets their priority."""

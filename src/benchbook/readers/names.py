@@ -1,4 +1,4 @@
-"""Benchmarks' families and parameters, and names that repeat."""
+"""Split benchmark names into family and parameters, and make repeated names unique."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ _PARAMETER = re.compile(
 
 @lru_cache(maxsize=16384)
 def slashed_benchmark(name: str, suite: str = "") -> Benchmark:
-    """Split a name such as `Fixture/gemm/64/threads:2`: its last parts are parameters."""
+    """Parse a name such as `Fixture/gemm/64/threads:2`, whose last parts are parameters."""
     parts = name.split("/")
     backwards = takewhile(bool, map(_PARAMETER.fullmatch, reversed(parts[1:])))
     matches = [match for match in backwards if match][::-1]
@@ -33,12 +33,12 @@ def slashed_benchmark(name: str, suite: str = "") -> Benchmark:
 
 
 def usual_counter(base: str, otherwise: str = "value") -> str:
-    """The name of a counter of which a file states only the unit."""
+    """Return the default counter name for a base unit, for files that state only the unit."""
     return {"s": "time", "B": "memory"}.get(base, otherwise)
 
 
 def numbered(keys: Iterable[Hashable]) -> Iterator[str]:
-    """A suffix for each key that tells equal ones apart: "", then " #2", " #3" and so on."""
+    """Yield a suffix for each key that makes repeats unique: "", then " #2", " #3" and so on."""
     seen: Counter[Hashable] = Counter()
     for key in keys:
         seen[key] += 1
@@ -46,7 +46,7 @@ def numbered(keys: Iterable[Hashable]) -> Iterator[str]:
 
 
 def in_order(benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
-    """Number the second and later namesakes, where only their order tells them apart."""
+    """Return the benchmarks with " #2", " #3" and so on added to names repeated within a suite."""
     suffixes = numbered((each.suite, each.name) for each in benchmarks)
     return [
         replace(each, name=each.name + suffix)
@@ -55,7 +55,10 @@ def in_order(benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
 
 
 def across_suites(benchmarks: Iterable[Benchmark]) -> dict[Benchmark, Benchmark]:
-    """Add the suite to each name that several have, so that `--suite` cannot merge them."""
+    """Map each benchmark to one with its suite in its name, if several suites share the name.
+
+    This stops `--suite` from merging them.
+    """
     distinct = set(benchmarks)
     suites = Counter(name for name, _ in {(each.name, each.suite) for each in distinct})
     return {

@@ -1,4 +1,4 @@
-"""Numbers as programs print them, and as locales and spreadsheets respell them."""
+"""Parse numbers as programs print them, and as locales and spreadsheets reformat them."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ NUMBER = r"[-+]?(?:\d++(?:\.\d++)?(?:[eE][-+]?\d++)?|nan|inf)"
 """A regular expression for what C's printf writes and `float` reads."""
 
 _PLAIN_GROUPING = re.compile(r"(?<=\d)['\u2019 \u00a0\u202f](?=\d{2,3}\b)")
-_SHAPES = {
+_NUMBER_PATTERNS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:{group}\d\d(?={group}))*(?:{group}\d{{3}})+|\d+)"
         rf"(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:nan|inf|infinity)"
@@ -22,9 +22,9 @@ _SHAPES = {
 
 
 def parse_number(text: str, decimal: DecimalMark = "point") -> float | None:
-    """Read a number whose digits may be grouped in any locale's way. None if it is not one."""
+    """Parse a number with any locale's digit grouping. Return None if the text is not a number."""
     text = _PLAIN_GROUPING.sub("", text.strip().replace("\N{MINUS SIGN}", "-"))
-    if not _SHAPES[decimal].fullmatch(text):
+    if not _NUMBER_PATTERNS[decimal].fullmatch(text):
         return None
     if decimal == "comma":
         return float(text.replace(".", "").replace(",", "."))
@@ -32,19 +32,24 @@ def parse_number(text: str, decimal: DecimalMark = "point") -> float | None:
 
 
 def decimal_mark(texts: Iterable[str], usual: DecimalMark | None = None) -> DecimalMark:
-    """The mark that all of a file's numbers fit. If both do and differ, `usual` or an error."""
-    proofs: dict[DecimalMark, str] = {}
-    doubtful = None
+    """Return the decimal mark that fits all of a file's numbers.
+
+    If both marks fit but give different values, return `usual`, or raise `ReadError` without it.
+    """
+    evidence: dict[DecimalMark, str] = {}
+    ambiguous = None
     for text in texts:
         point, comma = parse_number(text, "point"), parse_number(text, "comma")
         if (point is None) != (comma is None):
-            proofs.setdefault("comma" if point is None else "point", text)
+            evidence.setdefault("comma" if point is None else "point", text)
         elif point is not None and ("," in text or "." in text):
-            doubtful = doubtful or text
-    if len(proofs) > 1:
-        cause = f"{proofs['point']!r} has a decimal point and {proofs['comma']!r} a decimal comma"
+            ambiguous = ambiguous or text
+    if len(evidence) > 1:
+        cause = (
+            f"{evidence['point']!r} has a decimal point and {evidence['comma']!r} a decimal comma"
+        )
         raise ReadError(cause, "write all numbers one way")
-    if not proofs and doubtful and not usual:
-        cause = f"in {doubtful!r}, the mark could be decimal or could group thousands"
+    if not evidence and ambiguous and not usual:
+        cause = f"in {ambiguous!r}, the mark could be decimal or could group thousands"
         raise ReadError(cause, "give --decimal point or --decimal comma")
-    return next(iter(proofs), usual or "point")
+    return next(iter(evidence), usual or "point")

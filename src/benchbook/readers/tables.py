@@ -1,4 +1,4 @@
-"""Delimited text, as tools write it and as spreadsheets save it."""
+"""Parse delimited text (CSV, TSV), as tools write it and as spreadsheets save it."""
 
 import io
 import re
@@ -40,15 +40,17 @@ csv_reader = _private_csv_reader()
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """A parsed table: its column titles and its rows of cells."""
+
     delimiter: str
     columns: list[str]
     rows: Rows
-    """Each row with its line's number. Empty rows are left out."""
+    """Each row with its line number. Empty rows are skipped."""
     open_line: int | None = None
-    """The last row's line if no line break ends it, so that it may have been cut short."""
+    """The last row's line number if no line break follows it, so it may be truncated."""
 
     def whole_rows(self, width: int | None = None) -> Generator[Problem, None, Rows]:
-        """The rows that have `width` cells, or else one for each title. Others are warnings."""
+        """Return the rows with `width` cells (default: one per title). Others yield warnings."""
         width, whole = width or sum(map(bool, self.columns)), []
         for line, cells in self.rows:
             if any(cells[len(self.columns) :]):
@@ -63,20 +65,27 @@ class Table:
         return whole
 
     def decimal_mark(self, figures: Iterable[str]) -> DecimalMark:
-        """For a tool that writes points. Semicolons show that a spreadsheet has saved it since."""
+        """Return the decimal mark for a tool that writes points.
+
+        With semicolons as delimiters, a spreadsheet has re-saved the file, so points are not
+        assumed.
+        """
         return decimal_mark(figures, None if self.delimiter == ";" else "point")
 
 
 def is_summary(name: str) -> bool:
-    """Whether a row of this name is one that people add below the results."""
+    """True if the name is that of a summary row, such as `Total`, that people add below results."""
     return name.lower() in _SUMMARIES
 
 
 def doubted_summaries(names: Sequence[tuple[int, str]]) -> Iterator[Problem]:
-    """For the names of a run's rows, with their lines. `Sum` is doubted only below the others."""
-    closing = len(list(takewhile(lambda row: _may_be_summary(row[1]), reversed(names))))
-    for index, (line, name) in enumerate(names if closing < len(names) else ()):
-        if index >= len(names) - closing or _TOTAL_LIKE.fullmatch(name):
+    """Yield a warning for each of a run's rows, given as (line, name), that may be a summary.
+
+    A name such as `Sum` is suspect only at the end of the table.
+    """
+    trailing = len(list(takewhile(lambda row: _may_be_summary(row[1]), reversed(names))))
+    for index, (line, name) in enumerate(names if trailing < len(names) else ()):
+        if index >= len(names) - trailing or _TOTAL_LIKE.fullmatch(name):
             cause = f"the row {name!r} was kept as a benchmark, but may be a summary"
             yield Problem(cause, "if it is one, remove it", line)
 
@@ -86,38 +95,40 @@ def _may_be_summary(name: str) -> bool:
 
 
 def summary_row(name: str, line: int) -> Problem:
+    """Return the warning for a summary row that was skipped."""
     return Problem(f"the row {name!r} was left out as a summary", line=line)
 
 
 def overlong_row(delimiter: str, line: int) -> ReadError:
+    """Return the error for a row with more cells than the header."""
     remedy = f"put quotes around a cell that holds {delimiter!r}"
     return ReadError("this row has more cells than the header", remedy, line)
 
 
 def header_pattern(*titles: str) -> re.Pattern[str]:
-    """Matches a line that begins with these titles (regular expressions), however it was saved."""
+    """Return a pattern for a line that starts with these titles (regexes), with any delimiter."""
     first, second, *rest = (rf' *"?(?:{title})"? *' for title in titles)
     others = "".join(rf"(?P=delimiter){title}" for title in rest)
     return re.compile(rf"^{first}(?P<delimiter>[,;\t|]){second}{others}", re.I | re.MULTILINE)
 
 
 def table_at(text: str, header: re.Match[str], *, exact: bool = False) -> Table:
-    """The table from a header on. `header` is a match in `text` with a `delimiter` group.
+    """Parse the table that starts at `header`, a match in `text` with a `delimiter` group.
 
-    Cells lose the spaces around them, unless they must be `exact`.
+    Spaces around cells are stripped unless `exact` is true.
     """
     line = 1 + text.count("\n", 0, header.start())
     return _table(text[header.start() :], header["delimiter"], line, exact)
 
 
 def tables_at(text: str, headers: Iterable[re.Match[str]], first_line: int = 1) -> Iterator[Table]:
-    """The table from each header to the next, as files that were joined have them."""
-    line, counted = first_line, 0
+    """Yield the table from each header to the next, as in concatenated files."""
+    line, offset = first_line, 0
     for header, following in pairwise([*headers, None]):
         if header:
-            line, counted = line + text.count("\n", counted, header.start()), header.start()
-            own = text[header.start() : following.start() if following else None]
-            yield _table(own, header["delimiter"], line, exact=False)
+            line, offset = line + text.count("\n", offset, header.start()), header.start()
+            section = text[header.start() : following.start() if following else None]
+            yield _table(section, header["delimiter"], line, exact=False)
 
 
 def _table(text: str, delimiter: str, first_line: int, exact: bool) -> Table:

@@ -1,4 +1,4 @@
-"""Dates and metadata as files state them."""
+"""Convert the dates and metadata found in result files."""
 
 import json
 from collections.abc import Generator, Mapping
@@ -9,7 +9,10 @@ from benchbook.records import Problem
 
 
 def stated_date(value: str | float | None) -> Generator[Problem, None, datetime | None]:
-    """A date in text or in milliseconds. A bad one is a warning, since the results are sound."""
+    """Parse a date given as text or as epoch milliseconds. Call it with `yield from`.
+
+    A bad date yields a warning and returns None, since the results are still valid.
+    """
     if value is None:
         return None
     try:
@@ -20,7 +23,7 @@ def stated_date(value: str | float | None) -> Generator[Problem, None, datetime 
 
 
 def as_text(facts: Mapping[str, object]) -> dict[str, str]:
-    """Metadata as text, less the entries that say nothing."""
+    """Return the metadata with its values as strings, without the empty ones."""
     return {key: _text(value) for key, value in facts.items() if value not in (None, "", [], {})}
 
 

@@ -1,22 +1,25 @@
-"""Trace points: nested scopes that report to a running profiler.
+"""Trace points: nested scopes that report their time, calls and arguments to a running profiler.
 
-Each thread and asyncio task has its own chain of frames, in a context variable. A frame says which
-scope of which trace the code is in. Code with no frame reports to the oldest open trace, so a new
-thread is heard, and a lone profiler need not pay for a frame.
+Each thread and asyncio task has its own stack of frames, in a context variable. A frame records
+which scope of which trace the code is in. Code with no frame reports to the oldest open trace, so
+new threads are included, and a single profiler avoids the cost of a frame.
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence, Sized
 from contextvars import ContextVar
-from functools import wraps
+from enum import Enum, IntEnum
+from functools import singledispatch, wraps
+from numbers import Number
+from pathlib import PurePath
 from threading import get_ident
 from time import perf_counter_ns
 from typing import Any, TypeVar, cast, overload
 
 from msgspec import Struct
 
+from benchbook.errors import without_passwords
 from benchbook.limits import NESTING
-from benchbook.profiling.arguments import by_name, describe_all
 from benchbook.profiling.instrument import ProfilerError
 from benchbook.records import Scope
 
@@ -25,15 +28,18 @@ Arguments = dict[Scope, Mapping[str, str]]
 Tallies = dict[tuple[int, Scope], tuple[int, int]]
 """Calls and nanoseconds, by thread and scope. Each thread writes its own, so none needs a lock."""
 
+_MAX_TEXT_LENGTH = 80
+_MAX_TUPLE_ITEMS = 6
+
 
 class Trace(Struct, eq=False):
     """What the trace points report during one sample."""
 
     arguments: Arguments
-    """Of each scope's first call. Samples share it, so that only one pays for the text."""
+    """The arguments of each scope's first call. Shared by samples, so they are formatted once."""
     tallies: Tallies = {}
     entered: bool = False
-    """Until a trace point is entered, the trace can serve the next sample."""
+    """True once a trace point is entered. Until then, the next sample can reuse this trace."""
 
 
 class _Frame(Struct):
@@ -42,28 +48,30 @@ class _Frame(Struct):
     trace: Trace
     scope: Scope = ()
     recursive: bool = False
-    """The frame around it is the same scope, and has its time already."""
+    """True if the enclosing frame has the same scope, and so already counts this time."""
     began: int = 0
 
 
-_open: list[Trace] = []
+_open_traces: list[Trace] = []
 _frame: ContextVar[_Frame | None] = ContextVar("benchbook_frame", default=None)
 
 
 def open_trace(trace: Trace) -> None:
-    _open.append(trace)
-    if _open[0] is not trace:
+    """Start reporting trace points to `trace`."""
+    _open_traces.append(trace)
+    if _open_traces[0] is not trace:
         _frame.set(_Frame(trace, _frame.get(), trace))
 
 
 def close_trace(trace: Trace) -> None:
-    _open.remove(trace)
+    """Stop reporting trace points to `trace`."""
+    _open_traces.remove(trace)
     if _frame.get() is not None:
-        _leave(trace)
+        _pop_frame(trace)
 
 
-def _leave(owner: object) -> _Frame | None:
-    """Drop the owner's frame, with any that a suspended generator has left on top of it."""
+def _pop_frame(owner: object) -> _Frame | None:
+    """Pop and return the owner's frame, dropping any that a suspended generator left above it."""
     frame = _frame.get()
     while frame is not None:
         if frame.owner is owner:
@@ -84,48 +92,50 @@ class TracePoint(Struct, eq=False):
     arguments: Mapping[str, object]
 
     def __enter__(self) -> None:
-        if _open:
+        if _open_traces:
             self._enter()
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         if _frame.get() is None:
             return
         ended = perf_counter_ns()
-        if frame := _leave(self):
+        if frame := _pop_frame(self):
             tallies, key = frame.trace.tallies, (get_ident(), frame.scope)
             calls, time = tallies.get(key, (0, 0))
             tallies[key] = calls + 1, time if frame.recursive else time + ended - frame.began
 
     def _enter(self, *call: Any) -> None:
         outer = _frame.get()
-        if outer is not None and outer.trace in _open:
+        if outer is not None and outer.trace in _open_traces:
             trace, parent = outer.trace, outer.scope
-        elif oldest := _open[:1]:
+        elif oldest := _open_traces[:1]:
             trace, parent = oldest[0], ()
         else:
             return
         trace.entered = True
-        # Functions that call each other nest without end. The scope past the limit takes the rest.
+        # Mutual recursion can nest without limit, so the first scope past NESTING absorbs the rest.
         recursive = parent[-1:] == (self.name,) or len(parent) > NESTING
         scope = parent if recursive else (*parent, self.name)
         if scope not in trace.arguments:
-            # Describing an argument may call this very trace point.
+            # Describing an argument may re-enter this trace point.
             trace.arguments[scope] = {}
-            passed = by_name(*call) if call else {}
-            trace.arguments[scope] = describe_all({**passed, **self.arguments})
+            passed = _bind_arguments(*call) if call else {}
+            trace.arguments[scope] = _describe_all({**passed, **self.arguments})
         frame = _Frame(self, outer, trace, scope, recursive)
         _frame.set(frame)
         frame.began = perf_counter_ns()
 
     def __call__(self, function: F) -> F:
         if isinstance(function, type | staticmethod | classmethod | property):
-            raise ProfilerError(f"{self.name!r} is no function; put @trace_point right above `def`")
+            raise ProfilerError(
+                f"{self.name!r} is not a function; put @trace_point just above `def`"
+            )
         if is_generator(function):
             cause = f"{self.name!r} is a generator, which does no work when it is called"
             raise ProfilerError(f"{cause}; trace the loop that reads it, or the steps inside it")
 
         def traced(*args: Any, **kwargs: Any) -> Any:
-            if not _open:
+            if not _open_traces:
                 return function(*args, **kwargs)
             self._enter(function, args, kwargs)
             try:
@@ -134,7 +144,7 @@ class TracePoint(Struct, eq=False):
                 self.__exit__(None, None, None)
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
-            if _open:
+            if _open_traces:
                 self._enter(function, args, kwargs)
             try:
                 return await function(*args, **kwargs)
@@ -157,3 +167,66 @@ def trace_point(name: Any, /, **arguments: object) -> Any:
         raise ProfilerError(f"a trace point needs a name or a function, not {name!r}")
     qualified = getattr(name, "__qualname__", type(name).__name__)
     return TracePoint(qualified.rpartition("<locals>.")[2], arguments)(name)
+
+
+@singledispatch
+def describe(value: object) -> str:
+    """Return short text for a trace point's argument, without array data or memory addresses.
+
+    Add a type with `@describe.register`.
+    """
+    kind = type(value).__name__
+    shape, dtype = getattr(value, "shape", None), getattr(value, "dtype", None)
+    if shape is not None and dtype is not None:
+        # Duck typing, so that NumPy, PyTorch and JAX need not be imported.
+        return f"{str(dtype).removeprefix('torch.')}[{', '.join(map(str, shape))}]"
+    return f"{kind}[{len(value)}]" if isinstance(value, Sized) else kind
+
+
+@describe.register
+def _(value: Number | PurePath | None) -> str:
+    return str(value)
+
+
+@describe.register
+def _(value: str) -> str:
+    return repr(value) if len(value) <= _MAX_TEXT_LENGTH else f"str[{len(value)}]"
+
+
+@describe.register
+def _(value: Enum | IntEnum) -> str:
+    return f"{type(value).__name__}.{value.name}"
+
+
+@describe.register(tuple)
+def _(value: tuple[object, ...]) -> str:
+    """Return a short tuple in full, since it is usually a shape or a stride."""
+    if (
+        len(value) <= _MAX_TUPLE_ITEMS
+        and len(text := ", ".join(map(describe, value))) <= _MAX_TEXT_LENGTH
+    ):
+        return f"({text})"
+    return f"tuple[{len(value)}]"
+
+
+def _bind_arguments(
+    function: Callable[..., object], args: Sequence[object], kwargs: Mapping[str, object]
+) -> Mapping[str, object]:
+    """Return a call's arguments by parameter name, or {} if they cannot be bound."""
+    try:
+        return inspect.signature(function).bind(*args, **kwargs).arguments
+    except (TypeError, ValueError):
+        # A built-in may have no signature, and the function itself reports a bad call.
+        return {}
+
+
+def _describe_all(arguments: Mapping[str, object]) -> dict[str, str]:
+    return {name: _describe_safely(value) for name, value in arguments.items()}
+
+
+def _describe_safely(value: object) -> str:
+    try:
+        return without_passwords(describe(value)).encode(errors="replace").decode()
+    except Exception:
+        # Tracing must not break the program: in `__init__`, `len(self)` may raise.
+        return type(value).__name__

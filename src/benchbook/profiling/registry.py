@@ -1,4 +1,4 @@
-"""Instruments by name, as in Compute Library's `--instruments`."""
+"""Look up instruments by name, as Compute Library's `--instruments` does."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -19,7 +19,7 @@ from benchbook.profiling.resources import ResourceUsage
 
 
 class InstrumentType(IntEnum):
-    """Compute Library's names and values, and `RESOURCE_USAGE`, which it lacks."""
+    """The built-in instruments: Compute Library's names and values, plus `RESOURCE_USAGE`."""
 
     NONE = 0
     WALL_CLOCK_TIMER = 0x0100
@@ -35,7 +35,7 @@ class InstrumentType(IntEnum):
 
     @classmethod
     def parse(cls, text: str) -> "InstrumentType":
-        """The type with this name, or with this spelling in Compute Library, in any letter case."""
+        """Return the type with this name or Compute Library spelling, ignoring case."""
         if (kind := _SPELLINGS.get(text.strip().lower())) is None:
             remedy = suggest_key(text, _NAMES)
             raise ProfilerError(f"there is no instrument {text!r}; {remedy}")
@@ -48,7 +48,7 @@ _SPELLINGS = {
     "wall_clock": InstrumentType.WALL_CLOCK_TIMER,
     "pmu_cycles": InstrumentType.PMU_CYCLE_COUNTER,
     "pmu_instructions": InstrumentType.PMU_INSTRUCTION_COUNTER,
-    # A scale changes nothing, since the book keeps base units.
+    # The scale suffix is ignored, since the book stores base units.
     **dict.fromkeys(["wall_clock_timer_ms", "wall_clock_timer_s"], InstrumentType.WALL_CLOCK_TIMER),
     **dict.fromkeys(["pmu_k", "pmu_m"], InstrumentType.PMU),
     **dict.fromkeys(["mali_k", "mali_m"], InstrumentType.MALI),
@@ -63,44 +63,47 @@ _EVENTS = {
 def instruments_named(
     names: Iterable[str | InstrumentType], command: Command | None = None
 ) -> Iterator[Instrument]:
-    """The instruments for types and PMU events, the cheapest to read last. Commas part names."""
-    words = (word.strip() for name in names for word in str(name).split(","))
-    wanted = [_type_or_event(word) for word in words]
-    events = [event for each in wanted for event in _events_of(each)]
-    everything = InstrumentType.ALL in wanted
-    if everything:
+    """Yield the instruments for these types and PMU events, the cheapest to read last.
+
+    Each name may be a comma-separated list.
+    """
+    split_names = (part.strip() for name in names for part in str(name).split(","))
+    wanted = [_type_or_event(part) for part in split_names]
+    events = [event for each in wanted for event in _event_names(each)]
+    wants_all = InstrumentType.ALL in wanted
+    if wants_all:
         with suppress(UnavailableError):
             events += (counter.name for counter in PMUCounter().counters)
     for kind, make in (
-        (InstrumentType.MALI, _mali),
+        (InstrumentType.MALI, _mali_counter),
         (InstrumentType.RESOURCE_USAGE, ResourceUsage),
     ):
         if kind in wanted:
             yield make(command)
-        elif everything:
+        elif wants_all:
             with suppress(UnavailableError):
                 yield make(command)
     if events:
         yield PMUCounter(*events, command=command)
-    if everything or InstrumentType.WALL_CLOCK_TIMER in wanted:
+    if wants_all or InstrumentType.WALL_CLOCK_TIMER in wanted:
         yield WallClockTimer()
 
 
-def _type_or_event(word: str) -> InstrumentType | str:
-    if word.lower() in _SPELLINGS:
-        return InstrumentType.parse(word)
-    if find_event(word):
-        return word
-    near = nearest(word, [*_NAMES, *(event.name for event in GENERIC.values())])
+def _type_or_event(name: str) -> InstrumentType | str:
+    if name.lower() in _SPELLINGS:
+        return InstrumentType.parse(name)
+    if find_event(name):
+        return name
+    near = nearest(name, [*_NAMES, *(event.name for event in GENERIC.values())])
     remedy = " or ".join(near) or f"{', '.join(_NAMES)}, or an event such as page-faults or r03"
-    raise ProfilerError(f"there is no instrument or event {word!r}; use {remedy}")
+    raise ProfilerError(f"there is no instrument or event {name!r}; use {remedy}")
 
 
-def _events_of(wanted: InstrumentType | str) -> tuple[str, ...]:
+def _event_names(wanted: InstrumentType | str) -> tuple[str, ...]:
     return (wanted,) if isinstance(wanted, str) else _EVENTS.get(wanted, ())
 
 
-def _mali(command: Command | None) -> Instrument:
+def _mali_counter(command: Command | None) -> Instrument:
     if command:
         cause = "the kernel drops a command's Mali statistics as it exits"
         raise UnavailableError(f"{cause}; watch a running process with MaliCounter(pid) in Python")

@@ -187,7 +187,7 @@ def test_a_bad_row_refuses_the_file(book, table, row, cause):
         (("benchmark,tile,time", "a,8,1", "a,16,2"), "rows that differ in 'tile'"),
         (("benchmark,time (s),size", "a,1,8", "a,2,16"), "rows that differ in 'size'"),
         (("benchmark,time (s),time (ms)", "a,1,1000"), "2 columns hold 'time'"),
-        (("benchmark,mean (s),stddev (%)", "a,1,5"), "a stddev describes no figure"),
+        (("benchmark,mean (s),stddev (%)", "a,1,5"), "a stddev has no figure"),
         (("benchmark,2025-01-01,2025-02-01", "a,1,2"), "read as a counter, and not as a run"),
         (("benchmark,time (s),notes", 'a,1,"oops', "b,2,"), "seems to hold whole rows"),
     ],

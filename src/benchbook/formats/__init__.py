@@ -1,6 +1,7 @@
-"""The readers: bytes in, records and problems out.
+"""The readers, which parse a file's bytes into records and problems.
 
-A module here, or one named by a `benchbook.formats` entry point, lists its readers in `FORMATS`.
+Each module here, and each one named by a `benchbook.formats` entry point, lists its readers in
+`FORMATS`.
 """
 
 import json
@@ -41,7 +42,7 @@ def _load_plug_ins() -> tuple[list[Format], list[Problem]]:
     warnings = []
     for entry in entry_points(group=__name__):
         try:
-            # The copy fails for anything but a Format.
+            # `replace` raises for anything that is not a Format.
             formats += [replace(format) for format in entry.load().FORMATS]
         except Exception as error:
             cause = f"the plug-in reader {entry.name!r} failed to load ({error!r}) and was skipped"
@@ -63,11 +64,12 @@ def recognise(file: File) -> Format | None:
 
 
 def is_companion(file: File) -> bool:
+    """True if a reader uses this file only as a companion to another file."""
     return any(format.accompanies(file) for format in known_formats().values())
 
 
 def damage(file: File) -> ReadError | None:
-    """What is wrong with a file that no reader recognises, if it is damaged and not just alien."""
+    """Return the error for an unrecognised file that is empty, binary or broken JSON, else None."""
     if not file.text.strip():
         return ReadError("the file is empty", "check that the benchmark ran")
     if len(_NOT_TEXT.findall(start := file.text[:1024])) > len(start) / 10:

@@ -30,7 +30,7 @@ from benchbook.units import Unit, parse_unit, usual_direction
 Figures = list[float | None] | None
 Axes = tuple[tuple[str, ...], ...]
 
-# By the prefix of a benchmark's name, which is all there is once benchmarks.json drops it.
+# Keyed by the benchmark name's prefix, the only clue once benchmarks.json drops the benchmark.
 _KINDS = {
     "time": ("TimeBenchmark", "time", "seconds"),
     "timeraw": ("TimerawBenchmark", "time", "seconds"),
@@ -41,8 +41,8 @@ _KINDS = {
 _KIND_OF_TYPE = {"time": "time", "memory": "mem", "peakmemory": "peakmem", "track": "track"}
 _PREFIX = re.compile(r"(?:^|\.)(?i:(timeraw|time|peakmem|mem|track))[_A-Z][^.]*$")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
-_MOST_FAILURES = 10_000
-"""A few bytes of parameters can stand for any number of combinations."""
+_MAX_FAILURES = 10_000
+"""A limit, because a few bytes of parameters can expand to any number of combinations."""
 _COLUMNS = attrgetter(
     "result",
     "samples",
@@ -85,14 +85,14 @@ class _Result(Struct):
 
 
 class _Row(_Result, array_like=True):
-    """The same, from a list with the columns in the order that asv writes them."""
+    """A `_Result` decoded from a list, with the columns in the order that asv writes them."""
 
 
-class _UsualFile(_ResultFile):
+class _CurrentFile(_ResultFile):
     results: dict[str, _Row]
 
 
-_decode_usual = Decoder(_UsualFile).decode
+_decode_current = Decoder(_CurrentFile).decode
 
 
 class _OldStatistics(Struct):
@@ -120,7 +120,7 @@ class _Declared(Struct, frozen=True, cache_hash=True):
 _UNDECLARED = _Declared()
 
 
-class _Found(Struct):
+class _Collected(Struct):
     measurements: list[Measurement]
     failures: list[Failure]
     problems: list[Problem]
@@ -140,7 +140,7 @@ def read(file: File) -> Iterator[Run | Problem]:
     index = file.companion("../benchmarks.json")
     declared = _declarations(index.data) if index else {}
     for run, results, text in _runs(file.text):
-        found = _Found([], [], [])
+        found = _Collected([], [], [])
         for name, result in results.items():
             _add_combinations(found, name, result, declared.get(name, _UNDECLARED))
         starts = [result.started_at for result in results.values() if result.started_at]
@@ -168,21 +168,26 @@ def _declarations(data: bytes) -> Mapping[str, _Declared]:
 
 
 def _machine(run: _ResultFile, file: File) -> str | None:
-    """Each environment is a machine of its own. Old files name it only in the file's name."""
+    """Return `machine/environment`, so that each environment is a separate machine.
+
+    Old files name the environment only in the file name.
+    """
     named = re.fullmatch(r"[0-9a-f]{8}-(.+)\.json", file.name)
     parts = (run.params.get("machine"), run.env_name or (named and named[1]))
     return "/".join(str(part) for part in parts if part) or None
 
 
 def _runs(text: str) -> Iterator[tuple[_ResultFile, Mapping[str, _Result], str]]:
-    """Each with its results and its text."""
-    # A file as asv writes it today is decoded in one go. Piece by piece says what is at fault.
+    """Return (run, results, source text) for each run in the text."""
+    # Fast path: decode a current asv file in one call. The slow path gives precise errors.
     with suppress(MsgspecError, RecursionError, ValueError):
-        usual = _decode_usual(text)
-        if tuple(usual.result_columns or ()) == _Row.__struct_fields__:
-            return iter([(usual, usual.results, text.strip())])
+        current = _decode_current(text)
+        if tuple(current.result_columns or ()) == _Row.__struct_fields__:
+            return iter([(current, current.results, text.strip())])
     runs = ((shaped(each.value, _ResultFile), each.text) for each in documents(text))
-    return ((run, {name: _result(run, name) for name in run.results}, own) for run, own in runs)
+    return (
+        (run, {name: _result(run, name) for name in run.results}, source) for run, source in runs
+    )
 
 
 def _result(run: _ResultFile, name: str) -> _Result:
@@ -206,10 +211,10 @@ def _result(run: _ResultFile, name: str) -> _Result:
     )
 
 
-def _add_combinations(found: _Found, name: str, result: _Result, declared: _Declared) -> None:
+def _add_combinations(found: _Collected, name: str, result: _Result, declared: _Declared) -> None:
     axes, values = result.params or (), result.result
     count = prod(map(len, axes))
-    if values is None and count > _MOST_FAILURES:
+    if values is None and count > _MAX_FAILURES:
         found.failures.append(Failure(Benchmark(name, name)))
         return
     if values is not None and len(values) != count:
@@ -217,7 +222,7 @@ def _add_combinations(found: _Found, name: str, result: _Result, declared: _Decl
         found.problems.append(Problem(cause))
         return
     counter, unit = _counter(name, declared)
-    # A column that is missing or short says nothing of the rest.
+    # A missing or short column must not truncate the other columns.
     columns = [each or () for each in _COLUMNS(result)]
     rows = zip_longest(_benchmarks(name, axes, declared.param_names), *columns)
     for benchmark, value, samples, q1, q3, low, high, repeats in islice(rows, count):

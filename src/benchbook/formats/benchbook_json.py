@@ -142,7 +142,7 @@ def _measurement(entry: Measurement, run: Run) -> list[records.Measurement]:
     )
 
 
-# Each night's file names the same things as the last.
+# Cached, because successive files name the same benchmarks.
 @lru_cache(maxsize=2**15)
 def _benchmark(
     name: str, suite: str, family: str | None, parameters: tuple[tuple[str, str], ...] | None

@@ -10,9 +10,9 @@ from benchbook.records import Benchmark, Counter, Measurement, Problem, Profiler
 from benchbook.units import parse_unit, usual_direction
 
 _BMF = Profiler("Bencher", "BMF")
-# The file has no units. These are those of the measures that every Bencher project begins with.
+# The file has no units. These are the units of every Bencher project's default measures.
 _UNITS = {"latency": "ns", "throughput": "ops/s", "build-time": "s", "file-size": "B"}
-# This suffix mutes a benchmark's alerts, and is no part of its name.
+# This suffix mutes a benchmark's alerts and is not part of its name.
 _IGNORE = re.compile(r"(?<=.)(?:-bencher-ignore|_bencher_ignore|BencherIgnore)$")
 
 _OPENING = r'\s*+"(?:[^"\\\n]|\\.)++"\s*+:\s*+\{'
@@ -50,7 +50,7 @@ def _measurement(benchmark: Benchmark, key: str, metric: _Metric) -> list[Measur
     unit = parse_unit(_UNITS.get(slug, ""))
     name = slug if slug in _UNITS else key or "value"
     counter = Counter(_BMF, name, unit.base, better=usual_direction(unit.base))
-    # The bounds mean what their writer wished, so they are not `min` and `max`.
+    # The bounds can mean anything the author chose, so they are not stored as `min` and `max`.
     bounds = {"lower_value": metric.lower_value, "upper_value": metric.upper_value}
     return measure(benchmark, counter, unit, stated=bounds, figure=metric.value)
 

@@ -39,7 +39,7 @@ _STATISTICS = {
     "Q3": "q3",
     "N": "count",
 }
-_FACTS = (
+_META_KEYS = (
     "BenchmarkDotNetVersion",
     "OsVersion",
     "ProcessorName",
@@ -117,20 +117,20 @@ def read(file: File) -> Iterator[Item]:
 
 
 def benchmark_named(full_name: str) -> Benchmark:
-    """Split a name such as `Hashes.Md5(size: 64, text: "a")`."""
+    """Parse a name such as `Hashes.Md5(size: 64, text: "a")` into a benchmark."""
     family, _, arguments = full_name.partition("(")
     _, *words = _ARGUMENT.split(arguments.removesuffix(")"))
     return Benchmark(full_name, family, tuple(zip(words[::2], words[1::2], strict=True)))
 
 
 def _benchmarks(cases: Sequence[_Case]) -> list[Benchmark]:
-    """The job enters a name only where a method ran under several."""
+    """Return each case's benchmark. The job is in the name only if the method ran under several."""
     benchmarks = [benchmark_named(case.full_name or _old_name(case)) for case in cases]
-    uses = Tally(benchmarks)
+    counts = Tally(benchmarks)
     return in_order(
         [
             replace(each, name=f"{each.name} [{job}]", parameters=(*each.parameters, ("job", job)))
-            if uses[each] > 1 and (job := _job(case))
+            if counts[each] > 1 and (job := _job(case))
             else each
             for each, case in zip(benchmarks, cases, strict=True)
         ]
@@ -138,21 +138,24 @@ def _benchmarks(cases: Sequence[_Case]) -> list[Benchmark]:
 
 
 def _old_name(case: _Case) -> str:
-    """The `FullName` that later versions write. `Parameters` is like a query: `a=1&b=2`."""
+    """Build the `FullName` that later versions write. `Parameters` looks like `a=1&b=2`."""
     name = ".".join(filter(None, (case.namespace, case.type, case.method)))
     arguments = (each.replace("=", ": ", 1) for each in (case.parameters or "").split("&"))
     return f"{name}({', '.join(arguments)})" if case.parameters else name
 
 
 def _job(case: _Case) -> str:
-    """From `Type.Title: Job(settings) [parameters]`. An id such as `Job-QWERTY` is unstable."""
+    """Return the job from `Type.Title: Job(settings) [parameters]`.
+
+    A generated id such as `Job-QWERTY` is unstable, so it is dropped.
+    """
     job = case.display_info.partition(f"{case.method_title}: ")[2]
     return _GENERATED_ID.sub(r"\1", job.partition(" [")[0])
 
 
 def _meta(host: dict[str, Any]) -> dict[str, str]:
-    # Version 0.9 serialises a lazy value whole.
-    facts = {key: host.get(key) for key in _FACTS}
+    # Version 0.9 serialises a lazy value as an object with a `Value` key.
+    facts = {key: host.get(key) for key in _META_KEYS}
     return as_text({k: v.get("Value") if isinstance(v, dict) else v for k, v in facts.items()})
 
 
@@ -188,7 +191,10 @@ def _measurements(benchmark: Benchmark, case: _Case) -> Iterator[Measurement]:
 
 
 def _samples(case: _Case, original: object) -> list[float]:
-    """Other iterations than the `Result` ones are warm-up, or still hold the overhead."""
+    """Return `OriginalValues`, or else the time per operation of each `Result` iteration.
+
+    Other iterations are warm-up or still include the overhead.
+    """
     return shaped(original or [], list[float], "OriginalValues") or [
         each.nanoseconds / each.operations
         for each in case.measurements or ()
@@ -197,7 +203,7 @@ def _samples(case: _Case, original: object) -> list[float]:
 
 
 def _memory_metrics(memory: dict[str, Figure]) -> Iterator[_Metric]:
-    """A brief report has only totals. These are the metrics that a full one makes of them."""
+    """Yield the metrics that a full report derives from the totals in a brief report."""
     if not (operations := _number(memory.get("TotalOperations"))):
         return
     yield _Metric(

@@ -17,13 +17,13 @@ from benchbook.units import Unit
 OPS = Counter(Profiler("Benchmark.js", "Benchmark"), "ops", "ops/s", better="higher")
 
 _RATE = r" x (?P<rate>\d[\d,.]*+) ops/sec"
-# The sign is any few characters, since consoles garble `±`.
+# Match any few characters for `±`, because consoles garble it.
 _RESULT = re.compile(
     rf"{_RATE} +[^\s\d]{{1,4}} ?(?P<margin>\d+(?:\.\d+)?)% \((?P<count>\d+) runs? sampled\)"
 )
-# An error with no message leaves the space after the colon, which tells it from a heading.
+# An error with no message keeps the space after the colon; a heading has none.
 _ERROR = re.compile(r"(?P<name>[^:]+): ++(?P<message>(?:\w*Error\b.*)?)")
-_CUT = re.compile(r" x \d[\d,.]*+(?: ops/sec| ?[ops/ec]*$)")
+_TRUNCATED = re.compile(r" x \d[\d,.]*+(?: ops/sec| ?[ops/ec]*$)")
 
 
 def recognises(file: File) -> bool:
@@ -35,7 +35,7 @@ def read(file: File) -> Iterator[Run | Problem]:
     for number, line in enumerate(file.text.split("\n"), 1):
         if (found := _RESULT.search(line)) and parse_number(found["rate"]) is not None:
             results.append(found)
-        elif _CUT.search(line) and not line.startswith(("Fastest is", "Slowest is")):
+        elif _TRUNCATED.search(line) and not line.startswith(("Fastest is", "Slowest is")):
             yield incomplete_result(number)
         elif error := _ERROR.fullmatch(line):
             failures.append(Failure(slashed_benchmark(error["name"].strip()), error["message"]))

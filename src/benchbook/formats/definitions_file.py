@@ -8,14 +8,15 @@ from benchbook.definitions import CounterDefinition
 from benchbook.readers import File, Format, Item
 from benchbook.records import Problem
 
-# The singular is a likely slip, and deserves a better answer than "unknown format".
+# Also match singular section names: a likely typo that deserves a better error than "unknown
+# format".
 _SECTION = "|".join([*SECTIONS, "category", *(name.removesuffix("s") for name in SECTIONS)])
 
 
 def recognises(file: File) -> bool:
     table = rf"^[ \t]*\[\[?(?:{_SECTION})(?:\.[^\n]*)?\][ \t]*(?:#.*)?$"
-    emptied = file.name.endswith(".toml") and not file.has(r"^[ \t]*+[^#\n]")
-    return emptied or file.has(table, r"^[\w.\"' \t-]++=")
+    is_empty_toml = file.name.endswith(".toml") and not file.has(r"^[ \t]*+[^#\n]")
+    return is_empty_toml or file.has(table, r"^[\w.\"' \t-]++=")
 
 
 def read(file: File) -> Iterator[Item]:

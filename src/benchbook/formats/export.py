@@ -40,13 +40,13 @@ from benchbook.units import usual_direction
 
 Name = Annotated[str, Meta(min_length=1)]
 Entry = tuple[int | None, dict[str, Any]]
-"""A row's line, where it has one to itself, and its fields."""
+"""A row's line number (None if it has no line of its own) and its fields."""
 
-_SIGNS = ("run", "benchmark", "profiler", "counter", "value", "samples")
+_REQUIRED_KEYS = ("run", "benchmark", "profiler", "counter", "value", "samples")
 _HEADER = header_pattern(r"\w++", r"\w++")
 _JSON_CELLS = ("scope", "samples", "stated", "details", "parameters", "failed", "derived")
-# The apostrophe that keeps a spreadsheet from running a cell as a formula.
-_GUARD = re.compile(r"\A'(?='*[=+\-@\t\n])")
+# The apostrophe that stops a spreadsheet from running a cell as a formula.
+_FORMULA_GUARD = re.compile(r"\A'(?='*[=+\-@\t\n])")
 
 
 class _Row(Struct):
@@ -81,14 +81,16 @@ class _Row(Struct):
 
 
 def recognises(file: File) -> bool:
-    is_json = file.has(r'"run"\s*:\s*\d', *(rf'"{key}"\s*:' for key in _SIGNS))
+    is_json = file.has(r'"run"\s*:\s*\d', *(rf'"{key}"\s*:' for key in _REQUIRED_KEYS))
     return is_json or bool(_header(file.text))
 
 
 def _header(text: str) -> re.Match[str] | None:
     for found in _HEADER.finditer(text, 0, 10_000):
         line = text[found.start() : found.start() + 1000].partition("\n")[0]
-        if {title.strip(' "') for title in line.lower().split(found["delimiter"])} >= {*_SIGNS}:
+        if {title.strip(' "') for title in line.lower().split(found["delimiter"])} >= {
+            *_REQUIRED_KEYS
+        }:
             return found
     return None
 
@@ -106,7 +108,7 @@ def read(file: File) -> Iterator[Run | Problem]:
             row = shaped(fields, _Row)
         except ReadError as error:
             raise ReadError(error.cause, error.remedy, line) from None
-        # Two books' exports may lie in one file, and each book counts its runs from 1.
+        # One file may hold exports of two books, and each book numbers its runs from 1.
         runs[row.run, row.machine, row.date, row.commit].append(row)
         lines |= {text: line for text in (row.date, row.commit_date) if text}
     dates = read_dates(lines, file.hints.date_order)
@@ -124,26 +126,26 @@ def _from_json(file: File) -> Iterator[Entry | Problem]:
 def _from_csv(file: File, header: re.Match[str]) -> Iterator[Entry | Problem]:
     table = table_at(file.text, header, exact=True)
     keys = [title.strip().lower() for title in table.columns]
-    whole = yield from table.whole_rows()
-    rows = {line: dict(zip(keys, cells, strict=False)) for line, cells in whole}
+    complete_rows = yield from table.whole_rows()
+    rows = {line: dict(zip(keys, cells, strict=False)) for line, cells in complete_rows}
     decimal = file.hints.decimal or table.decimal_mark(
         row.get("value", "") for row in rows.values()
     )
     for line, row in rows.items():
-        yield line, {k: _field(k, text, decimal) for k, text in row.items() if _says(k, text)}
+        yield line, {k: _field(k, text, decimal) for k, text in row.items() if _has_value(k, text)}
 
 
-def _says(key: str, text: str) -> bool:
-    """An empty cell is a default, but for a dimension it is a plain count."""
+def _has_value(key: str, text: str) -> bool:
+    """False for an empty cell, which means the default. An empty `dimension` means a count."""
     return bool(text) or key == "dimension"
 
 
 def _field(key: str, text: str, decimal: DecimalMark) -> object:
-    """A cell that cannot be decoded stays text, which the row's shape then refuses by name."""
+    """Decode a CSV cell. An invalid one stays text, so that validation reports it by name."""
     if key in ("value", "scale"):
         return text if (number := parse_number(text, decimal)) is None else number
     if key not in _JSON_CELLS:
-        return _GUARD.sub("", text)
+        return _FORMULA_GUARD.sub("", text)
     try:
         return json.loads(text.lower() if text.isalpha() else text)
     except ValueError:
@@ -161,7 +163,7 @@ def _run(rows: Sequence[_Row], dates: Mapping[str, datetime]) -> Run:
     )
     measurements = tuple(map(_measurement, rows))
     failed = dict.fromkeys(each.benchmark for each in measurements if each.failed)
-    # Neither the run's number nor a formula added since makes another run of it.
+    # The run number and derived counters are left out, so they do not change the run's identity.
     figures = sorted(
         (row.suite, row.benchmark, row.scope, row.profiler, row.counter, f"{row.value:.12g}")
         for row in rows
@@ -199,6 +201,7 @@ def _measurement(row: _Row) -> Measurement:
 
 
 def _is_total(value: float, samples: Sequence[float]) -> bool:
+    """True if the value is the sum of the samples, which makes them intervals."""
     return bool(samples) and value != median(samples) and isclose(value, sum(samples))
 
 

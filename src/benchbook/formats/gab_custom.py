@@ -1,4 +1,4 @@
-"""The list of named figures that github-action-benchmark takes from tools it does not know."""
+"""github-action-benchmark's custom format: a list of named figures, for tools it does not know."""
 
 import re
 from collections import defaultdict
@@ -27,7 +27,7 @@ _FIRST_ITEM = re.compile(r'^[ \t]*\[\s*\{(?:"(?:[^"\\]|\\.)*+"|[^{}\["])*+', re.
 
 
 class Bench(Struct):
-    """One figure. The action coerces types, so files are loose about them."""
+    """One figure. The action coerces types, so a field's type varies between files."""
 
     name: str | int | float
     value: float | str | None = None
@@ -69,7 +69,7 @@ def lacking_values(benches: Sequence[Bench]) -> Iterator[Problem]:
 
 
 def measurements(benches: Sequence[Bench], better: Better | None = None) -> Iterator[Measurement]:
-    """Each dimension is a counter, and a name that repeats gives samples."""
+    """Yield a measurement per name and dimension. A repeated name adds samples."""
     groups: dict[tuple[str, str], list[Bench]] = defaultdict(list)
     for bench in benches:
         groups[bench.title, parse_unit(bench.unit).base].append(bench)
@@ -82,7 +82,7 @@ def measurements(benches: Sequence[Bench], better: Better | None = None) -> Iter
             slashed_benchmark(name),
             Counter(PROFILER, usual_counter(base, base or "value"), base, better=direction),
             Unit(base),
-            samples=values if values[1:] else (),
+            samples=values if len(values) > 1 else (),
             figure=values[0] if values else None,
             # `range` is free text: a deviation, a margin or a span.
             details=as_text({"range": group[0].range, "extra": group[0].extra}),

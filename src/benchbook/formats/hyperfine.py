@@ -36,8 +36,8 @@ _STATISTICS = ("mean", "stddev", "median", "min", "max")
 _FIGURES = (*_STATISTICS, "user", "system")
 _HEADER = header_pattern("command", "mean", "stddev", "median", "user", "system")
 _PARAMETER = "parameter_"
-_MOST_TEMPLATES = 64
-_MOST_FIELDS = 16
+_MAX_TEMPLATES = 64
+_MAX_FIELDS = 16
 
 
 class _Result(Struct):
@@ -72,21 +72,21 @@ def read(file: File) -> Iterator[Run | Problem]:
 def _read_json(file: File) -> Iterator[Run | Problem]:
     exports = [(each.text, shaped(each.value, _Export).results) for each in documents(file.text)]
     for (text, results), (_, following) in pairwise([*exports, ("", [])]):
-        # The export is written anew after each command, and a pipe keeps every copy.
+        # hyperfine rewrites the export after each command, and a pipe keeps every copy.
         if following[:-1] != results:
             yield from _run(text, results)
 
 
 def _read_csv(file: File) -> Iterator[Run | Problem]:
     for table in tables_at(file.text, _HEADER.finditer(file.text)):
-        whole = yield from table.whole_rows()
-        content = "\n".join(",".join(cells) for _, cells in whole)
-        yield from _run(content, list(_results(table, whole, file.hints.decimal)))
+        complete_rows = yield from table.whole_rows()
+        content = "\n".join(",".join(cells) for _, cells in complete_rows)
+        yield from _run(content, list(_results(table, complete_rows, file.hints.decimal)))
 
 
-def _results(table: Table, whole: Rows, decimal: DecimalMark | None) -> Iterator[_Result]:
+def _results(table: Table, complete_rows: Rows, decimal: DecimalMark | None) -> Iterator[_Result]:
     keys = [title.lower() for title in table.columns]
-    rows = {line: dict(zip(keys, cells, strict=False)) for line, cells in whole}
+    rows = {line: dict(zip(keys, cells, strict=False)) for line, cells in complete_rows}
     texts = (row.get(key, "") for row in rows.values() for key in _FIGURES)
     decimal = decimal or table.decimal_mark(texts)
     for line, row in rows.items():
@@ -145,7 +145,7 @@ def _measurements(
 
 
 def _benchmarks(results: Sequence[_Result]) -> list[Benchmark]:
-    """The family is the command as it was typed: the template that explains most commands."""
+    """Return each result's benchmark. Its family is the template that matches most commands."""
     choices = [_templates(result.command, result.parameters) for result in results]
     votes = collections.Counter(template for each in choices for template in each)
     families = [max(each, key=votes.__getitem__) for each in choices]
@@ -159,15 +159,19 @@ def _benchmarks(results: Sequence[_Result]) -> list[Benchmark]:
 
 
 def _templates(command: str, parameters: Mapping[str, str]) -> list[str]:
-    """What may have been typed, likeliest first: in `python3 fib.py 3`, either 3 could be {n}."""
+    """Return the templates that could have produced a command, likeliest first.
+
+    In `python3 fib.py 3`, either 3 could be {n}.
+    """
     found = [command]
-    for key, value in islice(parameters.items(), _MOST_FIELDS):
+    for key, value in islice(parameters.items(), _MAX_FIELDS):
         guesses = (guess for text in found for guess in _with_field(text, value, f"{{{key}}}"))
-        found = list(dict.fromkeys(guesses))[:_MOST_TEMPLATES]
+        found = list(dict.fromkeys(guesses))[:_MAX_TEMPLATES]
     return found
 
 
 def _with_field(text: str, value: str, field: str) -> Iterator[str]:
+    """Yield the text with `value` replaced by `field`: everywhere, at each place, then nowhere."""
     parts = text.split(value, 8) if value else [text]
     yield field.join(parts)
     for cut in range(1, len(parts)):
@@ -176,7 +180,7 @@ def _with_field(text: str, value: str, field: str) -> Iterator[str]:
 
 
 def _name(result: _Result, family: str) -> str:
-    """A parameter that only `--prepare` or `--setup` uses is not in the command."""
+    """Return the command, plus any parameters used only by `--prepare` or `--setup`."""
     unused = [f"{k} = {v}" for k, v in result.parameters.items() if v and f"{{{k}}}" not in family]
     return f"{result.command} ({', '.join(unused)})" if unused else result.command
 

@@ -35,7 +35,7 @@ class _Group(Struct):
 
 
 class _Leaf(Struct):
-    """A trial has the lists, and an estimate the single times."""
+    """A trial, which has the lists, or an estimate, which has the single times."""
 
     times: list[float | None] = []
     gctimes: list[float | None] = []
@@ -52,7 +52,7 @@ def recognises(file: File) -> bool:
 def read(file: File) -> Iterator[Run | Problem]:
     for document in arrays(file.text):
         versions, nodes = shaped(document.value, tuple[dict[str, Any], list[Node]])
-        # `save(file, a, b)` keeps no names, so several values go by their position.
+        # `save(file, a, b)` keeps no names, so several values are named by position.
         paths = [(f"#{position}",) for position in range(2, len(nodes) + 1)]
         items = [
             item
@@ -90,7 +90,7 @@ def _walk(node: Node, path: tuple[str, ...]) -> Iterator[Measurement | Problem]:
             yield from measure(benchmark, counter_named(counter), UNITS[counter], samples=samples)
         yield from estimates(benchmark, {counter: getattr(leaf, counter) for counter in UNITS})
     else:
-        yield Problem(f"a {kind} is no measurement, and was left out", "save the trials")
+        yield Problem(f"a {kind} is not a measurement, and was left out", "save the trials")
 
 
 FORMATS = (Format("julia", recognises, read),)

@@ -23,7 +23,7 @@ Reading = float | str | None
 Metrics = dict[str, list[Reading]]
 
 _REPORT = Profiler("LNT", "Report")
-# A report has no units: the server's schema does. These are from the two that come with LNT.
+# A report has no units; the server's schema does. These are from LNT's two bundled schemas.
 _UNITS = {
     **dict.fromkeys(("compile_time", "execution_time", "user_time", "sys_time", "wall_time"), "s"),
     **dict.fromkeys(("mem_bytes", "code_size", "size_bytes"), "B"),
@@ -115,7 +115,7 @@ def _upgraded(old: _OldReport) -> _Report:
 
 
 def _upgraded_test(dotted: str, data: list[Reading]) -> dict[str, Any]:
-    """`dotted` is `<test>.<metric>` or `<test>.<metric>.status`, and a test's name has dots."""
+    """Convert a version 1 test named `<test>.<metric>[.status]`. `<test>` can contain dots."""
     name, _, suffix = dotted.removesuffix(".status").rpartition(".")
     if not name:
         name, suffix = suffix, "value"
@@ -126,7 +126,7 @@ def _upgraded_test(dotted: str, data: list[Reading]) -> dict[str, Any]:
 
 
 def _tests(report: _Report) -> dict[str, Metrics]:
-    """A name that comes again adds samples."""
+    """Return each test's metrics by name. A repeated name adds samples."""
     tests: dict[str, Metrics] = defaultdict(lambda: defaultdict(list))
     for test in report.tests:
         name = shaped(test, _Named, "a test").name
@@ -156,7 +156,7 @@ def _results(name: str, metrics: Metrics) -> Iterator[Measurement | Failure | Pr
             benchmark,
             Counter(_REPORT, key or "value", base, better=better),
             Unit(base),
-            # A test that failed has 0 for what it never reached.
+            # A failed test reports 0 for metrics it never reached.
             samples=(x for x in samples if x or not bad),
             details=details,
             failed=bool(bad),

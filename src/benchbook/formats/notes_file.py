@@ -27,7 +27,7 @@ def read(file: File) -> Iterator[Item]:
         remedy = suggest_key(unknown[1], Note.__struct_fields__) if unknown else "correct that note"
         raise ReadError(str(error).replace("`$[", "`notes["), remedy) from None
     for note in notes:
-        # As the start of an identity, an id would match other runs by chance.
+        # A short run id, read as an identity prefix, would match other runs by chance.
         if note.run and not re.fullmatch(r"[0-9a-f]{8,}", note.run):
             remedy = "give a commit, or eight or more digits of `identity` in `runs --format json`"
             raise ReadError(f"{note.run!r} is not a run's identity", remedy)

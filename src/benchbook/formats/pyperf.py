@@ -23,7 +23,7 @@ from benchbook.records import Counter, Labels, Measurement, Problem, Profiler, R
 from benchbook.units import Unit, parse_unit
 
 _RUNNER = Profiler("pyperf", "Runner")
-_RUN_FACTS = (
+_META_KEYS = (
     "aslr",
     "cpu_affinity",
     "cpu_config",
@@ -39,7 +39,7 @@ _RUN_FACTS = (
 
 
 class _Process(Struct):
-    """pyperf calls it a run. One that only calibrates has no values."""
+    """One worker process, which pyperf calls a run. A calibration process has no values."""
 
     metadata: dict[str, Any] = {}
     values: list[float] = []
@@ -59,7 +59,7 @@ class _Suite(Struct):
 
 
 class _Facts(Struct):
-    """A process's metadata, with what its benchmark and its file say for it."""
+    """A process's metadata, including what it inherits from its benchmark and file."""
 
     name: str = ""
     unit: str = "second"
@@ -94,9 +94,9 @@ def read(file: File) -> Iterator[Item]:
 
 
 def _metadata(suite: _Suite, benchmark: _Benchmark) -> list[dict[str, Any]]:
-    """For each process. A key that they all share has moved up, as far as the file."""
+    """Return each process's metadata. pyperf moves shared keys up to the benchmark or the file."""
     levels = ChainMap(benchmark.metadata, benchmark.common_metadata, suite.metadata)
-    shared = {key: levels[key] for key in (*_Facts.__struct_fields__, *_RUN_FACTS) if key in levels}
+    shared = {key: levels[key] for key in (*_Facts.__struct_fields__, *_META_KEYS) if key in levels}
     return [shared | process.metadata for process in benchmark.runs] or [shared]
 
 
@@ -132,7 +132,7 @@ def _labels(facts: Sequence[_Facts], metadata: dict[str, Any]) -> Generator[Prob
         commit=first.commit_id or None,
         commit_date=(yield from stated_date(first.commit_date)),
         branch=first.commit_branch or None,
-        meta=as_text({key: metadata.get(key) for key in _RUN_FACTS}),
+        meta=as_text({key: metadata.get(key) for key in _META_KEYS}),
     )
 
 

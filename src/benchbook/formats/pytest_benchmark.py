@@ -25,10 +25,10 @@ TIME = Counter(_FIXTURE, "time", "s", better="lower")
 OPS = Counter(_FIXTURE, "ops", "iter/s", better="higher")
 
 _PLACEHOLDERS = ("", "unversioned", "unknown", "(unknown)", "(detached head)")
-_MACHINE_FACTS = ("machine", "system", "release", "python_implementation", "python_version")
+_MACHINE_KEYS = ("machine", "system", "release", "python_implementation", "python_version")
 _UNSERIALIZABLE = re.compile(r"^UNSERIALIZABLE\[|(?: at 0x[0-9a-fA-F]+(>))?\]$")
 # A parameter can be a test's whole input.
-_LONGEST_TEXT = 100
+_MAX_TEXT_LENGTH = 100
 
 
 class _Statistics(Struct):
@@ -83,15 +83,20 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 def _measurements(test: _Test, suffix: str) -> Generator[Problem, None, list[Measurement]]:
     family = test.fullname.partition("[")[0] or test.fullname
-    benchmark = Benchmark(test.fullname + suffix, family, tuple(_brief(test.params or {}).items()))
+    benchmark = Benchmark(
+        test.fullname + suffix, family, tuple(_short_texts(test.params or {}).items())
+    )
     stated = asdict(test.stats)
     ops, samples = stated.pop("ops"), [x for x in stated.pop("data") if isinstance(x, float)]
     if samples and len(samples) < (test.stats.count or 0):
-        yield Problem(f"{test.fullname!r} has fewer samples than rounds, so its statistics stand")
+        cause = f"{test.fullname!r} has fewer samples than rounds, so only its statistics were kept"
+        yield Problem(cause)
         samples = []
     extra = test.extra_info or {}
     figures = {key: x for key, x in extra.items() if type(x) in (int, float) and abs(x) < 1e300}
-    details = _brief({"group": test.group} | {k: v for k, v in extra.items() if k not in figures})
+    details = _short_texts(
+        {"group": test.group} | {k: v for k, v in extra.items() if k not in figures}
+    )
     found = measure(benchmark, TIME, Unit("s"), samples=samples, stated=stated, details=details)
     if not found:
         yield Problem(f"{test.fullname!r} has no times and was left out")
@@ -102,20 +107,24 @@ def _measurements(test: _Test, suffix: str) -> Generator[Problem, None, list[Mea
     return found
 
 
-def _brief(facts: Mapping[str, object]) -> dict[str, str]:
+def _short_texts(facts: Mapping[str, object]) -> dict[str, str]:
     return {key: _shortened(text) for key, text in as_text(facts).items()}
 
 
 def _shortened(text: str) -> str:
     if text.startswith("UNSERIALIZABLE["):
         text = _UNSERIALIZABLE.sub(r"\1", text)
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "\N{HORIZONTAL ELLIPSIS}"
+    return (
+        text
+        if len(text) <= _MAX_TEXT_LENGTH
+        else text[:_MAX_TEXT_LENGTH] + "\N{HORIZONTAL ELLIPSIS}"
+    )
 
 
 def _labels(session: _Session) -> Generator[Problem, None, Labels]:
     machine, commit = session.machine_info, session.commit_info
     cpu = machine.get("cpu")
-    facts = {key: machine.get(key) for key in _MACHINE_FACTS} | {
+    facts = {key: machine.get(key) for key in _MACHINE_KEYS} | {
         "cpu": cpu.get("brand_raw", cpu.get("brand")) if isinstance(cpu, dict) else cpu,
         "dirty": commit.dirty or None,
         "pytest_benchmark_version": session.version,

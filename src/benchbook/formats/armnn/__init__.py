@@ -5,7 +5,7 @@ from benchbook.readers import Format
 
 FORMATS = (
     Format("armnn-json", log.has_json, log.read),
-    # The delegate logs into the output of other tools, whose own results come first.
+    # A fallback, because the delegate logs into other tools' output, whose results take priority.
     Format("armnn-text", log.has_text, log.read, fallback=True),
     Format("armnn-capture", capture.recognises, capture.read),
 )

@@ -1,4 +1,4 @@
-"""External profiling's outgoing capture file: counters' definitions, and any periodic readings."""
+"""External profiling's outgoing capture file: counter definitions and any periodic readings."""
 
 import hashlib
 from collections import defaultdict
@@ -13,7 +13,7 @@ from benchbook.readers import File, Item, as_text
 from benchbook.records import Counter, Labels, Measurement, Problem, Profiler, Run, measure
 from benchbook.units import Unit, counted
 
-# The peer's empty acknowledgement, with which the incoming capture begins.
+# The incoming capture starts with this empty acknowledgement from the peer.
 _INCOMING = b"\0\0\1\0\0\0\0\0"
 
 
@@ -63,7 +63,8 @@ def _read_connection(connection: Sequence[Packet]) -> Iterator[Item]:
         uids = f"{counted(len(unknown), 'uid')} from {min(unknown)}"
         yield Problem(f"the directory does not define {uids}, whose readings were left out")
     if not samples:
-        yield Problem("the capture holds no readings", "they come only while a peer asks for them")
+        remedy = "Arm NN records them only while a connected peer requests them"
+        yield Problem("the capture holds no readings", remedy)
         return
     content = hashlib.sha256(b"".join(packet.body for packet in connection)).hexdigest()
     yield Run(content, tuple(_measurements(directory, samples)), Labels(meta=as_text(meta)))

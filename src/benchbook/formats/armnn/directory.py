@@ -1,4 +1,4 @@
-"""The counter directory, as the stream and its print both give it, and what it defines."""
+"""The counter directory, from the binary stream or its printed form, and its definitions."""
 
 from collections import Counter as Tally
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from benchbook.formats.armnn.events import LIBRARY
 from benchbook.units import parse_unit
 
 # Ethos-N declares these as deltas, yet reports the current reading each time.
-_LEVELS = (
+_ABSOLUTE_COUNTERS = (
     "DriverLibraryNumLiveBuffers",
     "DriverLibraryNumLiveInferences",
     "KernelDriverNumMailboxMessagesSent",
@@ -27,7 +27,7 @@ _LEVELS = (
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:
-    """A counter as registered. It has a uid for each core."""
+    """A registered counter, with one uid per core."""
 
     category: str
     name: str
@@ -43,7 +43,7 @@ class Entry:
 
 @dataclass
 class Directory:
-    """Everything is keyed by its uid."""
+    """The devices, counter sets and counters, each keyed by uid."""
 
     devices: dict[int, DeviceDefinition] = field(default_factory=dict)
     counter_sets: dict[int, CounterSetDefinition] = field(default_factory=dict)
@@ -57,14 +57,14 @@ class Directory:
         yield from self.counters().values()
 
     def counters(self) -> dict[Entry, CounterDefinition]:
-        uses = Tally(entry.name.casefold() for entry in self.entries.values())
+        name_counts = Tally(entry.name.casefold() for entry in self.entries.values())
         return {
-            entry: self._counter(entry, shared=uses[entry.name.casefold()] > 1)
+            entry: self._counter(entry, is_ambiguous=name_counts[entry.name.casefold()] > 1)
             for entry in self.entries.values()
         }
 
-    def _counter(self, entry: Entry, *, shared: bool) -> CounterDefinition:
-        # Samples stay as counted, so the multiplier also takes them to the base unit.
+    def _counter(self, entry: Entry, *, is_ambiguous: bool) -> CounterDefinition:
+        # Samples are stored unscaled, so the multiplier must also convert to the base unit.
         unit = parse_unit(entry.units)
         multiplier = None if entry.multiplier is None else unit.to_base(entry.multiplier)
         _check(entry, multiplier)
@@ -75,10 +75,12 @@ class Directory:
             library=LIBRARY,
             profiler="ProfilingService" if is_built_in else "RegisterBackendCounters",
             # A name is unique only within its category.
-            name=f"{entry.category}/{entry.name}" if shared and not is_built_in else entry.name,
+            name=f"{entry.category}/{entry.name}"
+            if is_ambiguous and not is_built_in
+            else entry.name,
             description=entry.description or None,
             unit=unit.base,
-            class_="absolute" if entry.class_ or entry.name in _LEVELS else "delta",
+            class_="absolute" if entry.class_ or entry.name in _ABSOLUTE_COUNTERS else "delta",
             interpolation="step" if entry.interpolation else "linear",
             multiplier=multiplier,
             category=entry.category,

@@ -1,4 +1,4 @@
-"""What the JSON and the tables both hold: trees of timed events, which become measurements."""
+"""Trees of timed events, parsed from JSON or tables, and their conversion to measurements."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,31 +22,34 @@ _WORK_SIZE = re.compile(r" ([GL]WS)(\[[\d,]*\])")
 
 @dataclass(slots=True)
 class Event:
-    """One event of every inference. Times are in seconds."""
+    """One event, with its time in each inference, in seconds."""
 
     times: list[float] = field(default_factory=list)
     stated: Mapping[str, float] = field(default_factory=dict)
     readings: Sequence[tuple[str, Sequence[float]]] = ()
-    """What instruments other than the wall clock took, by label."""
+    """The readings of instruments other than the wall clock, by label."""
     details: Mapping[str, str] = field(default_factory=dict)
     children: dict[str, "Event"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Profile:
-    """One print of one network's profiler."""
+    """One printout of one network's profiler."""
 
     roots: Mapping[str, Event]
     text: str
 
     @property
     def network(self) -> float | None:
-        """Its very first time, which every later print of the same network repeats."""
+        """The network's id: its first recorded time, which every later printout repeats."""
         return next((root.times[0] for root in self.roots.values() if root.times), None)
 
 
 def read_profile(profile: Profile, scope: Scope) -> Iterator[Measurement | Problem]:
-    """The inference is the whole. Set-up is no part of it, so each phase has its own counters."""
+    """Yield a profile's measurements, with the inference as the top scope.
+
+    Set-up is not part of the inference, so each set-up phase gets its own counters.
+    """
     for name, root in profile.roots.items():
         if name in (OPTIMIZER, LOADING):
             yield from _read_event(root, scope, f" ({name})")
@@ -70,7 +73,9 @@ def _read_event(event: Event, scope: Scope, phase: str) -> Iterator[Measurement 
             timer = _TIMERS.get(kernel["instrument"], kernel["instrument"])
             kernels.append((timer, kernel["name"], times))
         else:
-            yield from _timed(_counter("Instrument", label + phase), times, scope, event.details)
+            yield from _measure_times(
+                _counter("Instrument", label + phase), times, scope, event.details
+            )
     yield from _read_kernels(kernels, scope, f"Kernel time{phase}", event.details)
     for name, child in event.children.items():
         yield from _read_event(child, (*scope, name), phase)
@@ -87,14 +92,14 @@ def _read_kernels(
         totals = [0.0] * max(map(len, on_gpu))
         for inference, time in chain.from_iterable(map(enumerate, on_gpu)):
             totals[inference] += time
-        yield from _timed(_counter(_GPU_TIMER, counter), totals, scope, details)
+        yield from _measure_times(_counter(_GPU_TIMER, counter), totals, scope, details)
         if not any(totals):
             remedy = "switch on GPU profiling in the runtime's options"
             yield Problem("GPU kernel times read 0, and were left out", remedy)
     names = [_kernel_name(label) for _, label, _ in kernels]
     for (timer, label, times), name, suffix in zip(kernels, names, numbered(names), strict=True):
         sizes = dict(_WORK_SIZE.findall(label))
-        yield from _timed(_counter(timer, counter), times, (*scope, name + suffix), sizes)
+        yield from _measure_times(_counter(timer, counter), times, (*scope, name + suffix), sizes)
 
 
 def _kernel_name(label: str) -> str:
@@ -104,10 +109,10 @@ def _kernel_name(label: str) -> str:
     return "unnamed kernel" if garbled or not name else name
 
 
-def _timed(
+def _measure_times(
     counter: Counter, times: Sequence[float], scope: Scope, details: Mapping[str, str]
 ) -> list[Measurement]:
-    """An instrument's 0 stands for an inference in which it had nothing to time."""
+    """Return a measurement of the non-zero times. 0 means the instrument had nothing to time."""
     samples = filter(None, times)
     return measure(UNNAMED, counter, Unit("s"), samples=samples, scope=scope, details=details)
 

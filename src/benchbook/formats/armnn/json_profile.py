@@ -1,4 +1,4 @@
-"""`IProfiler::Print` and `ExecuteNetwork -e`, in each shape since release 18.08."""
+"""The JSON from `IProfiler::Print` and `ExecuteNetwork -e`, in every layout since release 18.08."""
 
 import json
 import re
@@ -34,7 +34,7 @@ _KEY_LINE = re.compile(r'^([ \t]*+")(.*)(": \{)$', re.MULTILINE)
 _LOG_LINE = re.compile(r"^(?:Trace|Debug|Info|Warning|Error): .*", re.MULTILINE)
 _STRAY_COMMA = re.compile(r",(?=\s*+[,}\]])")
 _CLOCK = (WALL_CLOCK, f"{WALL_CLOCK} (Start)", f"{WALL_CLOCK} (Stop)")
-# The tables use the events' own names, and with these both make the same series.
+# Map JSON keys to the event names that the tables use, so both produce the same series.
 _EVENT_NAMES = {
     "optimize_measurements": OPTIMIZER,
     "loaded_network_measurements": LOADING,
@@ -55,7 +55,7 @@ class _Fields(Struct):
 
 
 class _Node:
-    """A JSON object. Its members are a list, since keys repeat up to release 19.05."""
+    """A JSON object. Members are kept in a list because keys repeat up to release 19.05."""
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         fields = shaped(dict(pairs), _Fields, "the profile")
@@ -71,7 +71,7 @@ _PLAIN = json.JSONDecoder(parse_int=float, strict=False)
 
 
 def profiles(text: str, first_line: int) -> Iterator[Profile | Problem]:
-    """Each document in the text. A broken one is refused, unless a sound one came before it."""
+    """Yield each profile in the text. Broken JSON raises in the first and warns in later ones."""
     starts = [opening.start() for opening in OPENING.finditer(text)]
     line, previous = first_line, 0
     for start, end in zip(starts, [*starts[1:], None], strict=False):
@@ -87,7 +87,11 @@ def profiles(text: str, first_line: int) -> Iterator[Profile | Problem]:
 
 
 def _read_document(text: str, line: int) -> Iterator[Profile | Problem]:
-    """Layer details are often invalid and the phases after them sound, so each is decoded alone."""
+    """Parse one JSON document into a profile.
+
+    The layer details are often invalid while the phases after them are valid, so the two are
+    decoded separately.
+    """
     if not (phase := _PHASE.search(text)):
         _PLAIN.raw_decode(_STRAY_COMMA.sub("", text))
         remedy = "run with -e, and without --output-network-details-only"
@@ -107,7 +111,7 @@ def _decode(text: str) -> tuple[_Node, str]:
     try:
         node, end = _NODES.raw_decode(text)
     except json.JSONDecodeError:
-        # The printer escapes no name, and other threads log while it prints.
+        # Arm NN does not escape names, and other threads log while it prints.
         text = _KEY_LINE.sub(_escape_key, _LOG_LINE.sub("", text))
         node, end = _NODES.raw_decode(text)
     return node, text[:end]
@@ -118,7 +122,7 @@ def _escape_key(line: re.Match[str]) -> str:
 
 
 def _layer_details(head: str, line: int) -> Generator[Problem, None, Details]:
-    """Shapes and parameters, by the GUID that joins them to a workload."""
+    """Return each layer's shapes and parameters, keyed by the GUID that links it to a workload."""
     if '"GUID"' not in head:
         return {}
     graph = _GRAPH.search(head)
@@ -128,10 +132,10 @@ def _layer_details(head: str, line: int) -> Generator[Problem, None, Details]:
     except (json.JSONDecodeError, ReadError):
         yield Problem("the layer details are broken JSON, and were left out", line=line)
         return {}
-    return {str(layer.get("GUID")): _described(layer) for layer in layers}
+    return {str(layer.get("GUID")): _format_layer(layer) for layer in layers}
 
 
-def _described(layer: Mapping[str, Any]) -> dict[str, str]:
+def _format_layer(layer: Mapping[str, Any]) -> dict[str, str]:
     return as_text(
         {
             key: f"{value.get('DataType', '')} {value.get('Shape', '')}"
@@ -144,7 +148,7 @@ def _described(layer: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _split_key(key: str) -> tuple[str, int]:
-    """`_#N` numbers the events of one print: it gives their order, but no identity."""
+    """Split `name_#N` into name and N. N orders one printout's events but is not a stable id."""
     match = _NUMBERED.fullmatch(key)
     return (match[1], int(match[2])) if match else (key, 0)
 
@@ -167,7 +171,7 @@ def _event(name: str, node: _Node, details: Details) -> Generator[Problem, None,
             readings.append((label, member.times))
         else:
             children.append((label, member))
-    readings = yield from _realigned(name, sorted(readings, key=lambda each: _position(each[0])))
+    readings = yield from _realign(name, sorted(readings, key=lambda each: _print_order(each[0])))
     return Event(
         times=node.times or list(dict(readings).get(WALL_CLOCK, ())),
         readings=[(label, times) for label, times in readings if label not in _CLOCK],
@@ -176,18 +180,18 @@ def _event(name: str, node: _Node, details: Details) -> Generator[Problem, None,
     )
 
 
-def _position(label: str) -> tuple[int, int]:
-    """Where the printer puts a reading: kernels as launched, and the wall clock last."""
+def _print_order(label: str) -> tuple[int, int]:
+    """Return a sort key for the printed order: kernels as launched, and the wall clock last."""
     if kernel := KERNEL.fullmatch(label):
         return 0, int(kernel["index"])
     return (2, _CLOCK.index(label)) if label in _CLOCK else (1, 0)
 
 
-def _realigned(name: str, readings: Readings) -> Generator[Problem, None, Readings]:
-    """Put each sample under its own label.
+def _realign(name: str, readings: Readings) -> Generator[Problem, None, Readings]:
+    """Return the readings with each sample moved to its correct label.
 
-    Before 22.11 the printer files samples by position. When only the first inference runs some
-    leading kernels, all later samples land that many labels early, and the last lists stay short.
+    Before 22.11, Arm NN assigns samples by position. If some leading kernels run only in the first
+    inference, all later samples land that many labels too early and the last lists are short.
     """
     lengths = [len(times) for _, times in readings]
     if not lengths or lengths[-1] == max(lengths):

@@ -1,4 +1,4 @@
-"""A program's output: timings in log lines, with any profiles among them. A runtime is a run."""
+"""A program's log: timing lines and any embedded profiles. Each Arm NN runtime is one run."""
 
 import re
 from collections import defaultdict
@@ -27,11 +27,12 @@ _LABELS = (
     "Average time per test case",
     "Overall Inference time",
 )
-# Other labels end like ours, so a message must begin its line or follow a level, a tag or a stamp.
+# Other labels end like ours, so a message must start its line or follow a log level, tag or
+# timestamp.
 _MESSAGE = r"(?:^|(?:Info|INFO|armnn) *+:|\d\])[ \t]*+"
 _VERSION = re.compile(rf"{_MESSAGE}ArmNN v(\d[\d.]*+)[ \t]*+$", re.MULTILINE)
 _TIMING = re.compile(rf"{_MESSAGE}({'|'.join(_LABELS)}):(?: *+({NUMBER}) *+ms\b)?", re.MULTILINE)
-# The version in the log is that of the ABI, which rose by one with each of these releases.
+# The log prints the ABI version, which went up by one with each of these releases.
 _ABIS = "20.05 20.08 20.11 21.02 21.05 21.08 21.11 22.02 22.05 22.08 22.11 23.02 23.08"
 _RELEASES = {f"{abi}.0": release for abi, release in enumerate(_ABIS.split(), 21)}
 
@@ -59,7 +60,7 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 
 def _executions(text: str) -> Iterator[tuple[str, int]]:
-    """The text from each runtime's greeting to the next, with the number of its first line."""
+    """Split the text at each runtime's version line, and yield (text, first line number)."""
     starts = [version.start() for version in _VERSION.finditer(text)][1:]
     line = 1
     for start, end in zip([0, *starts], [*starts, None], strict=True):
@@ -86,9 +87,9 @@ def _read_execution(text: str, line: int) -> Iterator[Run | Problem]:
 
 
 def _latest_profiles(text: str, line: int) -> Generator[Problem, None, list[Profile]]:
-    """A profiler prints all that it has seen so far, so each network's last print holds the rest.
+    """Return each network's last profile, which includes everything in its earlier ones.
 
-    JSON comes last since it has the kernels, which tables of the same events lack.
+    JSON wins over tables of the same events, because only JSON has the kernels.
     """
     by_network: dict[float | None, Profile] = {}
     for item in (*tables.profiles(text, line), *json_profile.profiles(text, line)):
@@ -113,7 +114,7 @@ def _timings(text: str, first_line: int) -> Generator[Problem, None, dict[str, l
         if timing[2]:
             figures[timing[1]].append(timing[2])
         else:
-            yield Problem(f"this {timing[1]!r} is no number of ms, and was left out", line=number)
+            yield Problem(f"this {timing[1]!r} is not a time in ms, and was left out", line=number)
     return figures
 
 

@@ -1,4 +1,4 @@
-"""The layout of the external profiling stream: packets, and the records inside them."""
+"""The binary layout of the external profiling stream: packets and the records inside them."""
 
 import struct
 from collections.abc import Iterator
@@ -35,10 +35,11 @@ class Packet:
         return self.body[at:end].decode(errors="replace")
 
     def text(self, record: int, offset: int) -> str:
-        """A record's string, which follows a word for its length. Offset 0 stands for none."""
+        """Return a record's string, skipping its 4-byte length. Offset 0 means no string."""
         return self.string(record + offset + 4).strip() if offset else ""
 
     def records(self, table: int, count_word: int) -> list[int]:
+        """Return the absolute offsets of the records listed in an offset table."""
         count, _ = _halves(count_word)
         return [table + offset for offset in self.unpack(f"{count}I", table)] if count else []
 
@@ -48,7 +49,7 @@ class Packet:
 
 
 def byte_order(data: bytes) -> str | None:
-    """The order in which the first packet spells the magic word, if it does."""
+    """Return the byte order of the first packet's magic number, or None if it is absent."""
     return _BYTE_ORDERS.get(data[:4] + data[8:12])
 
 
@@ -72,12 +73,12 @@ def metadata(packet: Packet) -> dict[str, str]:
 
 
 def period(packet: Packet) -> int:
-    """Microseconds between readings; 0 stops them."""
+    """Return the microseconds between readings; 0 means readings are off."""
     return int(packet.unpack("I", 0)[0]) if packet.body else 0
 
 
 def readings(packet: Packet) -> Iterator[tuple[int, int]]:
-    """Pairs of uid and value. The timestamp before them is left: each backend has its own idea."""
+    """Return (uid, value) pairs. The leading timestamp is skipped: backends disagree on it."""
     if len(packet.body) < 8 or (len(packet.body) - 8) % 6:
         raise packet.damaged("it ends within a reading")
     return struct.iter_unpack(f"{packet.order}HI", packet.body[8:])
@@ -90,10 +91,10 @@ def directory(packet: Packet) -> Directory:
         raise ReadError(cause, "capture it with release 20.05 or later")
     found = Directory()
     for record in packet.records(devices_at, devices):
-        uid, cores, name = _named(packet, record)
+        uid, cores, name = _unpack_named(packet, record)
         found.devices[uid] = DeviceDefinition(name=name, cores=cores)
     for record in packet.records(sets_at, sets):
-        uid, count, name = _named(packet, record)
+        uid, count, name = _unpack_named(packet, record)
         found.counter_sets[uid] = CounterSetDefinition(name=name, count=count)
     taken: set[int] = set()
     for record in packet.records(categories_at, categories):
@@ -108,8 +109,8 @@ def directory(packet: Packet) -> Directory:
     return found
 
 
-def _named(packet: Packet, record: int) -> tuple[int, int, str]:
-    """A device's or a counter set's uid, size and name."""
+def _unpack_named(packet: Packet, record: int) -> tuple[int, int, str]:
+    """Return the uid, size and name of a device or counter set."""
     word, name_at = packet.unpack("2I", record)
     if not (name := packet.text(record, name_at)):
         raise packet.damaged("a device or a counter set has no name")
@@ -135,4 +136,5 @@ def _entry(packet: Packet, record: int, category: str) -> Entry:
 
 
 def _halves(word: int) -> tuple[int, int]:
+    """Split a 32-bit word into its high and low 16 bits."""
     return divmod(word, 0x10000)

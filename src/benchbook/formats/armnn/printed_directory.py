@@ -1,4 +1,4 @@
-"""The tables that `PrintCounterDirectory` makes of a counter directory."""
+"""The counter directory as `PrintCounterDirectory` prints it, in tables."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def read(file: File) -> Iterator[Item]:
             title = found
         elif "UID's" in line:
             title = None
-            cause = "printed readings were left out, since their uids need not be the directory's"
+            cause = "printed readings were left out, since their uids may not match the directory's"
             yield Problem(cause, "ingest the binary capture")
         elif title and "|" in line and not _HEADER.match(line):
             try:
@@ -40,18 +40,19 @@ def read(file: File) -> Iterator[Item]:
 
 def _add_row(directory: Directory, title: re.Match[str], line: str) -> None:
     if title["category"]:
-        # A counter has one and the same row for each of its cores.
+        # A counter's row is repeated for each of its cores.
         entry = _entry(title["category"], line)
         directory.entries[entry.uids.start] = entry
     elif title[0] == "DEVICES":
-        name, uid, cores = _named(line)
+        name, uid, cores = _parse_named(line)
         directory.devices[uid] = DeviceDefinition(name=name, cores=cores)
     elif title[0] == "COUNTER SETS":
-        name, uid, count = _named(line)
+        name, uid, count = _parse_named(line)
         directory.counter_sets[uid] = CounterSetDefinition(name=name, count=count)
 
 
-def _named(line: str) -> tuple[str, int, int]:
+def _parse_named(line: str) -> tuple[str, int, int]:
+    """Parse a device or counter set row into name, uid and size."""
     name, uid, size = map(str.strip, line.rsplit("|", 2))
     if not name:
         raise ValueError(line)
@@ -59,7 +60,7 @@ def _named(line: str) -> tuple[str, int, int]:
 
 
 def _entry(category: str, line: str) -> Entry:
-    # Nothing is escaped, so any further bars are taken to be the description's.
+    # Nothing is escaped, so any extra `|` is treated as part of the description.
     name, rest = map(str.strip, line.split("|", 1))
     description, units, *numbers, multiplier, counter_set, device = rest.rsplit("|", 8)
     first, last, class_, interpolation = map(_u16, numbers)

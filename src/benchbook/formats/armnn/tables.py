@@ -16,7 +16,8 @@ HEADER = re.compile(
 
 # The headers say ms, but since release 18.11 the figures are microseconds.
 _SECONDS = parse_unit("us").to_base
-# After 12 days of uptime the instants fill their columns, and only the six decimals part them.
+# After 12 days of uptime the timestamps fill their columns and run together, so split them after
+# six decimals.
 _FIXED = r"(-?\d++\.\d{6})\s*+"
 _ROWS = {
     "Sequence": re.compile(rf"(?<=\s){_FIXED * 3}(\S++)$"),
@@ -36,8 +37,8 @@ class _Table:
 
 
 @dataclass
-class _Running:
-    """An event that the next row may lie within."""
+class _OpenEvent:
+    """An open event, which may be the parent of the next row."""
 
     event: Event
     stop: float
@@ -63,7 +64,10 @@ def profiles(text: str, first_line: int) -> Iterator[Profile | Problem]:
 
 
 def _tables(text: str, first_line: int) -> Iterator[_Table | Problem]:
-    """Each table, filled as the scan goes on, but for the faulty copies under each inference."""
+    """Yield each table, skipping the faulty copies printed under each inference.
+
+    A table is yielded empty, and its rows are added as the scan continues.
+    """
     table, in_copy = None, False
     for number, line in enumerate(map(str.strip, text.split("\n")), first_line):
         if line.startswith(("> Begin Inference", "> End Inference")):
@@ -85,30 +89,30 @@ def _name(row: re.Match[str]) -> str:
 
 
 def _nest(rows: Sequence[re.Match[str]]) -> dict[str, Event]:
-    """Only the instants show which event holds which. A root that comes again is a new sample."""
+    """Build the event tree from start and stop times. A repeated root adds a sample."""
     roots: dict[str, Event] = {}
-    running: list[_Running] = []
+    stack: list[_OpenEvent] = []
     for row in rows:
         name, backend = _name(row), row[4]
         duration, start, stop = map(float, row.group(1, 2, 3))
-        while running and (start >= running[-1].stop or stop > running[-1].stop):
-            running.pop()
+        while stack and (start >= stack[-1].stop or stop > stack[-1].stop):
+            stack.pop()
         siblings = roots
-        if running:
-            siblings, seen = running[-1].event.children, running[-1].seen
+        if stack:
+            siblings, seen = stack[-1].event.children, stack[-1].seen
             seen[name] += 1
             name += f" #{seen[name]}" if seen[name] > 1 else ""
         details = {} if backend == "Unknown" else {"Backend": backend}
         event = siblings.setdefault(name, Event(details=details))
         event.times.append(_SECONDS(duration))
-        running.append(_Running(event, stop))
+        stack.append(_OpenEvent(event, stop))
     return roots
 
 
 def _summarise(rows: Sequence[re.Match[str]]) -> dict[str, Event]:
     events = {}
     for row in rows:
-        mean, least, most = (_SECONDS(float(figure)) for figure in row.group(1, 2, 3))
-        stated = {"mean": mean, "min": least, "max": most, "count": float(row[4])}
+        mean, minimum, maximum = (_SECONDS(float(figure)) for figure in row.group(1, 2, 3))
+        stated = {"mean": mean, "min": minimum, "max": maximum, "count": float(row[4])}
         events[_name(row)] = Event(stated=stated)
     return events

@@ -16,7 +16,7 @@ _BENCH = re.compile(
 _AMOUNT = rf" *({NUMBER}) +([^\s\]%]+)"
 _ESTIMATE = re.compile(rf"(?P<kind>time|thrpt): +\[{_AMOUNT} {_AMOUNT} {_AMOUNT} *\]")
 # The brackets after `change:` hold percentages.
-_BEGUN = re.compile(r"\bbench:(?: +\d|\s*$)|\b(?:time|thrpt): +\[[^%\[]*+$")
+_PARTIAL_RESULT = re.compile(r"\bbench:(?: +\d|\s*$)|\b(?:time|thrpt): +\[[^%\[]*+$")
 
 
 def recognises(file: File) -> bool:
@@ -38,12 +38,12 @@ def items(text: str) -> list[Result | Failure | Problem]:
             items.append(Failure(slashed_benchmark(test)))
             test = ""
         elif (found := _ESTIMATE.search(line)) and found["kind"] == "time":
-            # A long name stands alone on the line above.
+            # A long name is printed alone on the line above.
             estimated = Result(line[: found.start()].strip() or above, [_estimate(found)])
             items.append(estimated)
         elif found and estimated:
             estimated.readings.append(_estimate(found))
-        elif _BEGUN.search(line):
+        elif _PARTIAL_RESULT.search(line):
             estimated = None
             items.append(incomplete_result(number))
         above = line.strip() or above
@@ -51,18 +51,23 @@ def items(text: str) -> list[Result | Failure | Problem]:
 
 
 def _bench(found: re.Match[str]) -> Iterator[Reading]:
-    """The spread is a range from libtest and a deviation from Criterion, and they look alike."""
-    yield Reading(found["unit"], stated={key: _plain(found[key]) for key in ("median", "spread")})
+    """Yield the time and any rate from a `bench:` line.
+
+    `spread` is a range from libtest and a deviation from Criterion; their lines look the same.
+    """
+    yield Reading(
+        found["unit"], stated={key: _parse_grouped(found[key]) for key in ("median", "spread")}
+    )
     if found["rate"]:
-        yield Reading("MB/s", _plain(found["rate"]))
+        yield Reading("MB/s", _parse_grouped(found["rate"]))
 
 
-def _plain(grouped: str) -> float:
+def _parse_grouped(grouped: str) -> float:
     return float(grouped.replace(",", ""))
 
 
 def _estimate(found: re.Match[str]) -> Reading:
-    """Each of the three numbers has its own unit."""
+    """Parse Criterion's `[low middle high]`, in which each number has its own unit."""
     numbers, spellings = found.groups()[1::2], found.groups()[2::2]
     units = [counter_in(spelling)[1] for spelling in spellings]
     low, middle, high = (u.to_base(float(n)) for u, n in zip(units, numbers, strict=True))

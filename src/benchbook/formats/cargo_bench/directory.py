@@ -11,13 +11,13 @@ from benchbook.readers import File, documents, shaped
 from benchbook.readers.documents import broken_json, whole_json
 from benchbook.records import Problem, Run
 
-_BESIDE = {
+_COMPANIONS = {
     "estimates.json": r'"point_estimate"',
     "sample.json": r'"iters"\s*:|\A\[\s*\[',
     "tukey.json": r"\A\[",
     "raw.csv": r"\Agroup,function,value,",
 }
-# By the key in lower case with no underscore, since old versions write `StdDev`.
+# Keys are lower-cased and without underscores, because old versions write `StdDev`.
 _STATISTICS = {
     "mean": "mean",
     "median": "median",
@@ -37,7 +37,7 @@ class _Estimate(Struct):
 
 
 def is_identity(file: File) -> bool:
-    """Whether it is a `benchmark.json`, the file that the others are read with."""
+    """True for a `benchmark.json`, the main file that the others accompany."""
     return file.has(r'"full_id"\s*:', r'"directory_name"\s*:')
 
 
@@ -46,25 +46,25 @@ def recognises(file: File) -> bool:
 
 
 def accompanies(file: File) -> bool:
-    if file.name in _BESIDE:
-        return file.has(_BESIDE[file.name])
+    if file.name in _COMPANIONS:
+        return file.has(_COMPANIONS[file.name])
     return is_identity(file) and _is_baseline(file)
 
 
 def _is_baseline(file: File) -> bool:
-    """`base`, or a folder named by --save-baseline, is a copy of an earlier `new`."""
+    """True if the file is in `base` or a --save-baseline folder: a copy of an earlier `new`."""
     folder = file.path.absolute().parent if file.path else None
     return folder is not None and folder.name != "new" and (folder.parent / "new").is_dir()
 
 
 def read(file: File) -> Iterator[Run | Problem]:
     estimates = shaped(
-        _beside(file, "estimates.json") or {}, dict[str, _Estimate | None], "estimates.json"
+        _load_companion(file, "estimates.json") or {}, dict[str, _Estimate | None], "estimates.json"
     )
-    samples = _samples(_beside(file, "sample.json"))
+    samples = _samples(_load_companion(file, "sample.json"))
     if not (estimates or samples):
         remedy = "ingest the whole target/criterion folder"
-        raise ReadError("neither estimates.json nor sample.json lies beside it", remedy)
+        raise ReadError("neither estimates.json nor sample.json is in the same folder", remedy)
     stated = {
         name: each.point_estimate
         for key, each in estimates.items()
@@ -78,7 +78,10 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 
 def _work(identity: _Identity) -> dict[str, float]:
-    """`{"Bytes": 64}`, or `{"ElementsAndBytes": {"elements": 8, "bytes": 64}}`."""
+    """Return the work per iteration, by kind.
+
+    The input is `{"Bytes": 64}` or `{"ElementsAndBytes": {"elements": 8, "bytes": 64}}`.
+    """
     work: dict[str, float] = {}
     for kind, amount in (identity.throughput or {}).items():
         work |= amount if isinstance(amount, dict) else {kind: amount}
@@ -92,7 +95,7 @@ def _samples(sample: object) -> list[float]:
     return per_iteration(times, iterations)
 
 
-def _beside(file: File, name: str) -> object:
+def _load_companion(file: File, name: str) -> object:
     other = file.companion(name)
     try:
         return other and whole_json(other.text)

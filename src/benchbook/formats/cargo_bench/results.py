@@ -1,4 +1,4 @@
-"""What libtest's and Criterion's layouts share: their counters, and a benchmark's figures."""
+"""The counters and result types shared by libtest's and Criterion's formats."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ _COUNTER_NAMES = {"s": "time"} | dict.fromkeys(_RATES.values(), "throughput")
 
 
 class Reading(Struct, frozen=True):
-    """One counter's figures, in the unit that the file spells."""
+    """One counter's figures, in the file's own unit."""
 
     unit: str
     figure: float | None = None
@@ -30,7 +30,10 @@ class Result(Struct, frozen=True):
 
 
 def counter_in(spelling: str) -> tuple[Counter, Unit]:
-    """A custom measurement, such as `cycles`, is named by its unit."""
+    """Return the counter and unit for a unit string.
+
+    A custom measurement, such as `cycles`, is named after its unit.
+    """
     unit = parse_unit(spelling)
     if spelling.endswith("b/s") and (prefix := spelling.removesuffix("b/s")) in PREFIXES:
         unit = Unit("bit/s", PREFIXES[prefix])
@@ -40,12 +43,12 @@ def counter_in(spelling: str) -> tuple[Counter, Unit]:
 
 
 def per_iteration(totals: Sequence[float], iterations: Sequence[float]) -> list[float]:
-    """Criterion times batches of iterations."""
+    """Return the time per iteration of each batch that Criterion timed."""
     return [total / count for total, count in zip(totals, iterations, strict=False) if count]
 
 
 def throughputs(time: Reading, work: Mapping[str, float]) -> Iterator[Reading]:
-    """The rates that the console shows, from the work that one iteration declares."""
+    """Yield the rates that the console shows, computed from the declared work per iteration."""
     unit, median = parse_unit(time.unit), time.stated.get("median")
     for kind, amount in work.items():
         if unit.base == "s" and (rate := _RATES.get(kind.lower())):

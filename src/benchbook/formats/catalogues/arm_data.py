@@ -12,7 +12,7 @@ from benchbook.records import Problem
 from benchbook.units import counted
 
 _LIBRARY = "Arm PMU data"
-# What is left of a bullet in text that was taken from a manual.
+# The remnant of a bullet point in text copied from a manual.
 _BULLET = re.compile(r"\+//\d ")
 _ARCHITECTURE = re.compile(r"(?i:common|armv\d)")
 
@@ -43,14 +43,16 @@ def read(file: File) -> Iterator[Definition | Problem]:
         device = file.hints.device or (None if shared else listed.cpu or None)
         yield pmu(_LIBRARY, "the ARM-software/data repository lists")
         if device:
-            yield DeviceDefinition(name=device, description=None if shared else _about(listed))
+            yield DeviceDefinition(
+                name=device, description=None if shared else _device_description(listed)
+            )
         events = [event for event in listed.events if event.name or event.code is not None]
         yield from (_counter(event, device) for event in events)
         if unusable := len(listed.events) - len(events):
             yield Problem(f"left out {counted(unusable, 'event')} with neither a name nor a code")
 
 
-def _about(listed: _EventList) -> str | None:
+def _device_description(listed: _EventList) -> str | None:
     slots = listed.counters and f"with {counted(listed.counters, 'event counter')}"
     return (
         described(", ".join(filter(None, [listed.cpu, listed.architecture, slots or ""]))) or None
@@ -58,7 +60,7 @@ def _about(listed: _EventList) -> str | None:
 
 
 def _counter(event: _Event, device: str | None) -> CounterDefinition:
-    # A nameless event is called what perf calls it.
+    # An unnamed event gets perf's raw name, such as `r1b`.
     name = event.name or event.trm_name or f"r{event.code:02x}"
     return CounterDefinition(
         name=name,

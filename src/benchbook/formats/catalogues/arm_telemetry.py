@@ -64,11 +64,11 @@ def read(file: File) -> Iterator[Definition]:
         product = specification.product_configuration
         device = file.hints.device or product.product_name
         yield pmu(_LIBRARY, "Arm's telemetry specifications define")
-        yield DeviceDefinition(name=device, description=_about(product))
+        yield DeviceDefinition(name=device, description=_device_description(product))
         yield from _counters(specification, device)
 
 
-def _about(product: _Product) -> str:
+def _device_description(product: _Product) -> str:
     name = product.product_name
     if product.major_revision != "":
         name += f" r{product.major_revision}p{product.minor_revision or 0}"
@@ -77,10 +77,12 @@ def _about(product: _Product) -> str:
 
 def _counters(specification: _Specification, device: str) -> Iterator[Definition]:
     groups = [each for kind in specification.groups.values() for each in kind.items()]
-    # A counter can be in several groups, and the first is its category.
-    of_event = {member: name for name, group in reversed(groups) for member in group.events}
-    of_metric = {member: name for name, group in reversed(groups) for member in group.metrics}
-    yield from _categories(dict(groups), {*of_event.values(), *of_metric.values()})
+    # A counter can be in several groups; the first is its category.
+    event_categories = {member: name for name, group in reversed(groups) for member in group.events}
+    metric_categories = {
+        member: name for name, group in reversed(groups) for member in group.metrics
+    }
+    yield from _categories(dict(groups), {*event_categories.values(), *metric_categories.values()})
     for name, event in specification.events.items():
         yield CounterDefinition(
             name=name,
@@ -88,7 +90,7 @@ def _counters(specification: _Specification, device: str) -> Iterator[Definition
             library=_LIBRARY,
             device=device,
             description=described(event.title, event.description) or None,
-            category=of_event.get(name),
+            category=event_categories.get(name),
             code=None if event.code is None else event_code(event.code, name),
         )
     for name, metric in specification.metrics.items():
@@ -99,7 +101,7 @@ def _counters(specification: _Specification, device: str) -> Iterator[Definition
             library=_LIBRARY,
             device=device,
             description=described(metric.title, metric.description) or None,
-            category=of_metric.get(name),
+            category=metric_categories.get(name),
             formula=metric.formula,
             unit=unit.base,
             multiplier=unit.to_base(1.0),

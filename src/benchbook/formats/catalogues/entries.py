@@ -1,4 +1,4 @@
-"""What the entries of all catalogues have in common: descriptions, codes and units."""
+"""Helpers shared by all catalogues, for descriptions, codes and units."""
 
 import re
 
@@ -13,7 +13,7 @@ _INTEGER = re.compile(r"0[xX]([0-9a-fA-F]{1,16})|([0-9]{1,19})")
 
 
 def pmu(library: str, source: str) -> ProfilerDefinition:
-    """The profiler under which a catalogue lists a CPU's events and metrics."""
+    """Return the profiler under which a catalogue lists a CPU's events and metrics."""
     description = (
         "A CPU's performance monitoring unit, which counts hardware events. "
         f"Its counters here are those that {source}."
@@ -22,7 +22,7 @@ def pmu(library: str, source: str) -> ProfilerDefinition:
 
 
 def described(brief: str, full: str = "") -> str:
-    """Markdown whose first sentence is the summary, which is not said twice."""
+    """Join a summary and a full description as Markdown, without repeating the summary."""
     brief, full = as_markdown(brief), as_markdown(full)
     if full.casefold().startswith(brief.casefold().removesuffix(".")):
         brief, full = full, ""
@@ -31,7 +31,7 @@ def described(brief: str, full: str = "") -> str:
 
 
 def integer(text: str | int, entry: str) -> int:
-    """A number in decimal or hexadecimal."""
+    """Parse a decimal or hexadecimal integer."""
     if not (digits := _INTEGER.fullmatch(str(text).strip())):
         cause = f"in {entry!r}, {text!r} is not a decimal or hexadecimal number"
         raise ReadError(cause, "correct that entry")
@@ -45,5 +45,5 @@ def event_code(text: str | int, entry: str) -> int:
 
 
 def worded_unit(text: str) -> Unit:
-    """Catalogues word their units freely: `percent of slots`, `bytes/second`, `MPKI`."""
+    """Parse a free-form unit such as `percent of slots`, `bytes/second` or `MPKI`."""
     return Unit("%") if text.strip().casefold().startswith(("percent", "%")) else parse_unit(text)

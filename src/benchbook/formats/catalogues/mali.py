@@ -45,17 +45,19 @@ def read(file: File) -> Iterator[Definition | Problem]:
     constants = _by_gpu(_constants(file))
     yield _PROFILER
     for device, gpu in _devices(file, list(by_gpu)).items():
-        own = by_gpu.get(gpu, [])
-        equations = {_name(info): _text(info, "Equation") for info in constants.get(gpu, []) + own}
+        gpu_infos = by_gpu.get(gpu, [])
+        equations = {
+            _name(info): _text(info, "Equation") for info in constants.get(gpu, []) + gpu_infos
+        }
         yield DeviceDefinition(name=device)
-        yield from (_counter(info, device, equations) for info in own)
+        yield from (_counter(info, device, equations) for info in gpu_infos)
     for info in infos:
         if not _gpus(info):
             yield Problem(f"{_name(info)!r} lists no GPU, and was left out")
 
 
 def _by_gpu(infos: list[Element]) -> dict[str, list[Element]]:
-    """A name returns for other GPUs, with another source, equation or text."""
+    """Group the entries by GPU. A name can recur with another source, equation or text."""
     found: dict[str, list[Element]] = {}
     for info in infos:
         for gpu in _gpus(info):
@@ -64,27 +66,28 @@ def _by_gpu(infos: list[Element]) -> dict[str, list[Element]]:
 
 
 def _devices(file: File, gpus: list[str]) -> dict[str, str]:
-    """The devices to define, each with its key in the database, which products can share."""
+    """Map each device to define to its database key. Several products can share a key."""
     if not (device := file.hints.device):
         return {gpu: gpu for gpu in gpus}
-    keys = {_folded(gpu): gpu for gpu in gpus} | {
-        _folded(name.text or ""): _text(product, "DatabaseKey")
-        for product in _listed(file, _PRODUCTS_FILE, "ProductInfo")
+    keys = {_normalise(gpu): gpu for gpu in gpus} | {
+        _normalise(name.text or ""): _text(product, "DatabaseKey")
+        for product in _companion_elements(file, _PRODUCTS_FILE, "ProductInfo")
         for name in product.findall("Name")
     }
-    if _folded(device) not in keys:
+    if _normalise(device) not in keys:
         remedy = f"give one of {', '.join(gpus)} as the device, or none"
         raise ReadError(f"the file has no counters for {device!r}", remedy)
-    return {device: keys[_folded(device)]}
+    return {device: keys[_normalise(device)]}
 
 
 def _constants(file: File) -> list[Element]:
-    """Descriptions quote the constants, which have a file of their own."""
+    """Load the constants that descriptions refer to, which are in a separate file."""
     names = _CONSTANTS_FILES if _REFERENCE.search(file.text) else ()
-    return [info for name in names for info in _listed(file, name, "CounterInfo")]
+    return [info for name in names for info in _companion_elements(file, name, "CounterInfo")]
 
 
-def _listed(file: File, relative: str, tag: str) -> list[Element]:
+def _companion_elements(file: File, relative: str, tag: str) -> list[Element]:
+    """Return the `tag` elements of a companion file, or [] if the file is missing."""
     try:
         other = file.companion(relative)
         return xml_root(other.text, f"{tag}List").findall(tag) if other else []
@@ -132,7 +135,7 @@ def _text(element: Element, tag: str) -> str:
     return " ".join(element.findtext(tag, "").split())
 
 
-def _folded(name: str) -> str:
+def _normalise(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 

@@ -33,13 +33,13 @@ _STANDARD_FILES = (
     "armv8-recommended.json",
     "riscv-sbi-firmware.json",
 )
-# These entries of a listing show how to write an event, and are none themselves.
+# These listing entries show the syntax for an event and are not real events.
 _PLACEHOLDER = re.compile(r"rNNN|[<\[]")
 _PROBES = ("Tracepoint event", "SDT event")
 
 
 def _has_entries(file: File) -> bool:
-    # Other tools have fields of these names, but none of the second kind beside them.
+    # Other tools use these field names too, so a perf-specific field must appear with them.
     return file.has(r'\[\s*\{\s*"') and (
         file.has(r'"ArchStdEvent"\s*:')
         or file.has(r'"MetricName"\s*:', r'"MetricExpr"\s*:')
@@ -53,8 +53,8 @@ def _has_entries(file: File) -> bool:
 
 def recognises_listing(file: File) -> bool:
     # A listing of metrics alone differs from the source only in the order of its fields.
-    signs = r'"(?:EventType|Encoding)"\s*:|\{\s*"MetricGroup"\s*:\s*"[^";]*",\s*"MetricName"'
-    return _has_entries(file) and file.has(signs) and not file.has(r'"(EventCode|ArchStdEvent)"')
+    markers = r'"(?:EventType|Encoding)"\s*:|\{\s*"MetricGroup"\s*:\s*"[^";]*",\s*"MetricName"'
+    return _has_entries(file) and file.has(markers) and not file.has(r'"(EventCode|ArchStdEvent)"')
 
 
 def recognises_source(file: File) -> bool:
@@ -134,7 +134,7 @@ def _profiler(name: str) -> ProfilerDefinition:
 
 
 def _cpu(file: File) -> str | None:
-    """A CPU is a folder, with the events outside its cores in `sys` below."""
+    """Return the CPU's name, which is the file's folder. Events outside the cores are in `sys/`."""
     if not file.path or file.name in _STANDARD_FILES:
         return None
     folder = file.path.parent.resolve()
@@ -143,7 +143,7 @@ def _cpu(file: File) -> str | None:
 
 
 def _standard(file: File) -> dict[str, Fields]:
-    """The architecture's own events and metrics. A CPU's folder is at most three below them."""
+    """Load the architecture's standard events and metrics from up to three folders above."""
     found: dict[str, Fields] = {}
     for depth in range(4):
         for name in _STANDARD_FILES:
@@ -164,6 +164,7 @@ def _by_name(data: bytes, name: str) -> dict[str, Fields]:
 
 
 def _groups(file: File, definitions: list[Definition]) -> Iterator[Definition | Problem]:
+    """Yield a category for each group in metricgroups.json that a metric uses."""
     used = {d.category for d in definitions if isinstance(d, CounterDefinition) and d.formula}
     other = file.companion("metricgroups.json") if used else None
     try:

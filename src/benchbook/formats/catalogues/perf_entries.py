@@ -1,4 +1,4 @@
-"""One event or metric of perf's, in its source tree or in its listing."""
+"""One perf event or metric, from perf's source tree or from `perf list`."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Entry(Struct, frozen=True, rename="pascal"):
     metric_threshold: str = ""
     scale_unit: str = ""
     unit: str = ""
-    """The PMU's name, and no unit of measure."""
+    """The PMU's name, not a unit of measure."""
     topic: str = ""
     brief_description: str = ""
     public_description: str = ""
@@ -74,8 +74,8 @@ def definition(entry: Entry, library: str, device: str | None) -> CounterDefinit
             multiplier=multiplier,
             unit=unit,
         )
-    # An event's own ScaleUnit is left out, since perf applies it before it prints a count.
-    code, encoding = _selection(entry)
+    # Ignore an event's ScaleUnit, because perf applies it before printing a count.
+    code, encoding = _code_and_encoding(entry)
     return CounterDefinition(
         name=entry.name,
         profiler=entry.profiler,
@@ -100,21 +100,21 @@ def _paragraphs(entry: Entry) -> Iterator[str]:
 
 
 def _scale(entry: Entry) -> tuple[float, str]:
-    """The multiplier and base unit for `100%` or `6.1e-5MiB`."""
+    """Parse a ScaleUnit such as `100%` or `6.1e-5MiB` into a multiplier and base unit."""
     text = entry.scale_unit.strip()
     number = found[0] if (found := _SCALE.match(text)) else ""
-    words = text.removeprefix(number)
+    unit_text = text.removeprefix(number)
     # perf's kilobyte is 1024 bytes: it writes 9.765625e-4KB.
-    unit = worded_unit("KiB" if words == "KB" else words)
+    unit = worded_unit("KiB" if unit_text == "KB" else unit_text)
     multiplier = unit.to_base(float(number or 1))
     if not (multiplier and isfinite(multiplier)):
-        cause = f"the ScaleUnit of {entry.name!r} is {entry.scale_unit!r}, which cannot scale"
+        cause = f"the ScaleUnit of {entry.name!r} is {entry.scale_unit!r}, which is 0 or infinite"
         raise ReadError(cause, "correct that entry")
     return multiplier, unit.base
 
 
-def _selection(entry: Entry) -> tuple[int | None, str]:
-    """The event's code, and the other terms that select it, as `perf stat -e` takes them."""
+def _code_and_encoding(entry: Entry) -> tuple[int | None, str]:
+    """Return the event's code and its other selecting terms, in `perf stat -e` syntax."""
 
     def first(text: Number) -> int:
         return integer(str(text).partition(",")[0] or 0, entry.name)
@@ -137,8 +137,8 @@ def _selection(entry: Entry) -> tuple[int | None, str]:
     # RISC-V's firmware events set bit 63, which a code cannot hold.
     selector = next((t for t in ("event", "eventid", "config") if terms.get(t, 2**63) < 2**63), "")
     code = terms.pop(selector, None)
-    return code, ",".join(_spelled(term, value) for term, value in terms.items() if value)
+    return code, ",".join(_format_term(term, value) for term, value in terms.items() if value)
 
 
-def _spelled(term: str, value: int) -> str:
+def _format_term(term: str, value: int) -> str:
     return f"{term}={value}" if term in ("cmask", "inv", "edge", "any") else f"{term}={value:#04x}"

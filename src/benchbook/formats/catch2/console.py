@@ -15,7 +15,7 @@ _HEADER = re.compile(r"benchmark name +(?P<samples>samples) +iterations +(?P<thi
 _TIME = rf"({NUMBER}) (ns|us|ms|s|m)"
 _FIRST_ROW = re.compile(rf"(?<=\s)(\d++) +\d++ +{_TIME}\s*$")
 _TIMES_ROW = re.compile(rf"(?<!\S){_TIME} +{_TIME} +{_TIME}\s*$")
-_BEGUN = re.compile(r" +\d+(?: +\d+(?: +[\d.]+ ?\w?)?)? *")
+_PARTIAL_ROW = re.compile(r" +\d+(?: +\d+(?: +[\d.]+ ?\w?)?)? *")
 _FAILED = re.compile(r"Benchmark failed \((.*)")
 _ASSERTION = re.compile(r"[\d)]: FAILED:")
 _VERSION = re.compile(r" is a Catch2? v(\S+) host application")
@@ -42,7 +42,10 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 
 def _sections(lines: list[str]) -> Iterator[tuple[Place, Lines]]:
-    """A heading is two rules with titles between, then a source location and a row of dots."""
+    """Yield the place and numbered lines of each section.
+
+    A heading is two dashed rules with titles between, then a source location and a row of dots.
+    """
     rules: list[int] = []
     place: Place = ()
     start = 0
@@ -58,13 +61,13 @@ def _sections(lines: list[str]) -> Iterator[tuple[Place, Lines]]:
 
 
 def _titles(lines: list[str], width: int) -> Place:
-    """A line continues the one above if its first word had no room there."""
+    """Parse a heading's titles. A line is a continuation if its first word did not fit above."""
     titles: list[list[str]] = []
     for above, line in pairwise(["", *filter(None, map(str.rstrip, lines))]):
         if not titles or (line[0] == " " and len(f"{above} {line.split()[0]}") <= width):
             titles.append([])
         titles[-1].append(line.strip())
-    return tuple(_unwrapped(title, width) for title in titles)
+    return tuple(_unwrap(title, width) for title in titles)
 
 
 def _table(place: Place, lines: Lines) -> Iterator[Result | Problem]:
@@ -75,16 +78,16 @@ def _table(place: Place, lines: Lines) -> Iterator[Result | Problem]:
         if not (header := _HEADER.match(line) or header):
             continue
         analysed = header["third"] != "mean"
-        # Without analysis the titles are aligned right, and end 40 columns after the names.
+        # Without analysis the column titles are right-aligned, and end 40 columns after the names.
         column = header.start("samples") if analysed else header.end() - 40
         cell, rest = line[:column], line[column:]
         if found := _FIRST_ROW.search(line) or _FAILED.search(line):
             parts = name if interrupted else [*name, cell[: found.start()]]
             below = [text for _, text in lines[index + 1 : index + 3]]
-            result = _result(place, _unwrapped(parts, column - 2), found, below, analysed)
-            yield result or incomplete_result(number, "--out writes a file that nothing disturbs")
+            result = _result(place, _unwrap(parts, column - 2), found, below, analysed)
+            yield result or incomplete_result(number, "use --out to keep other output separate")
             name, interrupted = [], False
-        elif _BEGUN.fullmatch(rest):
+        elif _PARTIAL_ROW.fullmatch(rest):
             yield incomplete_result(number)
             name, interrupted = [], False
         elif interrupted:
@@ -92,7 +95,7 @@ def _table(place: Place, lines: Lines) -> Iterator[Result | Problem]:
         elif line is header.string or not cell.strip() or cell[column - 2 :].strip(" "):
             name = []
         else:
-            # What a benchmark itself prints comes between its name and its figures.
+            # A benchmark's own output appears between its name and its figures.
             name.append(cell)
             interrupted = bool(rest[:1].strip())
 
@@ -105,7 +108,7 @@ def _result(
     count = float(first[1])
     if not analysed:
         return Result(place, name, {"mean": _seconds(first[2], first[3]), "count": count})
-    # The first row's time is only a forecast of how long the benchmark will take.
+    # The first row's time is only an estimate of how long the benchmark will take.
     means, deviations = (_times(line) for line in [*below, "", ""][:2])
     if not (name and means):
         return None
@@ -122,8 +125,8 @@ def _seconds(number: str, unit: str) -> float:
     return parse_unit("min" if unit == "m" else unit).to_base(float(number))
 
 
-def _unwrapped(lines: list[str], width: int) -> str:
-    """Catch2 breaks a line at a space, beside punctuation, or else with a hyphen of its own."""
+def _unwrap(lines: list[str], width: int) -> str:
+    """Join wrapped lines. Catch2 wraps at a space, at punctuation, or by adding a hyphen."""
     *above, last = (line.strip() for line in lines)
     pieces = []
     for line in above:

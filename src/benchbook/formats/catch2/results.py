@@ -1,4 +1,4 @@
-"""What Catch2's reporters share: a benchmark's place, and its figures."""
+"""The result type shared by Catch2's reporters, and its conversion to a run."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -24,14 +24,16 @@ class Result(Struct, frozen=True):
 
 
 def run(results: Sequence[Result], failed: Collection[Place], version: str | None) -> Run:
-    """The place is the suite. `failed` has the places where an assertion failed."""
+    """Build a run, with each place as a suite. `failed` lists places where an assertion failed."""
     benchmarks = in_order([slashed_benchmark(r.name, "/".join(r.place)) for r in results])
     measurements: list[Measurement] = []
     failures = []
     for result, benchmark in zip(results, benchmarks, strict=True):
-        unsound = result.place in failed
-        measurements += measure(benchmark, TIME, Unit("s"), stated=result.stated, failed=unsound)
-        if unsound or result.error is not None:
+        assertion_failed = result.place in failed
+        measurements += measure(
+            benchmark, TIME, Unit("s"), stated=result.stated, failed=assertion_failed
+        )
+        if assertion_failed or result.error is not None:
             failures.append(Failure(benchmark, result.error or "its test case failed"))
     content = json.dumps([(each.place, each.name, each.stated, each.error) for each in results])
     labels = Labels(meta={"catch2_version": version} if version else {})

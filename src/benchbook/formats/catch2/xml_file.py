@@ -9,9 +9,9 @@ from benchbook.readers import File, parse_number, xml_root
 from benchbook.records import Problem, Run
 
 _ROOT = "Catch|Catch2TestRun"
-# On standard output, what a benchmark prints lands inside its own opening tag.
+# On standard output, a benchmark's own output lands inside its opening tag.
 _INTERRUPTED = re.compile(r'(<BenchmarkResults name="[^"<]*")[^<]*?(?= samples="\d+" resamples=)')
-_FAULTS = ("Failure", "Exception", "FatalErrorCondition")
+_FAILURE_TAGS = ("Failure", "Exception", "FatalErrorCondition")
 
 
 def recognises(file: File) -> bool:
@@ -31,19 +31,19 @@ def read(file: File) -> Iterator[Run | Problem]:
         for result in results:
             if result.error is None and result.stated["mean"] is None:
                 yield Problem(f"{result.name!r} has no mean, and was left out")
-        failed = {place for place, element in places if any(map(_is_fault, element))}
+        failed = {place for place, element in places if any(map(_is_failure, element))}
         yield run(results, failed, root.get("catch2-version"))
 
 
-def _places(element: Element, above: Place) -> Iterator[tuple[Place, Element]]:
-    place = (*above, element.get("name", "").strip())
+def _places(element: Element, parent: Place) -> Iterator[tuple[Place, Element]]:
+    place = (*parent, element.get("name", "").strip())
     yield place, element
     for section in element.findall("Section"):
         yield from _places(section, place)
 
 
-def _is_fault(element: Element) -> bool:
-    return element.tag in _FAULTS or (element.tag, element.get("success")) == (
+def _is_failure(element: Element) -> bool:
+    return element.tag in _FAILURE_TAGS or (element.tag, element.get("success")) == (
         "Expression",
         "false",
     )

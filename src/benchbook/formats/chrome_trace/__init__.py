@@ -29,15 +29,19 @@ def read(file: File) -> Iterator[Run | Problem]:
             continue
         producer = producer_of(trace)
         times = yield from _times(producer, (yield from spans(trace.events)))
-        levels = yield from _levels(producer, trace.events)
+        counter_measurements = yield from _counter_events(producer, trace.events)
         date = yield from stated_date(producer.date(trace, file.name))
-        yield Run(trace.text, (*times, *levels), Labels(date=date, meta=producer.meta(trace)))
+        yield Run(
+            trace.text,
+            (*times, *counter_measurements),
+            Labels(date=date, meta=producer.meta(trace)),
+        )
 
 
 def _times(
     producer: Producer, found: Sequence[Span]
 ) -> Generator[Problem, None, list[Measurement]]:
-    """The time of the whole, then the total time and the calls of each name."""
+    """Return the overall time, then the total time and call count of each span name."""
     if not found:
         return []
     time, calls = Counter(producer.profiler, "time", "s"), Counter(producer.profiler, "calls")
@@ -48,7 +52,7 @@ def _times(
             by_scope[scope].append(span)
     whole = [span.duration for span in by_scope.pop((), [])]
     if not whole and producer.whole:
-        cause = f"the trace has no {producer.whole}, so there is no time for the whole"
+        cause = f"the trace has no {producer.whole}, so there is no overall time"
         yield Problem(cause, "run the model before profiling ends")
     elif not whole:
         whole = [max(span.end for span in found) - found[0].start]
@@ -69,10 +73,10 @@ def _times(
     return measurements
 
 
-def _levels(
+def _counter_events(
     producer: Producer, events: Sequence[Event]
 ) -> Generator[Problem, None, list[Measurement]]:
-    """Counter events. Each argument is a counter of its own, and each reading a sample."""
+    """Return the counter events as measurements: a counter per argument, a sample per reading."""
     readings: dict[tuple[str, str], list[float]] = defaultdict(list)
     for event in events:
         if event.ph == "C":
@@ -81,7 +85,7 @@ def _levels(
                     readings[f"{event.name} {key}", event.identity].append(reading)
     weights = {key: len(each) for key, each in readings.items()}
     kept = yield from _heaviest(weights, "counters", "read most often")
-    # An id is often an address, which the next run does not share.
+    # Number the counters instead of using their ids, which are often addresses.
     suffixes = numbered(name for name, _ in kept)
     counters = (Counter(producer.profiler, name + next(suffixes)) for name, _ in kept)
     return [
@@ -94,7 +98,7 @@ def _levels(
 def _heaviest(
     weights: Mapping[K, float], things: str, which: str
 ) -> Generator[Problem, None, list[K]]:
-    """The keys to keep, in their own order."""
+    """Return the `MOST_NAMES` heaviest keys in their original order. Warn if any are dropped."""
     if len(weights) > MOST_NAMES:
         cause = f"the trace names {len(weights):,} {things}"
         yield Problem(f"{cause}, so only the {MOST_NAMES:,} {which} were kept")

@@ -1,4 +1,4 @@
-"""The events of a trace, which is an array of them or an object that holds one."""
+"""Parsing of a trace, which is an array of events or an object that holds such an array."""
 
 import json
 import re
@@ -11,12 +11,12 @@ from msgspec import Struct, field
 from benchbook.readers import documents, shaped
 from benchbook.records import Problem
 
-# ONNX Runtime writes a node's name as it is, even with quotes or backslashes in it.
+# ONNX Runtime does not escape quotes or backslashes in a node's name.
 _RAW_NAME = re.compile(r'^({"cat" : "Node",(?>.*?"name" :"))(.*?)(?=","args" : )', re.MULTILINE)
 
 
 class Event(Struct, frozen=True):
-    """Its times are in microseconds, whatever `displayTimeUnit` says."""
+    """A trace event. Times are in microseconds, regardless of `displayTimeUnit`."""
 
     ph: str = ""
     name: str = ""
@@ -38,7 +38,7 @@ class Event(Struct, frozen=True):
         return self.args if isinstance(self.args, dict) else {}
 
     def number(self, key: str) -> float | None:
-        """An argument that is a number, or a number in a string."""
+        """Return an argument as a float if it is a number or a numeric string, else None."""
         try:
             return float(self.arguments[key])
         except (KeyError, TypeError, ValueError, OverflowError):
@@ -50,7 +50,7 @@ class Device(Struct, frozen=True):
 
 
 class Header(Struct, frozen=True, rename="camel"):
-    """Only these keys are taken, since others can be personal."""
+    """The top-level keys that we read. The others can hold personal data."""
 
     trace_events: list[Event] = []
     beginning_of_time: float | None = None
@@ -63,27 +63,27 @@ class Trace:
     text: str
     header: Header
     events: list[Event]
-    """In order of time."""
+    """Sorted by time."""
 
 
 def traces(text: str) -> Iterator[Trace | Problem]:
     text = _RAW_NAME.sub(lambda found: found[1] + json.dumps(found[2])[1:-1], text)
-    # An array is read event by event, since the format lets its closing bracket be missing.
-    loose = []
+    # An array is parsed event by event, because the format allows a missing closing bracket.
+    bare_events = []
     for document in documents(text):
         if "traceEvents" in document.value:
             header = shaped(document.value, Header)
-            yield Trace(document.text, header, _in_order(header.trace_events))
+            yield Trace(document.text, header, _sort_by_time(header.trace_events))
         elif "ph" in document.value:
-            loose.append(document)
-    if loose:
-        after = text.rpartition(loose[-1].text)[2]
+            bare_events.append(document)
+    if bare_events:
+        after = text.rpartition(bare_events[-1].text)[2]
         if not re.match(r"[\s,]*(?:{\s*}\s*)?]", after):
             cause = "the array of events is not closed, so later ones may be missing"
             yield Problem(cause, "let the program end its trace")
-        events = shaped([each.value for each in loose], list[Event])
-        yield Trace("\n".join(each.text for each in loose), Header(), _in_order(events))
+        events = shaped([each.value for each in bare_events], list[Event])
+        yield Trace("\n".join(each.text for each in bare_events), Header(), _sort_by_time(events))
 
 
-def _in_order(events: list[Event]) -> list[Event]:
+def _sort_by_time(events: list[Event]) -> list[Event]:
     return sorted(events, key=lambda event: event.ts)

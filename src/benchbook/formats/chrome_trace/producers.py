@@ -1,4 +1,4 @@
-"""What the programs that write traces mean by their events."""
+"""How to interpret the events of each program that writes traces."""
 
 import re
 
@@ -8,28 +8,29 @@ from benchbook.readers import as_text
 from benchbook.records import Profiler, Scope
 
 _YEAR_2001 = 1e15
-"""In microseconds. A clock that reads more counts from the epoch, and not from boot."""
-# Python names a method by its object's address, which the next run does not share.
+"""In microseconds. A larger timestamp counts from the Unix epoch, not from boot."""
+# Python names a method by its object's address, which differs from run to run.
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 
 
 class Producer:
-    """Any program. The subclasses know more."""
+    """The default interpretation of a trace. Subclasses handle specific programs."""
 
     profiler = Profiler("Chrome trace events", "Trace")
     whole: str | None = None
-    """The span that is the whole, where the length of the trace cannot stand in for it."""
+    """The name of the span that gives the overall time, if the trace's length does not."""
 
     def wrote(self, trace: Trace) -> bool:
+        """True if this program wrote the trace."""
         return True
 
     def scope(self, event: Event) -> Scope | None:
-        """Empty for a span that is one repeat of the whole, and None for one that is no work."""
+        """Return a span's scope: () for one repeat of the overall work, None to skip the span."""
         name = _ADDRESS.sub("", event.name) or "unnamed"
         return (event.cat, name) if event.cat and event.cat != name else (name,)
 
     def repeat(self, span: Span) -> str | None:
-        """A label for the repeat that this span marks, if it marks one."""
+        """Return a label for the repeat that this span marks, or None if it marks none."""
         return None
 
     def calls(self, event: Event) -> float:
@@ -39,7 +40,7 @@ class Producer:
         return {}
 
     def date(self, trace: Trace, file_name: str) -> str | float | None:
-        """As text, or in milliseconds."""
+        """Return the trace's date, as text or in milliseconds since the epoch."""
         first = next((event.ts for event in trace.events if event.ph in ("X", "B")), 0)
         start = first + trace.header.base_time_nanoseconds / 1000
         return start / 1000 if _YEAR_2001 < start < 4 * _YEAR_2001 else None

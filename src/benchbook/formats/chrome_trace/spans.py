@@ -1,4 +1,4 @@
-"""Spans of time: pairing their ends, dividing them among repeats, and adding them up."""
+"""Time spans: pairing begin and end events, grouping spans by repeat, and summing them."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -14,7 +14,7 @@ from benchbook.units import counted
 @dataclass(frozen=True, slots=True)
 class Span:
     event: Event
-    """The event that begins it."""
+    """The event that begins the span."""
     duration: float
 
     @property
@@ -27,7 +27,7 @@ class Span:
 
 
 def spans(events: Iterable[Event]) -> Generator[Problem, None, list[Span]]:
-    """The spans of events that are in order of time: by start, and a parent before its child."""
+    """Pair time-sorted events into spans, sorted by start with a parent before its child."""
     found = []
     begun: dict[Hashable, list[Event]] = defaultdict(list)
     unpaired = 0
@@ -47,7 +47,7 @@ def spans(events: Iterable[Event]) -> Generator[Problem, None, list[Span]]:
 
 
 def _track(event: Event) -> Hashable:
-    """Where spans nest: on a thread, or for asynchronous ones under a name and an id."""
+    """Return the key within which spans nest: the thread, or an asynchronous span's name and id."""
     if event.ph in ("b", "e"):
         return event.pid, event.cat, event.name, event.identity
     return _thread(event)
@@ -58,7 +58,7 @@ def _thread(event: Event) -> Hashable:
 
 
 def total_time(spans: Iterable[Span]) -> float:
-    """The sum over all threads. A span inside another of these adds nothing."""
+    """Return the total duration over all threads. Nested spans are not counted twice."""
     total = 0.0
     reached: dict[Hashable, float] = {}
     for span in spans:
@@ -73,7 +73,7 @@ class Repeats:
     """The repeats that a trace marks, such as inferences or training steps."""
 
     def __init__(self, marks: Iterable[tuple[Span, str]]) -> None:
-        """Each mark has a label, which it shares with other threads' marks of the same repeat."""
+        """Index the (span, label) marks. All threads' marks of one repeat share a label."""
         self._by_thread: dict[Hashable, list[tuple[float, str]]] = defaultdict(list)
         first: dict[str, float] = {}
         for span, label in marks:
@@ -82,10 +82,10 @@ class Repeats:
         self._overall = [(start, label) for label, start in first.items()]
 
     def divide(self, spans: Iterable[Span]) -> list[list[Span]]:
-        """A group for each repeat that has any of the spans, and one for those before the first."""
+        """Group spans by repeat. Spans before the first repeat form a group of their own."""
         groups: dict[str, list[Span]] = defaultdict(list)
         for span in spans:
-            # A GPU lags behind the CPU, so a thread's own marks come first.
+            # A GPU lags behind the CPU, so prefer the thread's own marks.
             marks = self._by_thread.get(_thread(span.event), self._overall)
             begun = bisect_right(marks, span.start, key=lambda mark: mark[0])
             groups[marks[begun - 1][1] if begun else ""].append(span)

@@ -1,4 +1,4 @@
-"""What both logs hold: a header and tests. Together they make a run."""
+"""The header and tests that both log formats hold, and their conversion to a run."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ _VERSION = re.compile(
     r"arm_compute_version=(?P<Version>\S+)(?: Build options: (?P<options>\{.*\}))?"
     r"(?: Git hash=(?:b')?(?P<hash>[0-9a-f]{40}))?"
 )
-# These say where an example finds its files, not what it does.
+# These arguments only locate an example's files, so they stay out of its name.
 _PATH_ARGUMENTS = re.compile(r"data|image|labels|validation-path|.*-file")
 _PRINTED = re.compile(r"^[ \t]*([A-Z][\w ?]*?) : +(\S.*)$", re.MULTILINE)
 
@@ -29,20 +29,20 @@ class Test:
 
 
 def sample_count(header: Mapping[str, str]) -> int | None:
-    """From release 17.12 the first of several iterations is an unmeasured warm-up."""
+    """Return the number of measured iterations. From 17.12 the first of several is a warm-up."""
     iterations = header.get("Iterations", "")
     return max(int(iterations) - 1, 1) if re.fullmatch(r"\d{1,18}", iterations) else None
 
 
 def printed_settings(text: str) -> dict[str, str]:
-    """The `Target : Neon` lines that a graph example prints."""
+    """Parse the `Target : Neon` lines that a graph example prints."""
     return dict(_PRINTED.findall(text))
 
 
 def read_tests(
     content: str, header: Mapping[str, str], tests: Sequence[Test]
 ) -> Iterator[Run | Problem]:
-    # A lone iteration includes one-off work such as reshaping weights.
+    # A single iteration includes one-off work such as reshaping weights.
     version = "cold" if header.get("Iterations") == "1" else None
     measurements: list[Measurement] = []
     failures = []
@@ -69,7 +69,7 @@ def _benchmark(name: str, suffix: str, command: str) -> Benchmark:
 
 
 def _example_arguments(command: str) -> str:
-    """An example has one name on the CPU and on the GPU; only its arguments tell them apart."""
+    """Return an example's arguments as `key=value:...`. Only they tell a CPU run from a GPU run."""
     arguments = {}
     for group in re.findall(r"--example_args=(\S+)", command):
         for argument in group.strip("\"'").split(",--"):
@@ -80,7 +80,7 @@ def _example_arguments(command: str) -> str:
 
 
 def _meta(header: Mapping[str, str]) -> dict[str, str]:
-    """The hash is the library's commit, which need not be the user's, so it is only metadata."""
+    """Return the header as metadata. The Git hash is the library's, so not the run's commit."""
     meta: dict[str, object] = dict(header)
     if version := _VERSION.match(header.get("Version", "")):
         meta["Version"] = version["Version"]

@@ -1,4 +1,4 @@
-"""From a test's measurement ids, such as `SchedulerTimer/conv1/Kernel #3`, to measurements."""
+"""Conversion of measurement ids, such as `SchedulerTimer/conv1/Kernel #3`, to measurements."""
 
 import re
 from collections import defaultdict
@@ -24,7 +24,7 @@ _KERNEL_TIMERS = ("SchedulerTimer", "SchedulerTimestamps", "OpenCLTimer", "OpenC
 INSTRUMENTS = (*_CLASSES, *_KERNEL_TIMERS, "OpenCLMemoryUsage")
 
 _ITERATION = re.compile(r"Iteration-(\d{1,9})\s++(.*)")
-_INSTANT = re.compile(r"(?>(.*?[Tt]imestamps/)(?:\[(\w+)\]|Now ))(.*)")
+_TIMESTAMP = re.compile(r"(?>(.*?[Tt]imestamps/)(?:\[(\w+)\]|Now ))(.*)")
 _NUMBERED = re.compile(r"(.*) #(\d{1,9})")
 _WORK_SIZE = re.compile(r" ([GL]WS)(\[[\d,]*\])")
 _CPU_KERNEL = re.compile(r"Cpu[A-Z]|(?:NE|CPP)[A-Z]\w*[a-z]|\w+Kernel\b")
@@ -33,7 +33,7 @@ Layers = Mapping[str, Mapping[str, str]]
 
 
 class Entry(Struct, frozen=True):
-    """What a log holds under one measurement id, in the log's unit."""
+    """The figures logged under one measurement id, in the log's unit."""
 
     id: str
     unit: str
@@ -45,7 +45,7 @@ def read_entries(
     benchmark: Benchmark, entries: Sequence[Entry], layers: Layers
 ) -> Iterator[Measurement | Problem]:
     entries = sorted(_as_durations(_merge_iterations(entries)), key=_launch_number)
-    places = [_place(entry.id, layers) for entry in entries]
+    places = [_parse_id(entry.id, layers) for entry in entries]
     siblings = numbered((profiler, name, scope) for profiler, name, scope, _ in places)
     for entry, place, suffix in zip(entries, places, siblings, strict=True):
         profiler, name, scope, details = place
@@ -72,7 +72,7 @@ def is_per_iteration(id: str) -> bool:
 
 
 def _merge_iterations(entries: Sequence[Entry]) -> list[Entry]:
-    """`--print_iterations_figures` gives each sample an id of its own."""
+    """Merge the one-sample entries that `--print_iterations_figures` writes."""
     plain, split = [], []
     for entry in entries:
         if match := _ITERATION.fullmatch(entry.id):
@@ -83,24 +83,24 @@ def _merge_iterations(entries: Sequence[Entry]) -> list[Entry]:
     for _, id, entry in sorted(split, key=lambda each: each[0]):
         by_id[id].append(entry)
     return plain + [
-        Entry(id, same[-1].unit, [sample for each in same for sample in each.samples])
-        for id, same in by_id.items()
+        Entry(id, group[-1].unit, [sample for each in group for sample in each.samples])
+        for id, group in by_id.items()
     ]
 
 
 def _as_durations(entries: Sequence[Entry]) -> Iterator[Entry]:
-    """Replace the instants of the timestamp instruments by end minus start."""
+    """Yield the entries, with each pair of start and end timestamps replaced by its duration."""
     by_id = {entry.id: entry for entry in entries}
     for entry in entries:
-        instant = _INSTANT.fullmatch(entry.id)
-        if not instant:
+        timestamp = _TIMESTAMP.fullmatch(entry.id)
+        if not timestamp:
             yield entry
-        elif instant[2] == "end" and (start := by_id.get(f"{instant[1]}[start]{instant[3]}")):
-            # Of the statistics, only the mean of a difference follows from those of its terms.
+        elif timestamp[2] == "end" and (start := by_id.get(f"{timestamp[1]}[start]{timestamp[3]}")):
+            # The mean is the only statistic that can be subtracted.
             both = "mean" in entry.stated and "mean" in start.stated
             yield replace(
                 entry,
-                id=instant[1] + instant[3],
+                id=timestamp[1] + timestamp[3],
                 samples=[b - a for a, b in zip(start.samples, entry.samples, strict=False)],
                 stated={"mean": entry.stated["mean"] - start.stated["mean"]} if both else {},
             )
@@ -111,15 +111,15 @@ def _launch_number(entry: Entry) -> int:
     return int(match[2]) if match else -1
 
 
-def _place(id: str, layers: Layers) -> tuple[str, str, Scope, dict[str, str]]:
-    """The profiler, the counter's name, the scope and its details."""
+def _parse_id(id: str, layers: Layers) -> tuple[str, str, Scope, dict[str, str]]:
+    """Parse an id into profiler, counter name, scope and details."""
     instrument, slash, name = id.partition("/")
     profiler = _CLASSES.get(instrument, instrument)
     match = _NUMBERED.fullmatch(name)
     if profiler in _KERNEL_TIMERS:
         name = match[1] if match else name
         scope = _layer_and_kernel(_WORK_SIZE.sub("", name), layers)
-        layer = layers.get(scope[0], {}) if scope[1:] else {}
+        layer = layers.get(scope[0], {}) if len(scope) > 1 else {}
         return profiler, "Kernel time", scope, {**layer, **dict(_WORK_SIZE.findall(name))}
     if profiler == "MaliCounter" and match:
         return profiler, match[1], (f"core {match[2]}",), {}
@@ -127,12 +127,15 @@ def _place(id: str, layers: Layers) -> tuple[str, str, Scope, dict[str, str]]:
 
 
 def _layer_and_kernel(path: str, layers: Layers) -> Scope:
-    """Both names can hold slashes. Without layer data, the kernel's class name marks the seam."""
+    """Split `layer/kernel`, where both names can contain slashes.
+
+    Without layer data, the kernel starts at the first part that looks like a kernel class.
+    """
     parts = path.split("/", limits.NESTING)
-    known = [seam for seam in range(1, len(parts)) if "/".join(parts[:seam]) in layers]
-    marked = (seam for seam, part in enumerate(parts) if _CPU_KERNEL.match(part))
-    seam = known[-1] if known else next(marked, len(parts) - 1)
-    layer, kernel = "/".join(parts[:seam]), "/".join(parts[seam:])
+    known = [split_at for split_at in range(1, len(parts)) if "/".join(parts[:split_at]) in layers]
+    marked = (split_at for split_at, part in enumerate(parts) if _CPU_KERNEL.match(part))
+    split_at = known[-1] if known else next(marked, len(parts) - 1)
+    layer, kernel = "/".join(parts[:split_at]), "/".join(parts[split_at:])
     return (layer, kernel) if layer else (kernel,)
 
 
@@ -143,5 +146,6 @@ def _unit(profiler: str, name: str, spelling: str) -> Unit:
 
 
 def _is_placeholder(profiler: str, name: str, entry: Entry) -> bool:
+    """True if a PMU counter or `GPU active` is all zeros, which means it could not be read."""
     figures = [*entry.samples, *(x for key, x in entry.stated.items() if key != "count")]
     return (profiler == "PMUCounter" or name == "GPU active") and not any(figures)

@@ -1,4 +1,4 @@
-"""`--log-format=json` and `--json-file`. The writer escapes nothing, so often it is not JSON."""
+"""`--log-format=json` and `--json-file`. Nothing is escaped, so the JSON is often invalid."""
 
 import json
 import re
@@ -47,7 +47,7 @@ class _Test(Struct):
 
 
 class _Object(dict[str, Any]):
-    """A JSON object that remembers its repeated keys: nothing makes test names unique."""
+    """A JSON object that keeps repeated keys, because test names need not be unique."""
 
     def __init__(self, pairs: Tests) -> None:
         super().__init__(pairs)
@@ -62,7 +62,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Run | Problem]:
-    """Logs are parted first, so that one that was killed cannot run on into the next."""
+    """Yield a run per log. Logs are split first, so a killed one cannot swallow the next."""
     starts = [header.start() for header in _FIRST_ENTRY.finditer(file.text)]
     line = 1
     for start, end in pairwise([0, *starts, len(file.text)]):
@@ -72,7 +72,10 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 
 def _read_logs(text: str, line: int) -> Iterator[Run | Problem]:
-    """A log ends before the next one's tests, so a broken one costs no more than its own length."""
+    """Parse each log in the text.
+
+    Each is cut before the next log's tests, so a broken log is scanned only to its own end.
+    """
     start = 0
     for _, following in pairwise([*_TESTS.finditer(text), None]):
         end = start + (yield from _read_log(text[start : following and following.start()], line))
@@ -80,7 +83,7 @@ def _read_logs(text: str, line: int) -> Iterator[Run | Problem]:
 
 
 def _read_log(text: str, first_line: int) -> Generator[Run | Problem, None, int]:
-    """Gives back where the log ends."""
+    """Yield one log's run and problems, and return the offset at which the log ends."""
     end, tests_at = 0, _TESTS.search(text)
     while tests_at and end <= tests_at.start() and (opening := JSON_OBJECT.search(text, end)):
         if tests_at[0].startswith('"list_tests'):
@@ -91,9 +94,9 @@ def _read_log(text: str, first_line: int) -> Generator[Run | Problem, None, int]
             header = as_text(log)
         except json.JSONDecodeError:
             header = _salvage_header(text[opening.start() : tests_at.start()])
-            tests, end, is_whole = _salvage(text, tests_at.end(), header)
-            if not is_whole:
-                yield _broken_off(tests, first_line + text.count("\n", 0, end))
+            tests, end, is_complete = _salvage(text, tests_at.end(), header)
+            if not is_complete:
+                yield _truncation_warning(tests, first_line + text.count("\n", 0, end))
         count = framework.sample_count(header)
         parsed = [_test(name, body, count) for name, body in tests]
         yield from framework.read_tests(text[opening.start() : end], header, parsed)
@@ -101,12 +104,18 @@ def _read_log(text: str, first_line: int) -> Generator[Run | Problem, None, int]
 
 
 def _salvage_header(text: str) -> dict[str, str]:
-    """A value that never ends takes the rest of the text, which is then searched only once."""
+    """Parse the header of invalid JSON.
+
+    An unterminated value consumes the rest of the text, so the text is searched only once.
+    """
     return {entry[1]: entry[2] for entry in _HEADER_ENTRY.finditer(text) if entry[2] is not None}
 
 
 def _salvage(text: str, at: int, header: dict[str, str]) -> tuple[Tests, int, bool]:
-    """Follow the writer's fixed layout through what breaks JSON: how far, and if to its end."""
+    """Parse the tests of invalid JSON by following the writer's fixed layout.
+
+    Return the tests, the offset reached, and whether that is the end of the log.
+    """
     tests: Tests = []
     while test := _TEST.match(text, at):
         at = test.end()
@@ -131,7 +140,7 @@ def _salvage(text: str, at: int, header: dict[str, str]) -> tuple[Tests, int, bo
     return tests, at, False
 
 
-def _broken_off(tests: Tests, line: int) -> Problem:
+def _truncation_warning(tests: Tests, line: int) -> Problem:
     if not any("measurements" in body or body["errors"] for _, body in tests):
         return Problem("broken JSON: the log breaks off before any result", "run it again", line)
     cause = f"the log breaks off in or after {tests[-1][0]!r}; the results up to there were kept"
@@ -169,16 +178,19 @@ def _samples(figures: _Figures) -> list[float]:
 
 
 def _event_time(event: Sequence[str], spelling: str) -> float:
-    """In 17.12 and 18.01 an OpenCL sample is a list of instants, always in nanoseconds."""
-    instants, unit = dict(pairwise(event)), parse_unit(spelling)
+    """Return the duration of an OpenCL sample from 17.12 or 18.01: a list of timestamps in ns."""
+    timestamps, unit = dict(pairwise(event)), parse_unit(spelling)
     try:
-        return (int(instants["end"]) - int(instants["start"])) / 1e9 * unit.over / unit.times
+        return (int(timestamps["end"]) - int(timestamps["start"])) / 1e9 * unit.over / unit.times
     except (KeyError, ValueError):
         raise ReadError(f"the sample {event} has no start and end", "correct it") from None
 
 
 def _first_scale(samples: list[float], count: int | None, unit: str) -> list[float]:
-    """`--instruments=all` interleaves us, ms and s in one list, whose unit fits the first."""
+    """Undo the interleaving of us, ms and s by `--instruments=all`.
+
+    Only the first scale is kept, because the list's unit refers to it.
+    """
     if not count or len(samples) % count or not 2 <= (scales := len(samples) // count) <= 4:
         return samples
     # A count has no scale, and is simply repeated.

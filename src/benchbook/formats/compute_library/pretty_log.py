@@ -18,9 +18,14 @@ _HEADER = re.compile(
     r"|Dataset mode) = ?(.*)"
 )
 _STATISTICS = {"AVG": "mean", "MIN": "min", "MAX": "max", "MEDIAN": "median"}
-# The figures that a whole line has, in one release or another.
-_WHOLE = ({"AVG"}, {"AVG", "MIN", "MAX"}, {"MEDIAN", "AVG", "STDDEV"}, {*_STATISTICS, "STDDEV"})
-_TIMES = {"ns", "us", "ms", "s"}
+# The sets of statistics that a complete line has, depending on the release.
+_COMPLETE_KEYS = (
+    {"AVG"},
+    {"AVG", "MIN", "MAX"},
+    {"MEDIAN", "AVG", "STDDEV"},
+    {*_STATISTICS, "STDDEV"},
+)
+_TIME_UNITS = {"ns", "us", "ms", "s"}
 
 
 @dataclass
@@ -31,7 +36,7 @@ class _Execution:
     finished: bool = False
 
     def is_ended_by(self, line: str) -> bool:
-        """Whether the line belongs to a later execution."""
+        """True if the line belongs to a later execution."""
         if entry := _HEADER.match(line):
             return self.finished or (entry[1] in ("Version", "Seed") and bool(self.tests))
         return self.finished and bool(_RUNNING.search(line))
@@ -49,31 +54,31 @@ def read(file: File) -> Iterator[Run | Problem]:
             executions.append(_Execution())
         if number == len(lines) and _may_be_cut(line, executions[-1]):
             yield cut_line(number)
-        elif cause := _take(line, executions[-1]):
+        elif cause := _add_line(line, executions[-1]):
             yield Problem(*cause, line=number)
     for execution in executions:
-        if execution.tests and not (execution.finished or _is_settled(execution.tests[-1])):
+        if execution.tests and not (execution.finished or _has_outcome(execution.tests[-1])):
             name = execution.tests[-1].name
             yield Problem(f"the log breaks off in {name!r}; the results up to there were kept")
         content = "\n".join(execution.lines)
         yield from framework.read_tests(content, execution.header, execution.tests)
 
 
-def _is_settled(test: framework.Test) -> bool:
-    # A log file has no closing line, so its end shows only in its last test.
+def _has_outcome(test: framework.Test) -> bool:
+    # A log file has no closing line, so only its last test shows whether it is complete.
     return bool(test.entries or test.errors or test.infos)
 
 
 def _may_be_cut(line: str, execution: _Execution) -> bool:
-    """With no line break after it, only a time's unit shows that a figure is whole."""
+    """True if an unterminated last line may be truncated. Only a final time unit rules it out."""
     if not (fields := _FIELD.findall(line)):
         return False
     lacks_statistics = len(fields) == 1 and (framework.sample_count(execution.header) or 1) > 1
-    return lacks_statistics or fields[-1][2].strip() not in (*_TIMES, "%")
+    return lacks_statistics or fields[-1][2].strip() not in (*_TIME_UNITS, "%")
 
 
-def _take(line: str, execution: _Execution) -> tuple[str, str] | None:
-    """Add a line to the execution, or give the cause and the remedy of its refusal."""
+def _add_line(line: str, execution: _Execution) -> tuple[str, str] | None:
+    """Add a line to the execution. Return (cause, remedy) if the line is rejected."""
     tests = execution.tests
     if running := _RUNNING.search(line):
         tests.append(framework.Test(running[1]))
@@ -82,24 +87,24 @@ def _take(line: str, execution: _Execution) -> tuple[str, str] | None:
         fields = _FIELD.findall(line, figures.end())
         units = {unit.strip() for key, _, unit in fields if key != "STDDEV"}
         stated = {key: float(figure) for key, figure, _ in fields}
-        if len(units) > 1 or stated.keys() not in _WHOLE or _lacks_unit(id, units):
-            return _refusal(id, units)
+        if len(units) > 1 or stated.keys() not in _COMPLETE_KEYS or _lacks_unit(id, units):
+            return _rejection(id, units)
         if not tests:
             tests.append(framework.Test(""))
         known = _ID.search(id)
         tests[-1].entries.append(_entry(known[0] if known else id, units.pop(), stated, execution))
     elif _ID.match(line):
-        return _refusal(line, set())
+        return _rejection(line, set())
     elif not tests and (entry := _HEADER.search(line)):
         execution.header[entry[1]] = entry[2]
     else:
-        _take_remark(line, execution)
+        _add_message(line, execution)
         return None
     execution.lines.append(line)
     return None
 
 
-def _take_remark(line: str, execution: _Execution) -> None:
+def _add_message(line: str, execution: _Execution) -> None:
     if re.search(r"Executed \d+ test\(s\)", line):
         execution.finished = True
     elif execution.tests and not execution.finished:
@@ -113,10 +118,10 @@ def _take_remark(line: str, execution: _Execution) -> None:
 
 
 def _lacks_unit(id: str, units: set[str]) -> bool:
-    return bool(re.search("Wall clock|Time", id)) and not units <= _TIMES
+    return bool(re.search("Wall clock|Time", id)) and not units <= _TIME_UNITS
 
 
-def _refusal(id: str, units: set[str]) -> tuple[str, str]:
+def _rejection(id: str, units: set[str]) -> tuple[str, str]:
     if len(units - {""}) > 1:
         return (
             f"the figures of {id!r} mix units, which makes them meaningless, and were left out",
@@ -127,7 +132,7 @@ def _refusal(id: str, units: set[str]) -> tuple[str, str]:
 
 def _entry(id: str, unit: str, printed: dict[str, float], execution: _Execution) -> Entry:
     if printed.keys() == {"AVG"}:
-        # Only a lone sample is printed without further statistics.
+        # Only a single sample is printed without further statistics.
         return Entry(id, unit, [printed["AVG"]])
     stated = {name: printed[key] for key, name in _STATISTICS.items() if key in printed}
     if "STDDEV" in printed:

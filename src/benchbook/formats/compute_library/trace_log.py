@@ -40,15 +40,15 @@ def read(file: File) -> Iterator[Run | Problem]:
         by_scope[call.scope].append(call)
     measurements = [Measurement(_UNNAMED, _CALLS, float(len(calls)))]
     measurements += [
-        Measurement(_UNNAMED, _CALLS, float(len(same)), scope=scope, details=_details(same))
-        for scope, same in by_scope.items()
+        Measurement(_UNNAMED, _CALLS, float(len(group)), scope=scope, details=_details(group))
+        for scope, group in by_scope.items()
     ]
     records = (f"{len(each.scope)} {each.scope[-1]} {' '.join(each.arguments)}" for each in calls)
     yield Run("\n".join(records), tuple(measurements))
 
 
 def _calls(text: str) -> Generator[Problem, None, list[_Call]]:
-    """A record closes before its children open, so only the indent shows whose they are."""
+    """Parse the calls. A record closes before its children open, so nesting comes from indents."""
     calls: list[_Call] = []
     callers: list[_Call] = []
     unclosed: dict[int, int] = {}
@@ -68,19 +68,19 @@ def _calls(text: str) -> Generator[Problem, None, list[_Call]]:
                 # An address differs from run to run.
                 calls[-1].arguments.append(_ADDRESS.sub("address", line.strip()))
         elif line.endswith("::configure("):
-            yield Problem("other output disturbs this record, which was left out", line=number)
+            yield Problem("other output interrupts this record, so it was left out", line=number)
     for number in unclosed.values():
         yield Problem("this record breaks off, so it may lack arguments", line=number)
     return calls
 
 
 def _details(calls: Sequence[_Call]) -> dict[str, str]:
-    """The arguments of each call. Calls that agree share an entry."""
+    """Return the arguments of each call. Calls with equal arguments share an entry."""
     numbers = defaultdict(list)
     for number, call in enumerate(calls, 1):
         numbers[", ".join(call.arguments)].append(str(number))
     return {
-        f"{'calls' if same[1:] else 'call'} {', '.join(same)}": arguments
-        for arguments, same in numbers.items()
+        f"{'calls' if len(group) > 1 else 'call'} {', '.join(group)}": arguments
+        for arguments, group in numbers.items()
         if arguments
     }

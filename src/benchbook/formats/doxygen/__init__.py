@@ -23,7 +23,7 @@ _CLASS = re.compile(
     r"\s*<compoundname>([^<]+)<"
 )
 _INDEXED = re.compile(r'<compound refid="([^"]+)" kind="(\w+)">\s*<name>([^<]+)<')
-# An id names a file in the output folder, and nothing outside it.
+# Restrict ids so that they cannot name a file outside the output folder.
 _ID = re.compile(r"(?:\w+/){0,2}[\w-][\w.-]{0,200}")
 
 
@@ -34,7 +34,7 @@ class _Indexed(NamedTuple):
 
 
 def recognises(file: File) -> bool:
-    return _misses_classes(file) or (
+    return _no_class_matches(file) or (
         file.has(r"<doxygen\s")
         and any(
             _is_chosen(unescape(found[1]), file.hints.classes)
@@ -43,8 +43,8 @@ def recognises(file: File) -> bool:
     )
 
 
-def _misses_classes(file: File) -> bool:
-    """Whether this is the index of an output in which no class is chosen."""
+def _no_class_matches(file: File) -> bool:
+    """True if this is Doxygen's index and no class in it matches the requested globs."""
     if not (file.hints.classes and file.has(r"<doxygenindex\s")):
         return False
     return not any(_is_chosen(name, file.hints.classes) for name in _classes(_index(file.data)))
@@ -61,7 +61,7 @@ def accompanies(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[ProfilerDefinition | Problem]:
-    if _misses_classes(file):
+    if _no_class_matches(file):
         raise ReadError(
             str(not_found("class", ",".join(file.hints.classes), _classes(_index(file.data))))
         )
@@ -76,7 +76,7 @@ def read(file: File) -> Iterator[ProfilerDefinition | Problem]:
 
 
 class _Output:
-    """The other files that Doxygen wrote with a class's."""
+    """Access to the other files in the Doxygen output that a class's file belongs to."""
 
     def __init__(self, file: File, compound: Element) -> None:
         self._file = file
@@ -84,12 +84,12 @@ class _Output:
         self._top = "../" * min(compound.get("id", "").count("/"), 2)
         index = file.companion(f"{self._top}index.xml")
         self._index = _index(index.data) if index else ()
-        self._shared = _shared_names(self._index, file.hints.classes)
+        self._ambiguous = _ambiguous_names(self._index, file.hints.classes)
 
     def profiler_name(self, qualified: str) -> str:
-        """Results name a profiler without its namespace, so it goes unless it tells two apart."""
+        """Return the name without its namespace, as results use it, unless that is ambiguous."""
         short = _unqualified(qualified)
-        return tidy(qualified if short in self._shared else short)
+        return tidy(qualified if short in self._ambiguous else short)
 
     def ids_of_files(self, name: str) -> list[str]:
         return [each.id for each in self._index if (each.kind, each.name) == ("file", name)]
@@ -126,7 +126,7 @@ def _profiler(
 
 
 def _ancestors(compound: Element, output: _Output) -> dict[str, Element]:
-    """A class's page lists the members that it inherits, so its bases come with it."""
+    """Return all base classes by name. A class's page needs them to list inherited members."""
     found: dict[str, Element] = {}
     pending = [compound]
     while pending:
@@ -140,13 +140,13 @@ def _ancestors(compound: Element, output: _Output) -> dict[str, Element]:
 
 
 def _base(base: Element, output: _Output) -> str:
-    """A base that Doxygen knows is named as its own profiler is, without template arguments."""
+    """Return a base's name: its profiler name, without template arguments, if Doxygen knows it."""
     name = plain(base).strip()
     return output.profiler_name(name.partition("<")[0]) if base.get("refid") else tidy(name)
 
 
 def _gather_grouped(compound: Element, output: _Output) -> Iterator[Problem]:
-    """From Doxygen 1.9.7, a member in a group is written only in the group's file."""
+    """Copy grouped members into the class. From Doxygen 1.9.7 only the group's file has them."""
     groups = cache(output.members_of)
     for section in compound.findall("sectiondef"):
         for reference in section.findall("member"):
@@ -170,7 +170,10 @@ def _listing(compound: Element, output: _Output) -> str | None:
 
 @lru_cache(maxsize=4)
 def _numbered_text(source: Element) -> str | None:
-    """Doxygen drops the lines of its own comments. Blank ones keep the others' numbers right."""
+    """Return a source listing.
+
+    Doxygen drops its own comment lines, so blank lines are inserted to keep line numbers right.
+    """
     lines: list[str] = []
     for codeline in source.findall("programlisting/codeline"):
         if re.fullmatch("[0-9]{1,6}", number := codeline.get("lineno", "")):
@@ -185,7 +188,7 @@ def _path(compound: Element) -> str:
 
 
 def _header(path: str, included: str) -> str | None:
-    """The path within the project. One that would show the user's folders gives way."""
+    """Return the header's project-relative path, avoiding any that reveals the user's folders."""
     for candidate in map(PureWindowsPath, (path, included, PureWindowsPath(path).name)):
         if candidate.name and not candidate.anchor and ".." not in candidate.parts:
             return candidate.as_posix()
@@ -202,7 +205,7 @@ def _unqualified(name: str) -> str:
     return outer.rpartition("::")[2] + bracket + arguments or name
 
 
-# The classes of a folder ask for the same few files, which can be large.
+# Cached, because the classes in a folder load the same few files, which can be large.
 @lru_cache(maxsize=4)
 def _compound(data: bytes) -> Element | None:
     return xml_root(File(data).text, "doxygen").find("compounddef")
@@ -215,7 +218,7 @@ def _index(data: bytes) -> tuple[_Indexed, ...]:
 
 
 @lru_cache(maxsize=1)
-def _shared_names(index: tuple[_Indexed, ...], globs: tuple[str, ...]) -> frozenset[str]:
+def _ambiguous_names(index: tuple[_Indexed, ...], globs: tuple[str, ...]) -> frozenset[str]:
     chosen = (name for name in _classes(index) if _is_chosen(name, globs))
     return frozenset(name for name, n in Counter(map(_unqualified, chosen)).items() if n > 1)
 

@@ -1,4 +1,4 @@
-"""Doxygen's comments as Markdown, and its listings as text."""
+"""Conversion of Doxygen's comments to Markdown, and of its listings to text."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -31,13 +31,13 @@ _OTHER_OUTPUTS = ("htmlonly", "latexonly", "manonly", "rtfonly", "docbookonly", 
 
 
 def comment(element: Element) -> str:
-    """The brief and the detailed description of a class or a member."""
+    """Return the brief and detailed description of a class or member, as Markdown."""
     parts = (element.find(tag) for tag in ("briefdescription", "detaileddescription"))
     return _joined(_blocks(part) for part in parts)
 
 
 def plain(element: Element | None) -> str:
-    """The text alone, with its spaces as they are."""
+    """Return an element's text without markup, keeping its whitespace."""
     if element is None:
         return ""
     inner = "".join(plain(child) + (child.tail or "") for child in element)
@@ -65,7 +65,7 @@ def _content(element: Element) -> Iterator[str | Element]:
 
 
 def _blocks(element: Element | None) -> str:
-    """Doxygen nests lists and code inside paragraphs, where Markdown puts them between."""
+    """Render an element as Markdown blocks, moving nested lists and code out of paragraphs."""
     blocks = []
     for is_block, run in groupby(() if element is None else _content(element), _is_block):
         if is_block:
@@ -121,7 +121,8 @@ def _labelled(label: str, body: str) -> str:
 
 def _parameter(item: Element) -> str:
     names = (
-        code_span(plain(name)) + (f" ({escaped(way)})" if (way := name.get("direction")) else "")
+        code_span(plain(name))
+        + (f" ({escaped(direction)})" if (direction := name.get("direction")) else "")
         for name in item.iter("parametername")
     )
     text = _blocks(item.find("parameterdescription"))
@@ -129,7 +130,7 @@ def _parameter(item: Element) -> str:
 
 
 def _table(table: Element) -> str:
-    """CommonMark has no tables, so the cells are set in columns of fixed width."""
+    """Render a table as fixed-width text, because CommonMark has no tables."""
     rows = [[" ".join(plain(cell).split()) for cell in row] for row in table.findall("row")]
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     return code_block("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
@@ -151,6 +152,6 @@ def _inline(part: str | Element) -> str:
 
 
 def _emphasised(text: str, mark: str) -> str:
-    """The marks must touch the words, so any spaces stay outside them."""
-    words = text.strip()
-    return text.replace(words, f"{mark}{words}{mark}", 1) if words else text
+    """Wrap text in emphasis marks. Markdown needs leading and trailing spaces outside them."""
+    stripped = text.strip()
+    return text.replace(stripped, f"{mark}{stripped}{mark}", 1) if stripped else text

@@ -1,4 +1,4 @@
-"""The members of a class, with their declarations put together again."""
+"""The members of a class, with their declarations reconstructed."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _PADDING = re.compile(r"(?<=\w<) |(?<=[\w>*&).]) (?=>(?:$|[ >,:)(]))")
 
 
 def members(compound: Element, header: str) -> tuple[Member, ...]:
-    """What the class declares itself, in the source's order. Friends are not members."""
+    """Return the members that the class itself declares, in source order, without friends."""
     found = [
         _member(each, header)
         for section in compound.findall("sectiondef")
@@ -40,12 +40,15 @@ def members(compound: Element, header: str) -> tuple[Member, ...]:
 
 
 def tidy(code: str) -> str:
+    """Collapse whitespace and remove Doxygen's padding inside template brackets."""
     return _PADDING.sub("", " ".join(code.split()))
 
 
 def _member(element: Element, header: str) -> Member:
-    place = element.find("location")
-    line = place.get("line", "") if place is not None and place.get("file") == header else ""
+    location = element.find("location")
+    line = (
+        location.get("line", "") if location is not None and location.get("file") == header else ""
+    )
     values = "\n".join(_documented_values(element))
     fields = {
         "name": _name(element) or "(unnamed)",
@@ -67,7 +70,7 @@ def _nested_class(element: Element) -> Member:
 
 
 def _name(element: Element) -> str:
-    # Doxygen numbers what has no name: @0, @1.
+    # Doxygen names anonymous members @0, @1 and so on.
     name = element.findtext("name", "").strip()
     return "" if name.startswith("@") else name
 
@@ -112,8 +115,8 @@ def _declaration(element: Element) -> Iterator[str]:
         for word in ("static", "explicit", "mutable", "constexpr"):
             if element.get(word) == "yes" and word not in type_.split():
                 yield word
-        joint = "" if type_.endswith(("*", "&")) or not type_ else " "
-        yield f"{type_}{joint}{name}{_spaced_suffix(arguments)}"
+        separator = "" if type_.endswith(("*", "&")) or not type_ else " "
+        yield f"{type_}{separator}{name}{_spaced_suffix(arguments)}"
         yield " ".join(plain(element.find("initializer")).split())
 
 

@@ -1,4 +1,4 @@
-"""The PMU's events: their names, their units, and the two numbers that each has on a device."""
+"""The PMU's events: their names, units, and per-device driver index and hardware id."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -14,14 +14,14 @@ NO_EVENT = "NO_EVENT"
 
 
 def _definitions() -> list[CounterDefinition]:
-    """The built-in definitions are the one table of events."""
+    """Return the built-in counter definitions, which are our only table of events."""
     found = builtin_definitions(PMU.library)
     return [each for each in found if isinstance(each, CounterDefinition)]
 
 
 @cache
 def known_events() -> Mapping[str, str]:
-    """The unit of each event."""
+    """Return the unit of each event, by name."""
     units = {each.name: each.unit or "" for each in _definitions() if not each.device}
     return {each.name: units[each.name] for each in _definitions() if each.code is not None}
 
@@ -35,19 +35,19 @@ def event_counter(name: str) -> Counter:
 
 
 def event_numbered(index: int, code: int | None, devices: Iterable[str]) -> str | None:
-    """The event with this driver index and hardware id, if the devices that have one agree."""
+    """Return the event with this driver index and hardware id, if the matching devices agree."""
     names = {
         name
         for device in devices
-        for its_code, name in _enumeration(device)[index : index + 1]
-        if code in (None, its_code)
+        for hardware_id, name in _enumeration(device)[index : index + 1]
+        if code in (None, hardware_id)
     }
     return names.pop() if len(names) == 1 else None
 
 
 @cache
 def _enumeration(device: str) -> list[tuple[int, str]]:
-    """The driver lists a device's events in the order of their hardware ids."""
+    """Return a device's (hardware id, name) pairs in driver order, which is by hardware id."""
     return sorted(
         (each.code, each.name)
         for each in _definitions()

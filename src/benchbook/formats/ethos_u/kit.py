@@ -19,7 +19,7 @@ from benchbook.records import Counter, Problem
 from benchbook.units import parse_unit
 
 _ACTIVE = Counter(PMU, "NPU_ACTIVE", "cycles")
-# The kit works this out as TOTAL - ACTIVE, so it is not the NPU_IDLE event.
+# The kit computes this as TOTAL - ACTIVE, so it is not the NPU_IDLE event.
 _IDLE = Counter(PMU, "NPU IDLE", "cycles")
 _CPU_ACTIVE = Counter(APPLICATION, "CPU ACTIVE", "cycles")
 _DURATION = Counter(APPLICATION, "DURATION", "s")
@@ -39,9 +39,9 @@ _SPELLINGS = {
 
 _NAME = rf"\b(?P<name>(?i:{'|'.join(_SPELLINGS)})|NPU [A-Z0-9]++_[A-Z0-9_]++)"
 _UNIT = r"(?P<unit>cycles|beats|ms|milliseconds|microseconds)\b"
-_SHAPES = [
-    re.compile(shape)
-    for shape in (
+_FIGURE_PATTERNS = [
+    re.compile(pattern)
+    for pattern in (
         rf"{_NAME}:\s++(?P<mean>{COUNT}) {_UNIT}",
         rf"{_NAME} {_UNIT}(?: \(approx\))?:\s++(?P<mean>{COUNT})(?!\s*+/)",
         rf"{_NAME} {_UNIT}(?: \(approx\))?:\s++\d++ ?/ (?P<mean>{NUMBER})"
@@ -65,7 +65,7 @@ class _Block:
     region: str = "Inference"
     samples: float | None = None
     readings: dict[Counter, Reading] = field(default_factory=dict)
-    spoiled: set[Counter] = field(default_factory=set)
+    invalid: set[Counter] = field(default_factory=set)
 
 
 def recognises(file: File) -> bool:
@@ -81,51 +81,51 @@ def reports(lines: Sequence[str]) -> Iterator[Report | Problem]:
         for number, line in enumerate(lines, 1)
         if (found := _ARENA.search(line))
     }
-    # Nothing in a block says which model it is of, but each model reports its arena.
-    several = len(arenas) > 1
-    if several:
-        cause = f"the log is of {len(arenas)} models, so each profile became a scope of its own"
+    # A block does not name its model, but each model reports its arena size.
+    has_several_models = len(arenas) > 1
+    if has_several_models:
+        cause = f"the log covers {len(arenas)} models, so each profile became a separate scope"
         yield Problem(cause, "to compare repeats, give each model a log of its own")
     for position, (size, number) in enumerate(arenas.items(), 1):
-        scope = (f"model {position}",) if several else ()
+        scope = (f"model {position}",) if has_several_models else ()
         yield Report(readings={(scope, ARENA): Reading(size, number)})
     for block, suffix in zip(blocks, numbered(block.region for block in blocks), strict=True):
-        name = block.region + suffix if several else block.region
-        scope = () if name == "Inference" and not several else (name,)
-        sound = (each for each in block.readings.items() if each[0] not in block.spoiled)
-        yield Report(readings={(scope, counter): reading for counter, reading in sound})
+        name = block.region + suffix if has_several_models else block.region
+        scope = () if name == "Inference" and not has_several_models else (name,)
+        valid = (each for each in block.readings.items() if each[0] not in block.invalid)
+        yield Report(readings={(scope, counter): reading for counter, reading in valid})
 
 
 def _scan(lines: Sequence[str], blocks: list[_Block]) -> Iterator[Problem]:
-    """Add the log's blocks to the list. An overflow is announced before the block it spoils."""
-    spoiled: set[Counter] = set()
-    inside = False
+    """Append the log's blocks to `blocks`. An overflow warning applies to the next block."""
+    invalid: set[Counter] = set()
+    in_block = False
     for number, line in enumerate(lines, 1):
         if heading := _HEADING.search(line):
-            blocks.append(_Block(heading["region"].strip(), spoiled=spoiled))
-            spoiled, inside = set(), True
+            blocks.append(_Block(heading["region"].strip(), invalid=invalid))
+            invalid, in_block = set(), True
         elif overflow := _OVERFLOW.search(line):
             counter = _counter(overflow["name"])
-            spoiled |= {counter, _IDLE} if counter in (_ACTIVE, TOTAL) else {counter}
+            invalid |= {counter, _IDLE} if counter in (_ACTIVE, TOTAL) else {counter}
             yield overflowed(counter.name, number)
-        elif inside and (samples := _SAMPLES.search(line)):
+        elif in_block and (samples := _SAMPLES.search(line)):
             blocks[-1].samples = float(samples[1])
-        elif (inside or _NPU_FIGURE.search(line)) and (found := _figure(line)):
+        elif (in_block or _NPU_FIGURE.search(line)) and (found := _figure(line)):
             counter = _counter(found["name"])
             # People leave out the heading when they paste a block.
             if not blocks or counter in blocks[-1].readings:
-                blocks.append(_Block(spoiled=spoiled))
-                spoiled = set()
+                blocks.append(_Block(invalid=invalid))
+                invalid = set()
             blocks[-1].readings[counter] = _reading(found, number, blocks[-1].samples)
-            inside = True
-        elif _NPU_FIGURE.search(line) or (inside and _OTHER_FIGURE.search(line)):
+            in_block = True
+        elif _NPU_FIGURE.search(line) or (in_block and _OTHER_FIGURE.search(line)):
             yield incomplete_result(number)
         elif not _FILLER.match(line):
-            inside = False
+            in_block = False
 
 
 def _figure(line: str) -> re.Match[str] | None:
-    return next(filter(None, (shape.search(line) for shape in _SHAPES)), None)
+    return next(filter(None, (pattern.search(line) for pattern in _FIGURE_PATTERNS)), None)
 
 
 def _counter(name: str) -> Counter:
@@ -133,7 +133,7 @@ def _counter(name: str) -> Counter:
 
 
 def _reading(found: re.Match[str], line: int, samples: float | None) -> Reading:
-    """The kit has already divided by the number of inferences."""
+    """Parse a figure, which the kit has already divided by the number of inferences."""
     unit = parse_unit(found["unit"])
     figures = {
         name: unit.to_base(float(text))

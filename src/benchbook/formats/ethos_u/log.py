@@ -1,4 +1,4 @@
-"""A whole log: the reports in it, whichever application printed them, and the NPU it ran on."""
+"""A whole log: its reports, from any application, and the NPU that it ran on."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from benchbook.formats.ethos_u.reports import Report, fold
 from benchbook.readers import File, as_text, cut_figure
 from benchbook.records import Labels, Measurement, Problem, Run
 
-_WORDS = ("NPU", "PMU", "ethosu_", "Profile for", "ycle counter", " cycles", "arena_used")
+_KEYWORDS = ("NPU", "PMU", "ethosu_", "Profile for", "ycle counter", " cycles", "arena_used")
 _SIMULATOR = r"telnetterminal\d: Listening|Ethos-U rev \w|Info: /OSCI/SystemC"
 _PRODUCT = re.compile(r"Ethos-U (?:config\. product=|NPU 0x\w++: product )([0-2])\b")
 _SIMULATED = re.compile(r"Creating (Ethos-U[568]5)")
@@ -19,9 +19,9 @@ _LOG2_MACS = re.compile(r"(?:Ethos-U config.{0,60}macs_per_cc[=:] ?|macs_per_cc:
 
 
 def recognises(file: File) -> bool:
-    # Most files have none of the words, which are much quicker to look for than the lines.
-    worded = any(word in file.text for word in _WORDS)
-    return worded and (kit.recognises(file) or runners.recognises(file))
+    # Most files have none of the keywords, which are much faster to search for than the patterns.
+    has_keyword = any(word in file.text for word in _KEYWORDS)
+    return has_keyword and (kit.recognises(file) or runners.recognises(file))
 
 
 def read(file: File) -> Iterator[Run | Problem]:
@@ -31,7 +31,7 @@ def read(file: File) -> Iterator[Run | Problem]:
     yield from (item for item in printed if isinstance(item, Problem))
     device = _device(file)
     yield from slots.resolve(reports, file, device)
-    yield from _doubts_about_the_end(reports, lines)
+    yield from _warn_if_truncated(reports, lines)
     folded = list(fold(reports))
     yield from (item for item in folded if isinstance(item, Problem))
     measurements = tuple(item for item in folded if isinstance(item, Measurement))
@@ -45,8 +45,11 @@ def read(file: File) -> Iterator[Run | Problem]:
     yield Run(file.text, measurements, labels)
 
 
-def _doubts_about_the_end(reports: Sequence[Report], lines: Sequence[str]) -> Iterator[Problem]:
-    """Pasted logs often lack the last line break, so that alone is no reason to drop a figure."""
+def _warn_if_truncated(reports: Sequence[Report], lines: Sequence[str]) -> Iterator[Problem]:
+    """Warn if the log ends in a figure with no line break.
+
+    The figure is kept, because pasted logs often lack the last line break.
+    """
     numbers = (reading.line for report in reports for reading in report.readings.values())
     if lines[-1][-1:].isdigit() and len(lines) in numbers:
         yield cut_figure(len(lines))

@@ -1,4 +1,4 @@
-"""What every dialect comes down to: reports of one inference each, which are samples."""
+"""The form common to all log dialects: one report per inference, each of which is a sample."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,7 +13,7 @@ TOTAL = Counter(PMU, "NPU TOTAL", "cycles")
 ARENA = Counter(APPLICATION, "arena_used_bytes", "B")
 
 COUNT = r"\d++(?![.,]\d)"
-"""A regular expression for a whole number that is not the start of a longer one."""
+"""A regular expression for an integer that is not the start of a longer number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +36,11 @@ class Report:
     events: dict[int, str] = field(default_factory=dict)
     """The event in each slot, where the report lists them."""
     all_configured: bool = False
-    """This application prints no slot that is without an event."""
+    """True if the application prints only the slots that have an event."""
 
 
 def fold(reports: Iterable[Report]) -> Iterator[Measurement | Problem]:
-    """One measurement for each counter, with a sample from each report."""
+    """Yield one measurement per counter, with a sample from each report."""
     series: dict[tuple[str, Scope, Counter], list[Reading]] = defaultdict(list)
     for report in reports:
         for (scope, counter), reading in report.readings.items():
@@ -61,10 +61,10 @@ def fold(reports: Iterable[Report]) -> Iterator[Measurement | Problem]:
         if counter == TOTAL and not scope and max(values) > 2 * min(values):
             cause = (
                 f"the reports range from {min(values):.0f} to {max(values):.0f} cycles, and were "
-                "kept as samples although they may be of different models or NPU jobs"
+                "kept as samples although they may come from different models or NPU jobs"
             )
             yield Problem(cause, "give each a log of its own", readings[0].line)
 
 
 def overflowed(name: str, line: int) -> Problem:
-    return Problem(f"{name} overflowed, and was left out", "profile a shorter stretch", line)
+    return Problem(f"{name} overflowed, and was left out", "profile a shorter interval", line)

@@ -1,7 +1,7 @@
 """The lines of ExecuTorch, Zephyr, Arm's core software and the Linux runners.
 
-They share most of their spellings, and none prints a line that always ends a report. So a report
-ends where a line comes that cannot belong to it.
+They share most of their wording, and none prints a reliable end marker. So a report ends at the
+first line that cannot belong to it.
 """
 
 import collections
@@ -43,7 +43,7 @@ _FIGURES = {
     rf"Inference runtime:(?= -?\d++ CPU){_AMOUNT}": _RUNTIME,
     rf"cpu_wait_for_npu_cntr ?:{_AMOUNT}": Counter(APPLICATION, "cpu_wait_for_npu_cntr", "cycles"),
 }
-_SIGN = re.compile(
+_MARKER = re.compile(
     r"(?:ethosu_pmu_(?:cycle_cntr|cntr\d)|: cycle_cnt|arena_used_bytes) ?:"
     r"|Ethos-[uU](?: Linux delegate)? cycle counter:|PMUs : \[|Ethos-U NPU 0x\w++ PMU cycles:"
 )
@@ -51,7 +51,7 @@ _SIGN = re.compile(
 
 def recognises(file: File) -> bool:
     return (
-        file.has(rf"(?:{_SIGN.pattern}) *+\d")
+        file.has(rf"(?:{_MARKER.pattern}) *+\d")
         or file.has(r"\bCycle counter: \d", r"(?i)ethos-?u|inference (?:status|request)")
         or file.has(r"ethos-u took \d++ cycles|Inference runtime: \d++ CPU cycles total")
     )
@@ -66,6 +66,8 @@ def reports(lines: Sequence[str]) -> Iterator[Report | Problem]:
 
 
 class _Scanner:
+    """A line-by-line parser that collects reports and problems in `found`."""
+
     def __init__(self) -> None:
         self.found: list[Report | Problem] = []
         self._line = 0
@@ -85,7 +87,7 @@ class _Scanner:
                 for match in matches:
                     handle(self, match)
                 return
-        if _SIGN.search(line):
+        if _MARKER.search(line):
             self.found.append(incomplete_result(self._line))
 
     def close(self) -> None:
@@ -93,7 +95,7 @@ class _Scanner:
         # Up to ExecuTorch 0.7, "NPU Inferences" counted jobs and nothing was averaged.
         if self._inferences and report.readings and not self._averaged:
             report.readings.setdefault(((), _JOBS), self._inferences)
-        self.found += _without_broken_cpu_cycles(report)
+        self.found += _drop_broken_cpu_cycles(report)
         self.found.append(_without_lone_npu(report))
         self._open(report.job)
 
@@ -101,7 +103,7 @@ class _Scanner:
         return any(((), counter) in self._report.readings for counter in counters)
 
     def _reading(self, match: re.Match[str]) -> Reading:
-        """The figure for one inference."""
+        """Return the matched figure, scaled to one inference."""
         if each := match["each"]:
             self._averaged = True
             return Reading(float(each), self._line)
@@ -109,14 +111,14 @@ class _Scanner:
         return Reading(float(match["value"]) / max(inferences, 1), self._line)
 
     def _layer(self, tag: str, slot: int | None = None) -> Scope:
-        """A tag is an operator's type, so within one inference a repeat is another layer."""
+        """Return a layer's scope. A tag is an operator type, so a repeat gets `#2`, `#3`, ..."""
         if self._has(_OPERATORS, _RUNTIME):
             self.close()
         self._tags[tag, slot] += 1
         return (tag if self._tags[tag, slot] == 1 else f"{tag} #{self._tags[tag, slot]}",)
 
     def job(self, match: re.Match[str]) -> None:
-        # From 22.08 the results follow the line that finishes their job.
+        # From 22.08 the results come after the job's "Finished running" line.
         if match["verb"] == "Running inference":
             self.close()
         self._report.job = match["name"].strip()
@@ -175,7 +177,7 @@ class _Scanner:
         self._report.events = {slot: name for slot, name in names if name}
 
     def breakdown(self, match: re.Match[str]) -> None:
-        """ExecuTorch's totals over all inferences, by NPU and by delegate."""
+        """Handle ExecuTorch's totals over all inferences, by NPU and by delegate."""
         scope = tuple(filter(None, match.group("delegate", "npu")))
         if match["overflow"] == "1":
             name = f"slot {match['slot']}" if match["slot"] else TOTAL.name
@@ -184,7 +186,7 @@ class _Scanner:
         self._averaged = self._report.all_configured = True
         reading = self._reading(match)
         if match["slot"]:
-            # The event's number may be an id or an index. It does tell when the event changes.
+            # The event number may be an id or an index, so use it only to detect a change.
             self._report.slots[scope, int(match["slot"])] = replace(reading, version=match["event"])
         else:
             self._report.readings[scope, TOTAL] = reading
@@ -206,13 +208,16 @@ _HANDLERS: dict[str, Callable[[_Scanner, re.Match[str]], None]] = {
     r"Ethos-U (?=delegate|NPU)(?:(?P<delegate>delegate \d++) )?(?:(?P<npu>NPU 0x\w++) )?"
     r"PMU (?:cycles|counter (?P<slot>\d)(?: (?P<event>event \d++))?):"
     rf"{_AMOUNT}(?: \(overflow: (?P<overflow>\d)\))?": _Scanner.breakdown,
-    **{shape: partial(_Scanner.figure, counter=counter) for shape, counter in _FIGURES.items()},
+    **{regex: partial(_Scanner.figure, counter=counter) for regex, counter in _FIGURES.items()},
 }
-_RULES = [(re.compile(shape), handle) for shape, handle in _HANDLERS.items()]
+_RULES = [(re.compile(regex), handle) for regex, handle in _HANDLERS.items()]
 
 
-def _without_broken_cpu_cycles(report: Report) -> Iterator[Problem]:
-    """Some builds print every CPU figure as 0, and older ones print it as a signed 32-bit one."""
+def _drop_broken_cpu_cycles(report: Report) -> Iterator[Problem]:
+    """Delete invalid CPU figures from the report, and yield warnings.
+
+    Some builds print every CPU figure as 0, and older ones overflow a signed 32-bit integer.
+    """
     cpu = {
         key: reading
         for key, reading in report.readings.items()
@@ -229,17 +234,19 @@ def _without_broken_cpu_cycles(report: Report) -> Iterator[Problem]:
 
 
 def _without_lone_npu(report: Report) -> Report:
-    """An NPU is a scope only where there are several."""
+    """Return the report with the NPU removed from its scopes, if there is only one NPU."""
     scopes = [scope for scope, _ in (*report.readings, *report.slots)]
     npus = {part for scope in scopes for part in scope if part.startswith("NPU 0x")}
     if len(npus) != 1:
         return report
 
-    def shorn(scope: Scope) -> Scope:
+    def without_npu(scope: Scope) -> Scope:
         return tuple(part for part in scope if part not in npus)
 
     return replace(
         report,
-        readings={(shorn(scope), key): each for (scope, key), each in report.readings.items()},
-        slots={(shorn(scope), key): each for (scope, key), each in report.slots.items()},
+        readings={
+            (without_npu(scope), key): each for (scope, key), each in report.readings.items()
+        },
+        slots={(without_npu(scope), key): each for (scope, key), each in report.slots.items()},
     )

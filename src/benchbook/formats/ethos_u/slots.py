@@ -1,4 +1,4 @@
-"""Which event each slot counts. Applications' defaults conflict, so it is never guessed."""
+"""Resolving which event each PMU slot counts. Applications' defaults differ, so we never guess."""
 
 import re
 import zlib
@@ -32,15 +32,15 @@ _EIGHT_SLOTS = r"PMUs : \[(?: ++\d++){8} *+\]"
 
 
 def resolve(reports: Sequence[Report], file: File, device: str | None) -> Iterator[Problem]:
-    """Add the slots of each report to its readings, under their events' names."""
+    """Add each report's slot values to its readings, named after their events."""
     given = dict(enumerate(map(_given_event, file.hints.events)))
     settings = _Settings(file, [device] if device else _possible_devices(file))
-    # Two logs may count different events in a slot. As two versions, they are never compared.
+    # Two logs may count different events in a slot. A version per log stops them being compared.
     figures = [each.value for r in reports for each in (*r.readings.values(), *r.slots.values())]
-    this_log = f"log {zlib.crc32(repr(figures).encode()):08x}"
+    log_version = f"log {zlib.crc32(repr(figures).encode()):08x}"
     unknown: set[int] = set()
     for report in reports:
-        yield from _without_copies_of_slot_0(report)
+        yield from _drop_copies_of_slot_0(report)
         for (scope, slot), reading in report.slots.items():
             stated = report.events.get(slot) or settings.event(slot, reading.line)
             if stated and given.get(slot, stated) != stated:
@@ -51,7 +51,7 @@ def resolve(reports: Sequence[Report], file: File, device: str | None) -> Iterat
             # A slot with no event prints 0.
             elif reading.value or (report.all_configured and not (given or report.events)):
                 counter = Counter(PMU, f"ethosu_pmu_cntr{slot}")
-                version = reading.version or this_log
+                version = reading.version or log_version
                 report.readings[scope, counter] = replace(reading, version=version)
                 unknown.add(slot)
     if unknown:
@@ -78,7 +78,7 @@ def _possible_devices(file: File) -> Sequence[str]:
 
 
 class _Settings:
-    """The lines that put an event in a slot. Each holds until the next for that slot."""
+    """The log lines that assign an event to a slot. Each applies until the slot's next one."""
 
     def __init__(self, file: File, devices: Sequence[str]) -> None:
         self._by_slot: dict[int, list[tuple[int, str | None]]] = defaultdict(list)
@@ -94,7 +94,7 @@ class _Settings:
         return settings[before - 1][1] if before else None
 
 
-def _without_copies_of_slot_0(report: Report) -> Iterator[Problem]:
+def _drop_copies_of_slot_0(report: Report) -> Iterator[Problem]:
     values = {reading.value for reading in report.slots.values()}
     if len(report.slots) >= 4 and len(values) == 1 and any(values) and not report.all_configured:
         report.slots = {key: reading for key, reading in report.slots.items() if key[1] == 0}

@@ -1,7 +1,7 @@
 """github-action-benchmark's history: `data.js`, or the same as plain JSON.
 
-Each result takes the names that the reader of its tool gives, so that the tool's own files
-continue the series.
+Each result is named as its tool's own reader would name it, so that the tool's own files continue
+the series.
 """
 
 import json
@@ -61,7 +61,7 @@ def _run(suite: str, entry: _Entry) -> Iterator[Run | Problem]:
         replace(each, benchmark=replace(each.benchmark, suite=suite))
         for each in tools.measurements(entry.tool, entry.benches)
     )
-    # Authors stay out of identity, so that scrubbing them changes no run.
+    # Authors are not part of a run's identity, so scrubbing them does not change the run.
     content = json.dumps([suite, entry.commit.id, entry.date, entry.tool])
     figures = json.dumps([(bench.name, bench.value, bench.unit) for bench in entry.benches])
     yield Run(content + figures, measurements, labels)

@@ -53,8 +53,8 @@ def _single(
     return measure(benchmark, counter, unit, stated=stated, figure=bench.figure)
 
 
-def _plain(counter: Counter, benches: Benches) -> Iterator[Measurement]:
-    """`range` is left out: Catch2's has lost its unit, and Benchmark.js's is a percentage."""
+def _values_only(counter: Counter, benches: Benches) -> Iterator[Measurement]:
+    """Yield values without `range`: Catch2's has no unit, and Benchmark.js's is a percentage."""
     for benchmark, bench in _named(benches):
         yield from _single(benchmark, counter, bench)
 
@@ -79,7 +79,7 @@ def _julia(benches: Benches) -> Iterator[Measurement]:
 
 
 def _pytest(benches: Benches) -> Iterator[Measurement]:
-    """The value is the inverse of the mean time, and `range` that time's deviation."""
+    """Yield ops and time. The value is 1 / mean time, and `range` is the time's deviation."""
     for benchmark, bench in _named(benches, lambda name: Benchmark(name, name.partition("[")[0])):
         yield from _single(benchmark, pytest_benchmark.OPS, bench)
         if bench.figure:
@@ -93,7 +93,7 @@ def _jmh(benches: Benches) -> Iterator[Measurement]:
 
 
 def _jmh_benchmark(bench: Bench) -> Benchmark:
-    """From `method ( {"size":"64"} )`. The mode is lost, so a time is taken for an average."""
+    """Parse `method ( {"size":"64"} )`. The mode is not stored, so a time is assumed `avgt`."""
     method, _, rest = bench.title.partition(" ( ")
     try:
         params = shaped(json.loads(rest.removesuffix(" )") or "{}"), dict[str, str])
@@ -107,18 +107,21 @@ def _jmh_benchmark(bench: Bench) -> Benchmark:
 def _go(benches: Benches) -> Iterator[Measurement]:
     lines = list(_go_lines(benches))
     named = across_suites(line.benchmark for line in lines)
-    # -count repeats a line at once. A name that comes back later is another package's.
+    # -count repeats are consecutive. A name that recurs later belongs to another package.
     groups = [(named[key], list(group)) for key, group in groupby(lines, lambda x: x.benchmark)]
     for benchmark, (_, group) in zip(in_order([key for key, _ in groups]), groups, strict=True):
         yield from go.fold([replace(line, benchmark=benchmark) for line in group], {})
 
 
 def _go_lines(benches: Benches) -> Iterator[go.Result]:
-    """A line with several metrics is stored whole in `unit`, then again as `name - unit`."""
-    whole = {bench.title for bench in benches if bench.unit.split()[1:]}
+    """Yield Go's result lines, skipping duplicates.
+
+    The action stores a line with several metrics once in `unit`, then again as `name - unit`.
+    """
+    multi_metric = {bench.title for bench in benches if len(bench.unit.split()) > 1}
     for bench in benches:
         name = bench.title.removesuffix(f" - {bench.unit}")
-        if name != bench.title and name in whole:
+        if name != bench.title and name in multi_metric:
             continue
         packaged = _GO_NAME.fullmatch(name)
         name, package = packaged.groups() if packaged else (name, "")
@@ -143,9 +146,9 @@ def _google_row(bench: Bench) -> google.Row:
 
 _TOOLS: dict[str, Callable[[Benches], Iterable[Measurement]]] = {
     "benchmarkdotnet": _benchmarkdotnet,
-    "benchmarkjs": partial(_plain, benchmarkjs.OPS),
+    "benchmarkjs": partial(_values_only, benchmarkjs.OPS),
     "cargo": _cargo,
-    "catch2": partial(_plain, catch2.TIME),
+    "catch2": partial(_values_only, catch2.TIME),
     "customBiggerIsBetter": partial(gab_custom.measurements, better="higher"),
     "customSmallerIsBetter": partial(gab_custom.measurements, better="lower"),
     "go": _go,

@@ -44,37 +44,43 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Iterator[Run | Problem]:
     if file.has(*_EVENTS):
-        lines, date = yield from _unwrapped(file.text)
+        lines, date = yield from _lines_from_events(file.text)
     else:
-        lines, date = (yield from _whole_lines(file.text)), None
+        lines, date = (yield from _complete_lines(file.text)), None
     log = Log(lines)
     yield from log.problems
     for execution in log.executions:
         yield _run(execution, log, date)
 
 
-def _unwrapped(text: str) -> Generator[Problem, None, tuple[Lines, datetime | None]]:
-    """Packages run at once, and one line can take several events."""
+def _lines_from_events(text: str) -> Generator[Problem, None, tuple[Lines, datetime | None]]:
+    """Return the output lines, grouped by package, and the start time from `go test -json`.
+
+    Packages run in parallel, and one line can span several events.
+    """
     lines: dict[str, Lines] = defaultdict(list)
     pieces: dict[str, list[str]] = defaultdict(list)
-    began, number = None, 0
+    start_time, number = None, 0
     for item in json_lines(text):
         if isinstance(item, Problem):
             yield item
             continue
         number, event = item[0], shaped(item[1], _Event, f"line {item[0]}")
-        began = began or event.time
+        start_time = start_time or event.time
         pieces[event.package].append(event.output)
         if event.output.endswith("\n"):
             joined = "".join(pieces.pop(event.package))
             lines[event.package] += [(number, line) for line in joined.splitlines()]
     for package, rest in pieces.items():
         lines[package].append((number, "".join(rest)))
-    return [line for each in lines.values() for line in each], (yield from stated_date(began))
+    return [line for each in lines.values() for line in each], (yield from stated_date(start_time))
 
 
-def _whole_lines(text: str) -> Generator[Problem, None, Lines]:
-    """A log that ends within a unit, `ns/o`, would invent a counter."""
+def _complete_lines(text: str) -> Generator[Problem, None, Lines]:
+    """Return the numbered lines, dropping a last one cut within its unit.
+
+    A unit such as `ns/o` would otherwise create a counter.
+    """
     lines = list(enumerate(text.split("\n"), 1))
     number, last = lines[-1]
     words = last.split()
@@ -90,7 +96,7 @@ def _whole_lines(text: str) -> Generator[Problem, None, Lines]:
 
 
 def _run(execution: Execution, log: Log, date: datetime | None) -> Run:
-    # A benchmark's own output can pass for a setting, and may hold an address or a login.
+    # A benchmark's own output can look like a setting, and may hold an address or a login.
     meta = as_text({key: text for key, text in execution.settings.items() if "@" not in text})
     commit = meta.pop("commit") if _COMMIT.fullmatch(meta.get("commit", "")) else None
     content = [

@@ -17,13 +17,13 @@ _ITERATIONS = re.compile(r"(?<!\d)\d++\t")
 _DIRECTION = re.compile(r"Unit\s++(\S++).*\sbetter=(higher|lower)\b")
 # The go command and the runtime write lines that look like settings.
 _MESSAGES = ("go", "panic", "error", "warning", "signal")
-# So can a benchmark's own output, and each change copies all the settings.
-_MOST_SETTINGS = 1000
+# A limit, because benchmark output can look like settings too, and each change copies them all.
+_MAX_SETTINGS = 1000
 
 
 @dataclass
 class Execution:
-    """The results taken under one configuration."""
+    """The results measured under one configuration."""
 
     settings: dict[str, str] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
@@ -31,7 +31,7 @@ class Execution:
 
 
 class Log:
-    """Follows the lines of a log, and collects what they hold."""
+    """A parser that collects executions, directions and problems from a log's lines."""
 
     def __init__(self, lines: Iterable[tuple[int, str]]) -> None:
         self.executions = [Execution()]
@@ -41,7 +41,7 @@ class Log:
         self._settings: dict[str, str] = {}
         self._measured_under: dict[Benchmark, dict[str, str]] = {}
         self._waiting: tuple[int, str] | None = None
-        """The line and the name of a benchmark whose figures are still to come."""
+        """The line number and name of a benchmark whose figures have not appeared yet."""
         for (number, line), (_, following) in pairwise([*lines, (0, "")]):
             self._read(number, line, following)
         self._stop_waiting()
@@ -65,7 +65,7 @@ class Log:
         if metrics := _figures(rest):
             self._stop_waiting()
             self._add(name, metrics)
-        # With -v a name stands alone before its result. Without, a tab follows it.
+        # With -v a name is printed alone before its result. Otherwise a tab follows the name.
         elif "\t" in rest or rest.lstrip()[:1].isdigit():
             self._stop_waiting()
             self._waiting = number, name
@@ -83,19 +83,19 @@ class Log:
         if self._waiting:
             line, name = self._waiting
             self.problems.append(
-                Problem(f"{name!r} has no whole result, and was left out", "", line)
+                Problem(f"{name!r} has no complete result, and was left out", "", line)
             )
         self._waiting = None
 
     def _set(self, key: str, value: str) -> None:
         if key == "pkg":
             self._package = value
-        elif self._settings.get(key) != value and len(self._settings) < _MOST_SETTINGS:
+        elif self._settings.get(key) != value and len(self._settings) < _MAX_SETTINGS:
             self._settings = self._settings | {key: value}
 
     def _add(self, name: str, metrics: Metrics) -> None:
         benchmark = benchmark_named(name, self._package)
-        # Measured again under other settings (`note: after`), it is not one more sample.
+        # A benchmark repeated under other settings (`note: after`) starts a new execution.
         if self._measured_under.setdefault(benchmark, self._settings) != self._settings:
             self.executions.append(Execution())
             self._measured_under = {benchmark: self._settings}
@@ -111,6 +111,10 @@ class Log:
 
 
 def _figures(text: str) -> Metrics:
-    """A benchmark that stops before its first iteration prints `0  NaN ns/op`, or `0  0 ns/op`."""
+    """Parse the metrics after the iteration count.
+
+    A benchmark that stops before its first iteration prints `0  NaN ns/op` or `0  0 ns/op`, which
+    counts as no metrics.
+    """
     iterations, *words = text.split() or [""]
     return metrics_in(words) if iterations.isdigit() and iterations != "0" else ()

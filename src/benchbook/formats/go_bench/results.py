@@ -13,7 +13,7 @@ from benchbook.units import Unit, parse_unit, usual_direction
 PROFILER = Profiler("Go", "testing.B")
 
 Metrics = tuple[tuple[str, float], ...]
-"""Each unit of a line with its value. The unit is the only name that a metric has."""
+"""A line's (unit, value) pairs. The unit is also the metric's only name."""
 
 _VALUE = re.compile(NUMBER, re.IGNORECASE)
 _PROCS = re.compile(r"(.+)-(\d+)")
@@ -26,7 +26,7 @@ class Result(Struct, frozen=True):
 
 
 def benchmark_named(name: str, package: str) -> Benchmark:
-    """The package is the suite. A last `-8` is GOMAXPROCS."""
+    """Return the benchmark, with the package as its suite. A trailing `-8` is GOMAXPROCS."""
     found = _PROCS.fullmatch(name)
     stem = slashed_benchmark(found[1] if found else name)
     procs = (("procs", found[2]),) if found else ()
@@ -34,7 +34,7 @@ def benchmark_named(name: str, package: str) -> Benchmark:
 
 
 def metrics_in(words: Sequence[str]) -> Metrics:
-    """The metrics of words such as `46.1 ns/op 8 B/op`, and none if they are anything else."""
+    """Parse words such as `46.1 ns/op 8 B/op` into metrics. Return () for anything else."""
     values, units = words[::2], words[1::2]
     if len(values) != len(units) or not all(map(_VALUE.fullmatch, values)):
         return ()
@@ -42,7 +42,7 @@ def metrics_in(words: Sequence[str]) -> Metrics:
 
 
 def fold(results: Sequence[Result], directions: Mapping[str, Better]) -> Iterator[Measurement]:
-    """The lines that `-count` repeats become samples."""
+    """Yield a measurement per benchmark and unit. Lines repeated by `-count` become samples."""
     samples: dict[tuple[Benchmark, str], list[float]] = defaultdict(list)
     for result in results:
         for spelling, value in result.metrics:
@@ -55,6 +55,6 @@ def fold(results: Sequence[Result], directions: Mapping[str, Better]) -> Iterato
 
 
 def _unit(spelling: str) -> Unit:
-    """In `user-ns/op` the first word only says which time it is."""
+    """Parse a unit, ignoring a leading label such as the `user-` in `user-ns/op`."""
     labelled = _LABELLED_UNIT.fullmatch(spelling)
     return parse_unit(labelled[1] if labelled else spelling)

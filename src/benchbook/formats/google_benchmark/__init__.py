@@ -12,7 +12,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Run | Problem]:
-    # A log with both holds the same results twice, and the JSON has more digits.
+    # If a log has both JSON and a table, they hold the same results and the JSON has more digits.
     if json_file.recognises(file):
         return json_file.read(file)
     return csv_file.read(file) if csv_file.recognises(file) else console.read(file)

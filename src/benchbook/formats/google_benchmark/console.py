@@ -18,7 +18,7 @@ _TIMES = re.compile(
     rf"(?<=\s)(?P<real>{NUMBER}) +(?P<unit>[num]?s|%) +(?P<cpu>{NUMBER}) +(?P=unit)"
     r" +(?P<iterations>\d+)(?=\s|$)"
 )
-# Before 1.1.0 the unit stood in the header alone.
+# Before 1.1.0 the unit appeared only in the header.
 _BARE_TIMES = re.compile(r"(?<=\s)(?P<real>\d+) +(?P<cpu>\d+) +(?P<iterations>\d+)(?=\s|$)")
 _STOPPED = re.compile(r"(?<=\s)(?P<kind>ERROR OCCURRED|SKIPPED): '(?P<message>.*?)'?$")
 _AMOUNT = rf"(?P<number>{NUMBER})(?P<prefix>[KMGT]i|[kKMGTmunpf])?(?P<per>/s|s|%)?"
@@ -35,7 +35,7 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Iterator[Run | Problem]:
     last_line = 1 + file.text.count("\n")
-    # A table that is copied from a web page is padded with no-break spaces.
+    # A table copied from a web page is padded with no-break spaces.
     for printed in context.executions(file.text.replace("\N{NO-BREAK SPACE}", " "), _HEADER):
         rows, content = [], [str(printed.context.get("date", ""))]
         header = ""
@@ -43,27 +43,27 @@ def read(file: File) -> Iterator[Run | Problem]:
             if found := _HEADER.search(line):
                 header = found[0].rstrip()
             elif row := _row(line.rstrip(), header):
-                if number == last_line and (sure := _without_last_word(row, line, header)):
+                if number == last_line and (trimmed := _without_last_counter(row, line, header)):
                     yield cut_counter(number)
-                    row = sure
-                rows.append((yield from _without_rounded_away(row, line, number)))
+                    row = trimmed
+                rows.append((yield from _without_zero_times(row, line, number)))
                 content.append(line)
             elif re.search(rf"\s{NUMBER} +[num]s(\s|$)", line):
-                remedy = "--benchmark_out writes a file that nothing disturbs"
+                remedy = "use --benchmark_out to keep other output separate"
                 yield incomplete_result(number, remedy)
         measurements, failures = fold(rows)
         labels = yield from context.labels(printed.context)
         yield Run("\n".join(content), measurements, labels, failures)
 
 
-def _without_last_word(row: Row, line: str, header: str) -> Row | None:
-    """The row less the counter that ends its line, if one does and could have been longer."""
+def _without_last_counter(row: Row, line: str, header: str) -> Row | None:
+    """Return the row without its last counter if that counter may be truncated, else None."""
     shorter = None if line.endswith("/s") else _row(_LAST_WORD.sub("", line), header)
     return shorter if shorter and len(shorter.figures) < len(row.figures) else None
 
 
-def _without_rounded_away(row: Row, line: str, number: int) -> Generator[Problem, None, Row]:
-    """`0.000 s` is a time too short for its unit, and not 0."""
+def _without_zero_times(row: Row, line: str, number: int) -> Generator[Problem, None, Row]:
+    """Return the row without times printed as `0.000 s`, which are too short for their unit."""
     lost = [key for key in ("real_time", "cpu_time") if row.figures.get(key) == 0]
     if not lost or row.name.endswith("_stddev") or not re.search(r" 0(?:\.0+)? [um]?s ", line):
         return row
@@ -100,7 +100,7 @@ def _row(line: str, header: str) -> Row | None:
 
 
 def _inline(rest: str) -> Iterator[tuple[str, re.Match[str]]]:
-    """`key=value` counters. They come sorted, so one out of order begins the label."""
+    """Yield the `key=value` counters. They are sorted, so one out of order starts the label."""
     end, last = 0, ""
     while (cell := _COUNTER.match(rest, end)) and cell["name"] > last:
         end, last = cell.end(), cell["name"]
@@ -108,7 +108,7 @@ def _inline(rest: str) -> Iterator[tuple[str, re.Match[str]]]:
 
 
 def _in_columns(rest: str, titles: str) -> Iterator[tuple[str, re.Match[str]]]:
-    """Counters under their titles. A title can hold spaces, so its cell's width delimits it."""
+    """Yield (title, cell) for each counter. Titles can hold spaces, so cell widths split them."""
     words = islice(re.finditer(r"\S+", titles), limits.TABLE_COLUMNS)
     word_ends: Sequence[int] = [word.end() for word in words]
     end = title_end = 0
@@ -124,7 +124,7 @@ def _amount(counter: str, cell: re.Match[str]) -> float:
     number, prefix = float(cell["number"]), cell["prefix"] or ""
     if prefix in _FRACTIONS:
         return number / _FRACTIONS[prefix]
-    # Before 1.8.3 a byte rate was 1024-based without saying so.
+    # Before 1.8.3 a byte rate used decimal prefixes for powers of 1024.
     return number * (_binary(prefix) if counter == "bytes_per_second" else PREFIXES[prefix])
 
 

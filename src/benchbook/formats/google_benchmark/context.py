@@ -1,4 +1,4 @@
-"""The context: what Google Benchmark says about the run before its results."""
+"""The context: the facts about a run that Google Benchmark prints before its results."""
 
 import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -44,11 +44,11 @@ class Printed:
 
     context: dict[str, object]
     lines: list[tuple[int, str]]
-    """From the first header on, with their numbers."""
+    """The numbered lines from the first table header on."""
 
 
 def executions(text: str, header: re.Pattern[str]) -> Iterator[Printed]:
-    """Split printed output wherever a context begins anew."""
+    """Split console or CSV output into executions, at the start of each new context."""
     before: list[str] = []
     lines: list[tuple[int, str]] = []
     for number, line in enumerate(text.split("\n"), 1):

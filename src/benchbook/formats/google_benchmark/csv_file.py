@@ -34,10 +34,10 @@ def _rows(table: Table, decimal: DecimalMark | None) -> Iterator[Row | Problem]:
     fixed = (*_TEXTS, *_FIGURES)
     columns = [name.lower() if name.lower() in fixed else name for name in table.columns]
     complete = {}
-    # The program's own output lies between the rows, and is nothing to warn of.
+    # The program's own output can appear between rows, and is skipped without a warning.
     for line, cells in table.rows:
         if len(cells) < min(len(columns), len(fixed)) or not any(cells[1:]):
-            if cells[1:] and cells[1].isdecimal():
+            if len(cells) > 1 and cells[1].isdecimal():
                 yield incomplete_row(line)
         elif line == table.open_line and len(cells) > len(fixed) and cells[-1]:
             yield cut_counter(line)

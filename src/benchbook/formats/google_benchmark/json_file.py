@@ -13,10 +13,10 @@ from benchbook.formats.google_benchmark.rows import Row, fold, times
 from benchbook.readers import File, documents, shaped
 from benchbook.records import Problem, Run
 
-# What NaN and infinity became while the writer rounded everything to integers.
+# Releases that rounded everything to integers wrote NaN and infinity as this.
 _NOT_A_NUMBER = -(2**63)
 _ENTRY = re.compile(r'^(?P<key> *"[^"\n]*": )(?P<value>[^\[{\n].*?)(?P<comma>,?)$', re.MULTILINE)
-_UNPARTED = re.compile(r'(?<=["\del])\n(?= *"[^"\n]*":)')
+_MISSING_COMMA = re.compile(r'(?<=["\del])\n(?= *"[^"\n]*":)')
 
 
 class _Output(Struct):
@@ -62,14 +62,14 @@ def read(file: File) -> Iterator[Run | Problem]:
             continue
         output = shaped(document.value, _Output)
         entries = enumerate(output.benchmarks)
-        rows = [_row(entry, index) for index, entry in entries if not _is_fit(entry)]
+        rows = [_row(entry, index) for index, entry in entries if not _is_curve_fit(entry)]
         measurements, failures = fold(rows)
         labels = yield from context.labels(output.context)
         yield Run(document.text, measurements, labels, failures)
 
 
-def _is_fit(entry: dict[str, Any]) -> bool:
-    """BigO and RMS rows describe a curve through other rows, and measure nothing."""
+def _is_curve_fit(entry: dict[str, Any]) -> bool:
+    """True for a BigO or RMS row, which is a curve fitted to other rows and not a measurement."""
     return "real_time" not in entry and ("big_o" in entry or "rms" in entry)
 
 
@@ -83,13 +83,13 @@ def _row(fields: dict[str, Any], index: int) -> Row:
         for key, value in fields.items()
         if key not in _NOT_COUNTERS and type(value) in (int, float) and value != _NOT_A_NUMBER
     }
-    told = entry.run_type == "iteration" or entry.aggregate_name
+    is_explicit = entry.run_type == "iteration" or entry.aggregate_name
     suffix = f"_{entry.aggregate_name}" if entry.aggregate_name else ""
     return Row(
         name=entry.name.removesuffix(suffix),
         figures=times(entry.time_unit, real_time=entry.real_time, cpu_time=entry.cpu_time)
         | counters,
-        aggregate=entry.aggregate_name if told else None,
+        aggregate=entry.aggregate_name if is_explicit else None,
         fractions=entry.aggregate_unit == "percentage",
         iterations=entry.iterations,
         label=entry.label,
@@ -97,10 +97,10 @@ def _row(fields: dict[str, Any], index: int) -> Row:
 
 
 def _repair(text: str) -> str:
-    """Mend the writer's known faults. It puts one entry on a line, and the lines keep count."""
+    """Fix the writer's known JSON errors, one entry per line, keeping the line numbers."""
     escapes_strings = '"run_type"' in text
 
-    def mend(entry: re.Match[str]) -> str:
+    def fix_entry(entry: re.Match[str]) -> str:
         value = entry["value"]
         if len(value) > 1 and value[0] == value[-1] == '"':
             value = value if escapes_strings else json.dumps(value[1:-1])
@@ -110,4 +110,4 @@ def _repair(text: str) -> str:
             value = "NaN"
         return f"{entry['key']}{value}{entry['comma']}"
 
-    return _UNPARTED.sub(",\n", _ENTRY.sub(mend, text))
+    return _MISSING_COMMA.sub(",\n", _ENTRY.sub(fix_entry, text))

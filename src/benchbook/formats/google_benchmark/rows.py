@@ -1,4 +1,4 @@
-"""The rows that all of Google Benchmark's layouts share, and their folding into measurements."""
+"""The row type shared by Google Benchmark's formats, and its conversion to measurements."""
 
 from collections import Counter as Tally
 from collections import defaultdict
@@ -43,7 +43,7 @@ class Row(Struct, frozen=True):
     units: Mapping[str, str] = {}
     """The units of user counters, which only the console prints."""
     aggregate: str | None = None
-    """The statistic's name; empty for a repetition; None where only a suffix can tell."""
+    """The statistic's name; empty for a repetition; None if it must be inferred from the name."""
     fractions: bool = False
     iterations: float | None = None
     label: str = ""
@@ -52,7 +52,7 @@ class Row(Struct, frozen=True):
 
 
 def times(unit: str, **figures: float | None) -> dict[str, float]:
-    """A row's `real_time` and `cpu_time` in seconds."""
+    """Return a row's `real_time` and `cpu_time` in seconds."""
     scale = parse_unit(unit)
     if scale.base != "s":
         raise ReadError(f"{unit!r} is not a unit of time", "use ns, us, ms or s")
@@ -60,7 +60,7 @@ def times(unit: str, **figures: float | None) -> dict[str, float]:
 
 
 def cut_counter(line: int) -> Problem:
-    """Google Benchmark ends every line, so `flops=5.3` with no break may have been `5.36G/s`."""
+    """Return the warning for an unterminated last line: `flops=5.3` may have been `5.36G/s`."""
     cause = "the file ends within this line, so its last counter was left out"
     return Problem(cause, "if it is whole, end it with a line break", line)
 
@@ -68,7 +68,7 @@ def cut_counter(line: int) -> Problem:
 def fold(
     rows: Sequence[Row], suite: str = ""
 ) -> tuple[tuple[Measurement, ...], tuple[Failure, ...]]:
-    """Repetitions become samples, and aggregates the statistics beside them."""
+    """Return measurements and failures. Repetitions become samples, and aggregates statistics."""
     groups: dict[str, list[Row]] = defaultdict(list)
     for row in _with_aggregates_named(rows):
         groups[row.name].append(row)
@@ -79,15 +79,15 @@ def fold(
         if stopped:
             benchmark = slashed_benchmark(name, suite)
             failures.append(Failure(benchmark, stopped.error or "", stopped.skipped))
-        sound = [row for row in group if row.error is None and not row.fractions]
-        measurements += _measurements(sound, suite, failed=bool(stopped and not stopped.skipped))
+        usable = [row for row in group if row.error is None and not row.fractions]
+        measurements += _measurements(usable, suite, failed=bool(stopped and not stopped.skipped))
     return tuple(measurements), tuple(failures)
 
 
 def _with_aggregates_named(rows: Sequence[Row]) -> Iterator[Row]:
-    """Tell `X_mean`, an aggregate, from `BM_running_mean`, a benchmark."""
+    """Yield the rows with aggregates identified: `X_mean` is one, `BM_running_mean` is not."""
     names = Tally(row.name for row in rows)
-    opening: Row | None = None
+    mean_row: Row | None = None
     for row in rows:
         if row.aggregate is not None:
             yield row
@@ -98,15 +98,16 @@ def _with_aggregates_named(rows: Sequence[Row]) -> Iterator[Row]:
             continue
         if suffix in ("mean", "median", "stddev", "cv") and repeated:
             row = replace(row, name=base, aggregate=suffix, fractions=suffix == "cv")
-            opening = row if suffix == "mean" else opening
-        elif opening and _is_own_statistic(row, opening) and names[row.name] == 1:
-            row = replace(row, name=opening.name, aggregate=row.name[len(opening.name) + 1 :])
+            mean_row = row if suffix == "mean" else mean_row
+        elif mean_row and _is_custom_statistic(row, mean_row) and names[row.name] == 1:
+            row = replace(row, name=mean_row.name, aggregate=row.name[len(mean_row.name) + 1 :])
         else:
-            opening = None
+            mean_row = None
         yield row
 
 
-def _is_own_statistic(row: Row, mean: Row) -> bool:
+def _is_custom_statistic(row: Row, mean: Row) -> bool:
+    """True if the row is a user-defined statistic of the same benchmark as `mean`."""
     return row.name.startswith(f"{mean.name}_") and row.iterations == mean.iterations
 
 
@@ -119,24 +120,24 @@ def _measurements(rows: Sequence[Row], suite: str, failed: bool) -> Iterator[Mea
     for row in rows:
         for key in filterfalse(_EXTREMES.__contains__, row.figures):
             by_key.setdefault(key, []).append(row)
-    for key, having in by_key.items():
-        samples = [row.figures[key] for row in having if not row.aggregate]
+    for key, key_rows in by_key.items():
+        samples = [row.figures[key] for row in key_rows if not row.aggregate]
         stated: dict[str, float | None] = {
-            row.aggregate: row.figures[key] for row in having if row.aggregate
+            row.aggregate: row.figures[key] for row in key_rows if row.aggregate
         }
         if not samples:
-            stated["count"] = having[0].iterations
+            stated["count"] = key_rows[0].iterations
         if key in _INSTRUMENTS:
             profiler, name, spelling = _INSTRUMENTS[key]
             unit = parse_unit(spelling)
             counter = Counter(Profiler(COMPUTE_LIBRARY, profiler), name, unit.base)
             for end, pick in (("min", min), ("max", max)):
-                ends = [row.figures.get(f"{key}_{end}") for row in having if not row.aggregate]
+                ends = [row.figures.get(f"{key}_{end}") for row in key_rows if not row.aggregate]
                 stated[end] = pick((x for x in ends if x is not None), default=None)
         else:
             unit = Unit(_DIMENSIONS.get(key, ""))
             counter = Counter(
-                PROFILER, key, unit.base, None if unit.base else having[0].units.get(key)
+                PROFILER, key, unit.base, None if unit.base else key_rows[0].units.get(key)
             )
         yield from measure(
             benchmark,

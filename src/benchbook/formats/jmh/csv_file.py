@@ -1,4 +1,4 @@
-"""`-rf csv` and `-rf scsv`: a row for each score, in the locale's numbers."""
+"""`-rf csv` and `-rf scsv`: one row per score, with numbers formatted for the locale."""
 
 import re
 from collections.abc import Iterator
@@ -54,7 +54,10 @@ def _run(table: Table, hint: DecimalMark | None) -> Iterator[Run | Problem]:
 
 
 def _ends_in_new_parameter(rows: Rows) -> bool:
-    """A size of 64 that is cut to 6 would name another benchmark."""
+    """True if the last row ends in a parameter value that no earlier row has.
+
+    The value may be truncated, and a size of 64 cut to 6 would name another benchmark.
+    """
     *above, last = (cells[_FIXED_COLUMNS:][-1:] for _, cells in rows)
     return bool(last) and last not in above
 

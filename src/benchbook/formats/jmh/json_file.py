@@ -15,11 +15,11 @@ from benchbook.records import Benchmark, Counter, Labels, Measurement, Problem, 
 from benchbook.units import Unit
 
 Figure = float | str | None
-"""What is not finite is a string: "NaN", "+INF"."""
+"""JMH writes a non-finite number as a string: "NaN", "+INF"."""
 Bin = tuple[float, Annotated[int, Meta(ge=0, le=2**53)]]
 
 # Sample mode can time millions of calls. An odd number of quantiles keeps their median.
-_MOST_SAMPLES = 100_001
+_MAX_SAMPLES = 100_001
 _PERCENTILES = {"0.0": "min", "50.0": "median", "100.0": "max"}
 
 
@@ -89,17 +89,20 @@ def _measurements(benchmark: Benchmark, entry: _Entry) -> Iterator[Measurement]:
 def _secondary(
     benchmark: Benchmark, counter: Counter, unit: Unit, metric: _Metric
 ) -> list[Measurement]:
-    """Its score can be the iterations' mean, their total (`gc.count`) or a figure apart."""
+    """Return a secondary metric's measurement.
+
+    The score can be the iterations' mean, their total (`gc.count`) or an unrelated figure.
+    """
     score, samples = _number(metric.score), _iterations(metric)
-    alone = measure(benchmark, counter, unit, figure=score)
+    score_only = measure(benchmark, counter, unit, figure=score)
     if score is None or scores.PERCENTILE.search(counter.name):
-        return alone
+        return score_only
     if not samples or isclose(score * len(samples), sum(samples), rel_tol=1e-6):
         return _averaged(benchmark, counter, unit, metric)
     if isclose(score, sum(samples), rel_tol=1e-6):
         readings = tuple(map(unit.to_base, samples))
-        return [replace(each, samples=readings, intervals=True) for each in alone]
-    return alone
+        return [replace(each, samples=readings, intervals=True) for each in score_only]
+    return score_only
 
 
 def _averaged(
@@ -112,7 +115,7 @@ def _averaged(
         "count": sum(count for _, count in bins) or None,
         **{name: _number(metric.score_percentiles.get(key)) for key, name in _PERCENTILES.items()},
     }
-    samples = _weighted(bins) or _iterations(metric)
+    samples = _expand_histogram(bins) or _iterations(metric)
     return measure(benchmark, counter, unit, samples=samples, stated=stated)
 
 
@@ -120,13 +123,13 @@ def _iterations(metric: _Metric) -> list[float]:
     return [each for fork in metric.raw_data for each in fork if isinstance(each, float)]
 
 
-def _weighted(bins: list[Bin]) -> list[float]:
-    """Each value as often as it was counted, or evenly spaced quantiles of too many."""
-    if sum(count for _, count in bins) <= _MOST_SAMPLES:
+def _expand_histogram(bins: list[Bin]) -> list[float]:
+    """Expand a histogram into samples, or into evenly spaced quantiles if there are too many."""
+    if sum(count for _, count in bins) <= _MAX_SAMPLES:
         return [value for value, count in bins for _ in range(count)]
     bins = sorted(bins)
     ends = list(accumulate(count for _, count in bins))
-    ranks = (step * (ends[-1] - 1) // (_MOST_SAMPLES - 1) for step in range(_MOST_SAMPLES))
+    ranks = (step * (ends[-1] - 1) // (_MAX_SAMPLES - 1) for step in range(_MAX_SAMPLES))
     return [bins[bisect_right(ends, rank)][0] for rank in ranks]
 
 

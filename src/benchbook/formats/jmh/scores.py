@@ -1,4 +1,4 @@
-"""The names that JMH's layouts share: of benchmarks, and of the counters of their scores."""
+"""Benchmark and counter names, shared by JMH's JSON and CSV formats."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,10 @@ _SECRET_KEY = re.compile(r"(?:password|secret)$", re.IGNORECASE)
 
 
 def benchmark_named(method: str, params: Mapping[str, str], mode: str, threads: int) -> Benchmark:
-    """`Codec.encode(size=64) [avgt, 4 threads]`. JMH's defaults, `thrpt` and 1, go unsaid."""
+    """Return a benchmark named like `Codec.encode(size=64) [avgt, 4 threads]`.
+
+    JMH's defaults, `thrpt` and 1 thread, are omitted.
+    """
     parameters = [
         (key, "***" if _SECRET_KEY.search(key) else _LOGIN.sub("***", value))
         for key, value in sorted(params.items())
@@ -37,11 +40,11 @@ def primary(spelling: str) -> tuple[Counter, Unit]:
 
 
 def secondary(label: str, spelling: str, method: str) -> tuple[Counter, Unit]:
-    # Before 1.37 a middle dot leads a profiler's label, and joins a method to its percentile.
+    # Before 1.37 a middle dot starts a profiler's label, and joins a method to its percentile.
     name = label.removeprefix("\N{MIDDLE DOT}").replace("\N{MIDDLE DOT}", ":").replace("::", ":")
     name = name.removeprefix(f"{method.rpartition('.')[2]}:")
     # The GC profiler's megabyte is 1024 * 1024 bytes.
     unit = parse_unit("MiB/s" if name.startswith("gc.") and spelling == "MB/sec" else spelling)
-    # A rate of allocation rises when the code gets faster, too.
+    # The allocation rate also rises when the code gets faster, so it has no better direction.
     better = "unknown" if unit.base == "B/s" else usual_direction(unit.base)
     return Counter(PROFILER, name, unit.base, better=better), unit

@@ -1,4 +1,4 @@
-"""What the three forms have in common: rows, in a block for each time that perf was run."""
+"""The types shared by the three output forms: rows, in one block per perf invocation."""
 
 import re
 from collections.abc import Generator, Iterable
@@ -11,20 +11,20 @@ from benchbook.records import Problem
 
 CPU = r"CPU\d++"
 CPU_GROUP = r"(?:S\d++(?:-(?:D|C|L|ID|CLS)-?\d++)*+|N\d++)"
-"""A socket, die, cache, cluster, core or NUMA node. The number of its CPUs follows it."""
+"""A socket, die, cache, cluster, core or NUMA node. perf prints its CPU count after it."""
 
 _STARTED = re.compile(r"\W*# started on (?P<date>[\w :]+)")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
-    """One count, still as it was printed."""
+    """One count, as printed."""
 
     event: str
     count: str
     unit: str = ""
     time: float | None = None
-    """The end of the interval that it covers, with `-I`."""
+    """The end of the row's interval, with `-I`."""
     place: str = ""
     thread: str = ""
     cgroup: str = ""
@@ -79,7 +79,7 @@ def started(line: str) -> Started | None:
 
 
 def decimal(text: str) -> float:
-    """A number that is never grouped, with either decimal mark."""
+    """Parse a number that has either decimal mark and no digit grouping."""
     return float(text.replace(",", "."))
 
 

@@ -14,7 +14,7 @@ _TAIL = 100_000
 
 
 def recognises(file: File) -> bool:
-    # With no marker to look for, only the end is tried: perf prints after its command does.
+    # There is no marker to look for, so check only the end: perf prints after its command does.
     return _separator(file.text[-_TAIL:]) is not None
 
 
@@ -22,14 +22,16 @@ def entries(text: str) -> Iterator[Entry]:
     separator = _separator(text) or ","
     pattern = _row_pattern(separator)
     # Rows that hold only a metric have an empty count.
-    begun = re.compile(rf"(?:{_NUMBER}|{MISSING}|{CPU}|{CPU_GROUP}|summary){re.escape(separator)}")
+    row_start = re.compile(
+        rf"(?:{_NUMBER}|{MISSING}|{CPU}|{CPU_GROUP}|summary){re.escape(separator)}"
+    )
     only_metric = separator * 3
     for number, line in enumerate(text.replace('"', "").split("\n"), 1):
         if start := started(line):
             yield start
         elif found := pattern.match(line):
             yield _row(found)
-        elif begun.match(line.lstrip()) and only_metric not in line:
+        elif row_start.match(line.lstrip()) and only_metric not in line:
             yield incomplete_result(number)
 
 
@@ -40,7 +42,7 @@ def _separator(text: str) -> str | None:
 
 
 def _row_pattern(separator: str) -> re.Pattern[str]:
-    """A pattern and not a split, since decimal commas and events' terms also hold commas."""
+    """Return the regex for a row. Splitting would fail on decimal commas and on event terms."""
     gap = re.escape(separator) + ("" if separator.isspace() else " *+")
     char = rf"[^\s{re.escape(separator)}]"
     time = r"\d++\.\d++" if separator == "," else r"\d++[.,]\d++"

@@ -1,4 +1,4 @@
-"""One name for each event, and its count as a number."""
+"""Normalising event names, and parsing counts and their units."""
 
 import re
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ _SYNONYMS = {
 
 
 def event_name(printed: str) -> str:
-    """The usual spelling, with its PMU and modifiers: `cycles:u`, `cpu_core/cycles/u`."""
+    """Return the canonical name, with its PMU and modifiers: `cycles:u`, `cpu_core/cycles/u`."""
     spelling, _, after = printed.partition(" [")
     event = parse_event(spelling)
     name = _SYNONYMS.get(event.name) or _CACHE.sub(lambda part: part[0].upper(), event.name)
@@ -39,7 +39,7 @@ def event_name(printed: str) -> str:
 
 
 def parse_count(text: str) -> float | None:
-    """A count in any locale. perf never gives one three decimals, so `102.452` is whole."""
+    """Parse a count in any locale. perf never prints three decimals, so `102.452` is 102452."""
     if fraction := _FRACTION.search(text):
         return parse_number(text, "comma" if fraction[1] == "," else "point")
     return parse_number(text, "comma" if "." in text else "point")

@@ -60,7 +60,7 @@ def _repaired(line: str) -> str:
 
 
 def _row(line: _Line) -> Row | None:
-    """None for a line that holds only a metric."""
+    """Return the line's row, or None if the line holds only a metric."""
     if not line.event or line.counter_value is None:
         return None
     count = line.counter_value

@@ -48,40 +48,40 @@ def recognises(file: File) -> bool:
 
 def entries(text: str) -> Iterator[Entry]:
     lines = text.split("\n")
-    title_line, each_run = None, list[float]()
+    title_line, run_times = None, list[float]()
     for number, printed in enumerate(lines, 1):
         line = printed.strip()
         if start := started(line):
             yield start
         elif title := _TITLE.match(line):
-            yield from _unfinished(title_line)
-            title_line, each_run = number, []
+            yield from _warn_if_no_footer(title_line)
+            title_line, run_times = number, []
             yield _title(title)
         elif timing := _TIMING.match(line):
             error = decimal(timing["error"]) if timing["error"] else None
-            yield Timing(timing["name"], decimal(timing["seconds"]), error, tuple(each_run))
-            title_line, each_run = None, []
+            yield Timing(timing["name"], decimal(timing["seconds"]), error, tuple(run_times))
+            title_line, run_times = None, []
         elif title_line and (one_run := _ONE_RUN.match(line)):
-            each_run.append(decimal(one_run[1]))
+            run_times.append(decimal(one_run[1]))
         elif (row := _ROW.fullmatch(line)) and (title_line or row["time"]):
-            # perf pads its rows, so one that ends the file at a name may have lost part of it.
+            # perf pads its rows, so an unpadded event name at the end of the file may be truncated.
             if number == len(lines) and printed.endswith(line) and not row["remarks"]:
                 yield cut_line(number)
             else:
                 yield _row(row)
-        elif _is_lost(line, in_block=bool(title_line)):
-            remedy = "perf stat -o writes a file that nothing disturbs"
+        elif _looks_like_count(line, in_block=bool(title_line)):
+            remedy = "use perf stat -o to keep other output separate"
             yield Problem("this looks like a count, but could not be read", remedy, number)
-    yield from _unfinished(title_line)
+    yield from _warn_if_no_footer(title_line)
 
 
-def _unfinished(title_line: int | None) -> Iterator[Problem]:
+def _warn_if_no_footer(title_line: int | None) -> Iterator[Problem]:
     if title_line:
         yield Problem("these counts have no footer, so some may be missing", line=title_line)
 
 
 def _title(found: re.Match[str]) -> Title:
-    """Only a command names a benchmark: a process id, a CPU list and `system wide` do not."""
+    """Parse a title. A process id, a CPU list or `system wide` leaves the command empty."""
     end = _TITLE_END.search(found["subject"])
     subject = found["subject"][: end.start() if end else None]
     command = "" if found["kind"] or subject == "system wide" else subject
@@ -104,6 +104,7 @@ def _row(found: re.Match[str]) -> Row:
     )
 
 
-def _is_lost(line: str, *, in_block: bool) -> bool:
-    sign = r"[\d<]|(?:CPU|S|N)\d" if in_block else r"\d+\.\d{9}\s+[\d<CSN]"
-    return bool(re.match(sign, line)) and not _ONLY_METRICS.match(line)
+def _looks_like_count(line: str, *, in_block: bool) -> bool:
+    """True if a line that failed to parse starts like a count."""
+    prefix = r"[\d<]|(?:CPU|S|N)\d" if in_block else r"\d+\.\d{9}\s+[\d<CSN]"
+    return bool(re.match(prefix, line)) and not _ONLY_METRICS.match(line)

@@ -1,4 +1,4 @@
-"""A person's own CSV or TSV: long (a row a figure), wide (a column a counter) or a mixture."""
+"""A user's own CSV or TSV: long (one figure per row), wide (one column per counter) or mixed."""
 
 from benchbook.formats.table import layout, runs
 from benchbook.readers import Format

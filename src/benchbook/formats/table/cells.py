@@ -1,4 +1,4 @@
-"""Units, figures and dates as people type them and spreadsheets show them."""
+"""Parsing of units, figures and dates as people type them and spreadsheets show them."""
 
 import re
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ _FIGURE = re.compile(
 )
 _SPREAD = re.compile(r"±|\+/-")
 _SECONDS = r"(?P<s>\d{1,2}(?:[.,]\d{1,9})?)"
-# As `time` and stopwatches write them. `1:30` could be hours or minutes, so it is neither.
+# Durations as `time` and stopwatches write them. `1:30` is ambiguous, so it does not match.
 _DURATIONS = (
     re.compile(rf"(?:(?P<h>\d{{1,4}})h ?)?(?P<m>\d{{1,4}})m(?:in)? ?{_SECONDS}s"),
     re.compile(rf"(?:(?P<h>\d{{1,4}}):|(?=.*[.,]))(?P<m>\d{{1,4}}):{_SECONDS}"),
@@ -49,7 +49,7 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 @lru_cache(maxsize=1024)
 def typed_unit(text: str) -> Unit:
-    """People do not mind letter case, so `MS` and `mb` are milliseconds and megabytes."""
+    """Parse a unit, ignoring case: `MS` is milliseconds and `mb` is megabytes."""
     if _BITS_PER_SECOND.fullmatch(text):
         return parse_unit(text)
     parts = (part.strip() for part in text.split("/"))
@@ -62,10 +62,10 @@ def is_known(unit: Unit) -> bool:
 
 @lru_cache(maxsize=4096)
 def split_figure(cell: str) -> tuple[str, str] | None:
-    """The number and the unit in `1,5 ms`, `20k`, `2 ± 1 s` or `1m30s`. `8bit` is no figure."""
+    """Split `1,5 ms`, `20k`, `2 ± 1 s` or `1m30s` into number and unit. `8bit` returns None."""
     if found := _DURATIONS[0].fullmatch(cell) or _DURATIONS[1].fullmatch(cell):
         minutes = 60 * int(found["h"] or 0) + int(found["m"])
-        # A whole number, which reads the same with either decimal mark.
+        # Use whole nanoseconds, which parse the same with either decimal mark.
         return f"{(60 * minutes + float(found['s'].replace(',', '.'))) * 1e9:.0f}", "ns"
     centre, spread = split_spread(cell)
     figure = _simple_figure(centre or spread)
@@ -82,12 +82,12 @@ def _simple_figure(cell: str) -> tuple[str, str] | None:
     if not (found := _FIGURE.fullmatch(cell)):
         return None
     unit = found["unit"] or ""
-    sure = found["space"] or unit in (*PREFIXES, "x") or is_known(typed_unit(unit))
-    return (found["number"], unit) if sure else None
+    is_figure = found["space"] or unit in (*PREFIXES, "x") or is_known(typed_unit(unit))
+    return (found["number"], unit) if is_figure else None
 
 
 def read_dates(lines: Mapping[str, int | None], order: DateOrder | None) -> dict[str, datetime]:
-    """Read a file's dates, each given with its line. One day above 12 settles them all."""
+    """Parse a file's dates, given as {text: line}. Any day above 12 decides the order for all."""
     order = order or _date_order(lines)
     dates = {}
     for text, line in lines.items():
@@ -123,10 +123,10 @@ def _date(text: str, order: DateOrder) -> datetime:
         text = f"{year}-{month}-{day}{text[found.end() :]}"
     text = re.sub(r"(?i)(?<=\d)[-/]([a-z]{3,9})[-/](?=\d)", r" \1 ", text)
     text = _YEAR_FIRST.sub(lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text, count=1)
-    return parse_date(_CLOCK.sub(_on_24_hours, text, count=1))
+    return parse_date(_CLOCK.sub(_to_24_hour, text, count=1))
 
 
-def _on_24_hours(clock: re.Match[str]) -> str:
+def _to_24_hour(clock: re.Match[str]) -> str:
     hour = int(clock[1])
     if clock[3]:
         hour = hour % 12 + (12 if clock[3].lower() == "p" else 0)

@@ -1,4 +1,4 @@
-"""What was read one way, and may well have been meant another."""
+"""Warnings about parts of a table that may have been misread."""
 
 import re
 from collections import Counter
@@ -28,10 +28,10 @@ def about_columns(layout: Layout) -> Iterator[Problem]:
             yield Problem(cause, "if they are not repeats, title them differently")
     if title := next((c.name for c in figures if _RUN_TITLE.fullmatch(c.name)), None):
         cause = f"the column {title!r} was read as a counter, and not as a run"
-        yield Problem(cause, "give each run its rows, with a date, commit or version column")
+        yield Problem(cause, "put runs in rows, with a date, commit or version column")
     for column in figures:
         yield from _about_figures(column, layout)
-    if layout.open_line and _may_end_short(layout):
+    if layout.open_line and _may_be_truncated(layout):
         yield cut_figure(layout.open_line)
 
 
@@ -41,12 +41,15 @@ def _about_figures(column: Column, layout: Layout) -> Iterator[Problem]:
         yield Problem(f"figures that are NaN or infinite were left out, under {column.title!r}")
     negative = [cell for cell in cells if cell.startswith("-") and split_figure(cell)]
     if negative and all(map(_MINUS_ONE.fullmatch, negative)):
-        cause = f"-1 under {column.title!r} was kept as a figure, but may stand for none"
+        cause = f"-1 under {column.title!r} was kept as a figure, but may mean no value"
         yield Problem(cause, "if it does, leave the cell empty")
 
 
-def _may_end_short(layout: Layout) -> bool:
-    """Many editors end no last line. The figure is whole if it ends as all those above it do."""
+def _may_be_truncated(layout: Layout) -> bool:
+    """True if the last figure of an unterminated last line may be truncated.
+
+    Many editors omit the final line break, so a figure that ends like those above it is trusted.
+    """
     if not layout.rows or layout.rows[-1][0] != layout.open_line:
         return False
     column, row = layout.columns[-1], layout.rows[-1][1]
@@ -57,14 +60,14 @@ def _may_end_short(layout: Layout) -> bool:
 
 
 def _ending(cell: str) -> str:
-    """A figure's unit, or else the shape of its decimals: `ms`, `.00`. Empty for a whole number."""
+    """Return a figure's unit, or else its decimals as zeros: `ms`, `.00`. Empty for an integer."""
     number, unit = split_figure(cell) or ("", "")
     decimals = re.search(r"[.,]\d+$", number)
     return unit or (re.sub(r"\d", "0", decimals[0]) if decimals else "")
 
 
 def about_rows_above(header: re.Match[str]) -> Iterator[Problem]:
-    """Title rows are passed over in silence, but not a row of words with figures below it."""
+    """Warn of an earlier header, a row of words with figures below it. Title rows are ignored."""
     lines, mark = header.string[: header.start()].split("\n"), header["delimiter"]
     rows = [
         (number, [bool(split_figure(cell.strip(' "'))) for cell in line.split(mark)])
@@ -74,7 +77,8 @@ def about_rows_above(header: re.Match[str]) -> Iterator[Problem]:
     for (line, titles), (_, cells) in pairwise(rows):
         if len(titles) == len(cells) and not any(titles) and any(cells[1:]):
             cause = "this looks like another header, whose rows were left out"
-            yield Problem(cause, "begin it as the header below does, or give it a file", line)
+            remedy = "start it with the same title as the header below, or move it to its own file"
+            yield Problem(cause, remedy, line)
             return
 
 
@@ -83,12 +87,12 @@ def possible_inputs(layouts: Sequence[Layout]) -> set[str]:
 
 
 def about_run(run: Run, inputs: set[str]) -> Iterator[Problem]:
-    uses = Counter(counter.name for counter in {each.counter for each in run.measurements})
+    name_counts = Counter(counter.name for counter in {each.counter for each in run.measurements})
     for each in run.measurements:
         name, unit = each.counter.name, each.counter.dimension
-        if uses[name] > 1 and not is_known(Unit(unit)):
+        if name_counts[name] > 1 and not is_known(Unit(unit)):
             which = f"the unit {unit!r}" if unit else "no unit"
-            cause = f"some figures of {name!r} have {which}, so they are another counter"
+            cause = f"some figures of {name!r} have {which}, so they became a separate counter"
             yield Problem(cause, "check their units")
         elif name in inputs and (not unit or name.endswith("size")) and len(set(each.samples)) > 1:
             cause = f"rows that differ in {name!r} were pooled as samples"
@@ -96,7 +100,7 @@ def about_run(run: Run, inputs: set[str]) -> Iterator[Problem]:
 
 
 def _possible_inputs(figures: Sequence[Column]) -> set[str]:
-    """People put what they varied before what they measured. A size can be either."""
+    """Return the columns that may be parameters: any before the first measured one, and sizes."""
     measured = (c for c in figures if c.unit or not c.name or TIMES.fullmatch(plain(c.name)))
     first = next((column.index for column in measured), 0)
     return {c.name for c in figures if c.index < first or c.name.endswith("size")}

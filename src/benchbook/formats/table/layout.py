@@ -1,4 +1,4 @@
-"""Settling what each of a table's columns is, from its title and its cells."""
+"""Deciding each column's role from its title and its cells."""
 
 import re
 from collections import defaultdict
@@ -15,12 +15,12 @@ from benchbook.formats.table.cells import (
     split_figure,
     typed_unit,
 )
-from benchbook.formats.table.headers import GLANCE, find_headers, is_units, titles_of
+from benchbook.formats.table.headers import SNIFF_LENGTH, find_headers, is_units, titles_of
 from benchbook.formats.table.titles import (
-    GOOD_NEWS,
+    BENCHMARK_TITLES,
+    COUNTER_TITLES,
     ROLES,
-    SURE_COUNTERS,
-    SURE_NAMES,
+    SUCCESS_TITLES,
     TIMES,
     Column,
     plain,
@@ -37,7 +37,7 @@ _DATE = re.compile(
 _HASH = re.compile(r"[0-9a-f]{7,40}")
 _FLAG = re.compile(r"true|false|y(?:es)?|no?|[01]", re.I)
 _COMMENT = re.compile(r"#[ a-zA-Z](?!/)")
-# `normalize` takes quadratic time over a pile of accents, so it gets a stretch at a time.
+# `normalize` is quadratic in a long run of accents, so it is applied in chunks.
 _ACCENTED = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]{1,1000}")
 _SPEEDS = ("B/s", "ops/s", "1/s", "flops", "flops/s", "frames/s", "items/s", "tokens/s", "req/s")
 
@@ -56,15 +56,18 @@ class Layout:
         return (row[column.index] for _, row in self.rows if column.index < len(row))
 
     def filled(self, column: Column) -> list[str]:
-        """The cells that do not just stand for a missing figure."""
+        """Return a column's cells, except those that mark a missing, failed or skipped figure."""
         absent = (MISSING, FAILED, SKIPPED)
         return [cell for cell in self.cells(column) if not any(x.fullmatch(cell) for x in absent)]
 
 
 def recognises(file: File) -> bool:
-    """Names beside numbers could be anything, so a title or a unit must speak of performance."""
+    """True if the file has a table in which a title or unit suggests performance results.
+
+    Names next to numbers are not enough, because they could be anything.
+    """
     try:
-        return any(map(_is_results, find_layouts(file.text[:GLANCE])))
+        return any(map(_is_results, find_layouts(file.text[:SNIFF_LENGTH])))
     except ReadError:
         return False
 
@@ -74,7 +77,7 @@ def _is_results(layout: Layout) -> bool:
     names = layout.having("benchmark")
     if not figures or layout.columns[0].title.startswith(("{", "[", "<")):
         return False
-    if names and plain(names[0].title) in SURE_NAMES:
+    if names and plain(names[0].title) in BENCHMARK_TITLES:
         return True
     is_named = any(column.index < figures[-1].index for column in names)
     return bool(is_named or layout.having("commit")) and _is_about_speed(layout, figures)
@@ -91,15 +94,15 @@ def _is_about_speed(layout: Layout, figures: Sequence[Column]) -> bool:
     spellings = {column.unit for column in figures}
     spellings.update(*map(layout.cells, layout.having("unit")))
     spellings.update(f[1] for c in figures for cell in layout.cells(c) if (f := split_figure(cell)))
-    return any(SURE_COUNTERS.fullmatch(plain(name)) for name in counters) or any(
+    return any(COUNTER_TITLES.fullmatch(plain(name)) for name in counters) or any(
         unit.base in _SPEEDS or (unit.base == "s" and unit.times == 1)
         for unit in map(typed_unit, spellings)
     )
 
 
 def find_layouts(text: str) -> list[Layout]:
-    """One for each header that the file has. A script that gains a column writes another."""
-    # One accent can be typed in two ways, which must not make two benchmarks.
+    """Return a layout per distinct header. A script that gains a column writes a new header."""
+    # An accented letter has two encodings, which must not become two benchmarks.
     text = text if text.isascii() else _ACCENTED.sub(lambda run: normalize("NFC", run[0]), text)
     tables: dict[tuple[str, ...], list[Table]] = defaultdict(list)
     for table in tables_at(text, find_headers(text)):
@@ -116,16 +119,16 @@ def _layout(titles: Sequence[str], tables: Sequence[Table]) -> Layout:
             for title, unit in zip_longest(titles, units, fillvalue="")
         ]
         rows = [row for row in rows if row[1] != rows[0][1]]
-    columns = _contested([titled(index, title) for index, title in enumerate(titles)])
+    columns = _resolve_role_conflicts([titled(index, title) for index, title in enumerate(titles)])
     layout = Layout(tables[0].delimiter, columns, rows, tables[-1].open_line)
-    # In order, since a column that proves to be the date leaves no room for another.
+    # Go in order: once a column turns out to be the date, no later one can be.
     for column in list(columns):
-        columns[column.index] = _settled(column, layout)
+        columns[column.index] = _infer_role(column, layout)
     return replace(layout, columns=_with_unit_columns(_with_statistics(columns)))
 
 
-def _contested(columns: Sequence[Column]) -> list[Column]:
-    """One column keeps each role. In `benchmark,model,time`, the model is a parameter."""
+def _resolve_role_conflicts(columns: Sequence[Column]) -> list[Column]:
+    """Leave one column in each role. In `benchmark,model,time`, the model becomes a parameter."""
 
     def rank(column: Column) -> int:
         return ROLES[column.role].split("|").index(plain(column.title))
@@ -134,19 +137,19 @@ def _contested(columns: Sequence[Column]) -> list[Column]:
         role: min((each for each in columns if each.role == role), key=rank, default=None)
         for role in ROLES
     }
-    losing = {"benchmark": "parameter", "counter": "parameter", "machine": "parameter"}
+    fallback_roles = {"benchmark": "parameter", "counter": "parameter", "machine": "parameter"}
     return [
         each
         if winners.get(each.role, each) is each
-        else replace(each, role=losing.get(each.role, "detail"))
+        else replace(each, role=fallback_roles.get(each.role, "detail"))
         for each in columns
     ]
 
 
-def _settled(column: Column, layout: Layout) -> Column:
-    """Let the cells decide what the title leaves open."""
+def _infer_role(column: Column, layout: Layout) -> Column:
+    """Return the column with its role decided by its cells, where the title is not enough."""
     if column.name == "size" and any(c.index < column.index for c in layout.having("figure")):
-        # Before the figures it is the input's size, and among them the output's.
+        # Before the figures, `size` is the input's size; after one, it is the output's.
         column = replace(column, role="")
     if column.role not in ("", "ordinal", "figure"):
         return column
@@ -156,7 +159,9 @@ def _settled(column: Column, layout: Layout) -> Column:
     if role := _label_role(column, cells, layout):
         return Column(column.index, column.title, role, column.title.lower())
     figures = sum(map(bool, map(split_figure, cells)))
-    is_flag = plain(column.title) in (*GOOD_NEWS, "failed") and all(map(_FLAG.fullmatch, cells))
+    is_flag = plain(column.title) in (*SUCCESS_TITLES, "failed") and all(
+        map(_FLAG.fullmatch, cells)
+    )
     if is_flag or (plain(column.title) in ("result", "error", "error message") and not figures):
         return replace(column, role="status")
     if column.role or 2 * figures >= len(cells) or TIMES.fullmatch(plain(column.name)):
@@ -165,7 +170,10 @@ def _settled(column: Column, layout: Layout) -> Column:
 
 
 def _label_role(column: Column, cells: Sequence[str], layout: Layout) -> str:
-    """Dates and hashes under a title that we do not know. As parameters they would end a series."""
+    """Return the role of a column of dates, times or hashes with an unknown title, or "".
+
+    Read as parameters, such values would start a new series in every run.
+    """
     words = plain(column.title)
     if not cells:
         return ""
@@ -182,7 +190,7 @@ def _label_role(column: Column, cells: Sequence[str], layout: Layout) -> str:
 
 
 def _ordinal(column: Column, cells: Sequence[str], layout: Layout) -> Column:
-    """Numbers only count rows or repeats. Words name runs, or else benchmarks."""
+    """Decide an ordinal column's role. Numbers count rows; words name runs or benchmarks."""
     if cells and column.index and not column.title:
         return replace(column, role="untitled")
     if all(cell.isdecimal() for cell in cells):
@@ -195,17 +203,23 @@ def _ordinal(column: Column, cells: Sequence[str], layout: Layout) -> Column:
 
 
 def _with_statistics(columns: Sequence[Column]) -> list[Column]:
-    """`stddev` describes the figure before it. `max_rss`, with no `rss`, is a counter itself."""
+    """Attach each statistic column to its figure column.
+
+    `stddev` describes the figure before it. `max_rss`, with no `rss` column, is a counter itself.
+    """
     with_max = {c.name for c in columns if c.statistic == "max" and not c.unit}
     columns = [
         replace(c, unit="", statistic="min") if c.unit == "min" and c.name in with_max else c
         for c in columns
     ]
     centres = [c for c in columns if c.role == "figure" and c.statistic in ("", "mean", "median")]
-    return [_owned(column, centres) if column.statistic else column for column in columns]
+    return [
+        _attach_statistic(column, centres) if column.statistic else column for column in columns
+    ]
 
 
-def _owned(column: Column, centres: Sequence[Column]) -> Column:
+def _attach_statistic(column: Column, centres: Sequence[Column]) -> Column:
+    """Return a statistic column named after the figure it describes, or as its own counter."""
     owners = [c for c in centres if c.name == column.name]
     if not (owners or column.name):
         owners = [c for c in centres if c.index < column.index][-1:] or list(centres)
@@ -221,22 +235,25 @@ def _with_unit_columns(columns: Sequence[Column]) -> list[Column]:
         figure.index: unit.index
         for unit in columns
         if unit.role == "unit"
-        for figure in _measured_in(unit, figures, is_long)
+        for figure in _columns_using_unit(unit, figures, is_long)
     }
     return [replace(column, unit_column=owners.get(column.index)) for column in columns]
 
 
-def _measured_in(unit: Column, figures: Sequence[Column], is_long: bool) -> Sequence[Column]:
-    """In `real time,cpu time,unit,cycles`, the unit is that of the times and not of the cycles."""
+def _columns_using_unit(unit: Column, figures: Sequence[Column], is_long: bool) -> Sequence[Column]:
+    """Return the figure columns that a unit column applies to.
+
+    In `real time,cpu time,unit,cycles`, that is the times and not the cycles.
+    """
     if subject := plain(unit.title).rpartition(" ")[0]:
-        return [c for c in figures if subject in plain(c.name)] or _values(figures)
-    if _values(figures) or is_long:
-        return _values(figures) or figures
+        return [c for c in figures if subject in plain(c.name)] or _value_columns(figures)
+    if _value_columns(figures) or is_long:
+        return _value_columns(figures) or figures
     bare = [c for c in figures if not c.unit]
     nearest = [c for c in bare if c.index < unit.index][-1:] or bare[:1]
     kinds = {plain(c.name).rpartition(" ")[2] for c in nearest}
     return [c for c in bare if plain(c.name).rpartition(" ")[2] in kinds]
 
 
-def _values(figures: Sequence[Column]) -> list[Column]:
+def _value_columns(figures: Sequence[Column]) -> list[Column]:
     return [column for column in figures if not column.name]

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from benchbook.formats.table.cells import FAILED, MISSING, SKIPPED
 from benchbook.formats.table.layout import Layout
-from benchbook.formats.table.titles import GOOD_NEWS, Column, plain
+from benchbook.formats.table.titles import SUCCESS_TITLES, Column, plain
 from benchbook.readers import incomplete_row
 from benchbook.readers.tables import Rows, is_summary, overlong_row, summary_row
 from benchbook.records import Problem
@@ -17,17 +17,17 @@ Stop = tuple[str, bool]
 """Why a benchmark stopped, and whether it was only skipped."""
 
 _MERGEABLE = ("date", "clock", "commit", "commit_date", "branch", "machine", "meta", "suite")
-_CAN_LACK = ("figure", "status", "parameter", "unit", "date", "commit")
+_OPTIONAL_ROLES = ("figure", "status", "parameter", "unit", "date", "commit")
 _NO = re.compile(r"false|no?|ok|0(?:\.0)?", re.I)
 # pandas writes 64 as 64.0 once the column has a gap.
-_WHOLE = re.compile(r"\A(\d+)\.0\Z")
+_INTEGER_AS_FLOAT = re.compile(r"\A(\d+)\.0\Z")
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
     line: int
     cells: Mapping[str, Sequence[tuple[Column, str]]]
-    """Those that say something, by their column's role."""
+    """The non-empty cells, by their column's role."""
     stop: Stop | None
     has_value_column: bool
 
@@ -53,7 +53,7 @@ def rows_of(layout: Layout) -> Generator[Problem, None, list[Row]]:
     width, is_named = len(layout.columns), bool(layout.having("benchmark"))
     has_value_column = any(not column.name for column in layout.having("figure"))
     rows = []
-    for line, texts in (yield from _unmerged(layout)):
+    for line, texts in (yield from _fill_merged_cells(layout)):
         if any(texts[width:]):
             raise overlong_row(layout.delimiter, line)
         if any("\n" in text and text.count(layout.delimiter) >= width - 1 for text in texts):
@@ -74,8 +74,11 @@ def rows_of(layout: Layout) -> Generator[Problem, None, list[Row]]:
     return rows
 
 
-def _unmerged(layout: Layout) -> Generator[Problem, None, Rows]:
-    """A spreadsheet saves a date that spans several rows in the first of them alone."""
+def _fill_merged_cells(layout: Layout) -> Generator[Problem, None, Rows]:
+    """Return the rows with merged label cells filled down.
+
+    A spreadsheet saves a date that spans several rows in the first row only.
+    """
     names = [column.index for column in layout.having("benchmark")]
     labels = len(list(takewhile(lambda column: column.role in _MERGEABLE, layout.columns)))
     rows, above = [], [""] * labels
@@ -95,23 +98,24 @@ def _unmerged(layout: Layout) -> Generator[Problem, None, Rows]:
 def _row(line: int, pairs: Sequence[tuple[Column, str]], has_value_column: bool) -> Row:
     cells, stops = defaultdict(list), []
     for column, text in pairs:
-        if not text or (column.role in _CAN_LACK and MISSING.fullmatch(text)):
+        if not text or (column.role in _OPTIONAL_ROLES and MISSING.fullmatch(text)):
             continue
         if stop := _stop(column, text):
             stops.append(stop)
         elif column.role == "parameter":
-            cells[column.role].append((column, _WHOLE.sub(r"\1", text)))
+            cells[column.role].append((column, _INTEGER_AS_FLOAT.sub(r"\1", text)))
         else:
             cells[column.role].append((column, text))
     return Row(line, dict(cells), stops[0] if stops else None, has_value_column)
 
 
 def _stop(column: Column, text: str) -> Stop | None:
+    """Return the failure or skip that a cell reports, or None."""
     if column.role not in ("status", "figure"):
         return None
     if FAILED.fullmatch(text) or SKIPPED.fullmatch(text):
         return text, bool(SKIPPED.fullmatch(text))
     if column.role == "figure" or (title := plain(column.title)) in ("status", "outcome", "result"):
         return None
-    is_bad = bool(_NO.fullmatch(text)) == (title in GOOD_NEWS)
+    is_bad = bool(_NO.fullmatch(text)) == (title in SUCCESS_TITLES)
     return (f"{title}: {text}", False) if is_bad else None

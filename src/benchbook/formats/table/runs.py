@@ -1,4 +1,4 @@
-"""From a table's rows to runs. Rows with equal labels are one run, and repeats are samples."""
+"""Conversion of a table's rows to runs. Rows with equal labels form a run; repeats are samples."""
 
 import json
 from collections import defaultdict
@@ -15,7 +15,7 @@ from benchbook.formats.table.cells import (
     split_spread,
     typed_unit,
 )
-from benchbook.formats.table.headers import GLANCE, find_headers
+from benchbook.formats.table.headers import SNIFF_LENGTH, find_headers
 from benchbook.formats.table.layout import find_layouts
 from benchbook.formats.table.rows import Row, rows_of
 from benchbook.formats.table.titles import Column, split_unit
@@ -49,7 +49,7 @@ _CUSTOM = Profiler("", "custom")
 
 @dataclass(slots=True)
 class _Series:
-    """What the rows of one run say about one counter of one scope of one benchmark."""
+    """One run's figures for one benchmark, scope and counter."""
 
     figures: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     """In base units, by statistic. Plain readings are under the empty name."""
@@ -58,7 +58,7 @@ class _Series:
 
 def read(file: File) -> Iterator[Run | Problem]:
     layouts = find_layouts(file.text)
-    for header in find_headers(file.text[:GLANCE])[:1]:
+    for header in find_headers(file.text[:SNIFF_LENGTH])[:1]:
         yield from doubts.about_rows_above(header)
     rows: list[Row] = []
     for layout in layouts:
@@ -81,7 +81,7 @@ def read(file: File) -> Iterator[Run | Problem]:
 def _decimal(rows: Sequence[Row], delimiter: str) -> DecimalMark:
     cells = (text for row in rows for _, text in row.cells.get("figure", ()))
     numbers = [figure[0] for cell in cells if (figure := split_figure(cell))]
-    # Only locales with a decimal comma group by points, and their spreadsheets write semicolons.
+    # Only decimal-comma locales group digits with points, and their spreadsheets write semicolons.
     is_plain = delimiter != ";" and not any("," in number for number in numbers)
     return decimal_mark(numbers, "point" if is_plain else None)
 
@@ -113,7 +113,7 @@ def _run(
             failures[benchmark] = Failure(benchmark, *row.stop)
         for column, text in row.cells.get("figure", ()):
             counter, figure = _figure(row, column, text, decimal)
-            # A row that stopped has 0 for what it never reached.
+            # A failed or skipped row has 0 for figures it never reached.
             if figure or not row.stop:
                 each = series[benchmark, scope, counter]
                 each.figures[column.statistic].append(figure)
@@ -123,9 +123,9 @@ def _run(
     for key, each in series.items():
         measurements += (found := _measurement(*key, each, failed=key[0] in failed))
         if not found:
-            cause = f"a {min(each.figures)} describes no figure of its unit, and was left out"
-            yield Problem(cause, "write it in the figure's unit, and beside one")
-    # The figures and not their text, so that sorting or saving the table anew makes no new run.
+            cause = f"a {min(each.figures)} has no figure with the same unit, and was left out"
+            yield Problem(cause, "put it next to its figure, in the same unit")
+    # Use the figures, not their text, so that sorting or re-saving the table makes no new run.
     figures = sorted(
         (m.benchmark.suite, m.benchmark.name, m.scope, m.counter.name, f"{m.value:.12g}")
         for m in measurements
@@ -146,7 +146,7 @@ def _figure(row: Row, column: Column, text: str, decimal: DecimalMark) -> tuple[
     if (figure := parse_number(number, decimal)) is None:
         cause = f"{text!r} under {column.title!r} is not a number"
         raise ReadError(cause + f" with a decimal {decimal}" * bool(number), "correct it", row.line)
-    # In a long table, the row's counter is that of its value and not of other columns.
+    # In a long table, the counter cell names only the value column.
     named, named_unit = _counter_cell(row.text("counter") if row.is_value(column) else "")
     stated = column.unit or row.unit_of(column) or named_unit
     unit = _unit(stated, suffix)
@@ -157,13 +157,13 @@ def _figure(row: Row, column: Column, text: str, decimal: DecimalMark) -> tuple[
 
 
 def _counter_cell(text: str) -> tuple[str, str]:
-    """A counter's name can end in its unit, as a title can."""
+    """Split a counter cell into name and unit, as for a title."""
     name, unit = split_unit(text)
     return (name, unit) if is_known(typed_unit(unit)) else (text, "")
 
 
 def _unit(stated: str, suffix: str) -> Unit:
-    """The cell's own unit holds over the column's. Either can be a bare prefix: `cycles (M)`."""
+    """Return the cell's unit, or else the column's. Either can be a bare prefix: `cycles (M)`."""
     if suffix not in PREFIXES:
         return typed_unit(suffix)
     unit = Unit("", PREFIXES[stated]) if stated in PREFIXES else typed_unit(stated)
@@ -175,7 +175,7 @@ def _unit(stated: str, suffix: str) -> Unit:
 def _measurement(
     benchmark: Benchmark, scope: Scope, counter: Counter, series: _Series, failed: bool
 ) -> list[Measurement]:
-    """One row's statistics are kept as stated. Of several rows, each is a sample."""
+    """Return a series' measurement: one row keeps its statistics; several rows become samples."""
     figures = series.figures
     central = figures.get("") or figures.get("median") or figures.get("mean") or []
     stated = {name: each[0] for name, each in figures.items() if name and len(central) == 1}

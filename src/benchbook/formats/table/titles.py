@@ -1,4 +1,4 @@
-"""What a column's title says about it."""
+"""Parsing a column's title into its role, name, unit and statistic."""
 
 import re
 from dataclasses import dataclass
@@ -7,16 +7,16 @@ from functools import lru_cache
 from benchbook.formats.table.cells import is_known, typed_unit
 from benchbook.units import PREFIXES
 
-SURE_NAMES = ("benchmark", "benchmark name", "benchmarks", "bench", "bench name")
-SURE_COUNTERS = re.compile(
+BENCHMARK_TITLES = ("benchmark", "benchmark name", "benchmarks", "bench", "bench name")
+COUNTER_TITLES = re.compile(
     r"(?:cpu |npu |gpu |total )?cycles|instructions|ipc|latency|throughput|(?:cache|branch) misses"
     r"|(?:peak |max )(?:memory|rss)|(?:cpu|wall|wall clock) time"
 )
-GOOD_NEWS = ("passed", "success", "ok")
+SUCCESS_TITLES = ("passed", "success", "ok")
 
-# Of two columns that could take a role, the one whose title comes first here does.
+# If two columns could take a role, the one whose title is listed first wins.
 ROLES = {
-    "benchmark": "|".join(SURE_NAMES)
+    "benchmark": "|".join(BENCHMARK_TITLES)
     + "|test|test name|test case|testcase|name|case|workload|scenario|model|network|kernel"
     "|function|algorithm|method|operation|op|program|query",
     "counter": "counter|counter name|metric|metric name|measure|event",
@@ -60,7 +60,7 @@ class Column:
     index: int
     title: str
     role: str
-    """A key of `ROLES` or of `_KINDS`, or `figure`. Empty where only the cells can tell."""
+    """A key of `ROLES` or `_KINDS`, or `figure`. Empty if the role depends on the cells."""
     name: str = ""
     """A figure's counter, if the title names one, or the key of a parameter, detail or fact."""
     unit: str = ""
@@ -71,12 +71,13 @@ class Column:
 
 @lru_cache(maxsize=1024)
 def plain(title: str) -> str:
-    """Without the letter case and punctuation in which one title's spellings differ."""
+    """Normalise a title: lower case, with punctuation between words replaced by spaces."""
     return " ".join(re.split(r"[\s_.-]+", title.lower())).strip(" :")
 
 
 @lru_cache(maxsize=1024)
 def titled(index: int, title: str) -> Column:
+    """Return the column that a title describes."""
     words = plain(title)
     for role, titles in ROLES.items():
         if words in titles.split("|"):
@@ -95,7 +96,10 @@ def titled(index: int, title: str) -> Column:
 
 @lru_cache(maxsize=1024)
 def split_unit(title: str) -> tuple[str, str]:
-    """`time (ms)`, `time [ms]`, `time_ms`, `time in ms`, `time/ms`, `read_mb_per_s`, `ns/op`."""
+    """Split a title into name and unit.
+
+    Handles `time (ms)`, `time [ms]`, `time_ms`, `time in ms`, `time/ms`, `read_mb_per_s`, `ns/op`.
+    """
     if found := _BRACKETED.fullmatch(title):
         return _bracketed(found["name"].strip(" _"), found["unit"].strip())
     text = re.sub(r"(?i)[ _]per[ _]|(?<=[kmg]b)_(?=s$)| / ", "/", title)
@@ -109,8 +113,11 @@ def split_unit(title: str) -> tuple[str, str]:
 
 
 def _bracketed(name: str, inside: str) -> tuple[str, str]:
-    """Brackets hold a unit, a qualifier or both: `(ms)`, `(avg)`, `(p99, ms)`."""
-    # `(min)` is minutes, unless it proves to have a `(max)` beside it.
+    """Return the name and unit.
+
+    Brackets hold a unit, qualifier or both: `(ms)`, `(avg)`, `(p99, ms)`.
+    """
+    # `(min)` means minutes, unless a matching `(max)` column turns up later.
     if is_known(typed_unit(inside)) or inside in PREFIXES:
         return name, inside
     qualifier, _, last = inside.replace(",", " ").rpartition(" ")

@@ -21,7 +21,7 @@ _FAILED = "Benchmarking failed"
 class _Execution:
     first_line: int
     lines: list[str] = field(default_factory=list)
-    is_over: bool = False
+    is_finished: bool = False
 
 
 @dataclass
@@ -37,13 +37,13 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Run | Problem]:
-    """One run, and another whenever a model is measured again in the same way."""
+    """Yield one run, plus another each time a model is measured again with the same settings."""
     runs = [_Results()]
     graphs: dict[Benchmark, str] = {}
     for execution in _executions(file.text):
         lines, echoed = execution.lines, echoed_in(execution.lines)
         benchmark, graph = benchmark_of(echoed), echoed.get("graph", "")
-        if not execution.is_over:
+        if not execution.is_finished:
             cause = f"the log ends before the timings of {benchmark.name or 'a model'}"
             yield Problem(cause, "let benchmark_model finish", execution.first_line)
             continue
@@ -72,12 +72,12 @@ def _executions(text: str) -> list[_Execution]:
         line = _PREFIX.sub("", printed.strip(), count=1).strip()
         is_last = bool(SUMMARY.search(line)) or _FAILED in line
         # An excerpt, or a sweep over options, has no banner before its parameters.
-        is_early = is_last or line.startswith("count=") or PARAMETER.fullmatch(line)
-        if line.endswith("STARTING!") or (is_early and (not found or found[-1].is_over)):
+        can_start = is_last or line.startswith("count=") or PARAMETER.fullmatch(line)
+        if line.endswith("STARTING!") or (can_start and (not found or found[-1].is_finished)):
             found.append(_Execution(number))
         if found:
             found[-1].lines.append(line)
-            found[-1].is_over |= is_last
+            found[-1].is_finished |= is_last
     return found
 
 

@@ -24,7 +24,7 @@ _MILLISECONDS = parse_unit("ms")
 def operators(
     benchmark: Benchmark, lines: Sequence[str], first_line: int
 ) -> Generator[Problem, None, list[Measurement]]:
-    """A scope for each type of operator, and under it one for each operator."""
+    """Return measurements with a scope per operator type and, under it, one per operator."""
     rows: list[tuple[str, Scope, float, float]] = []
     types: dict[tuple[str, str], float] = defaultdict(float)
     phase, table = "Inference", ""
@@ -37,7 +37,7 @@ def operators(
         elif line.startswith("Timings ("):
             table = ""
         elif number == last_line:
-            break  # No line end follows it, so it may have lost part of a name.
+            break  # The last line has no line break, so its name may be truncated.
         elif table == "Run Order" and (row := _OPERATOR.search(line)):
             scope = (line[: row.start()].strip(), _name(row["name"]))
             rows.append((phase, scope, float(row["ms"]), float(row["calls"])))
@@ -60,7 +60,7 @@ def operators(
 
 
 def _name(printed: str) -> str:
-    """`[conv/Relu6]:3` is `conv/Relu6`. The index shifts when the graph changes."""
+    """Turn `[conv/Relu6]:3` into `conv/Relu6`. The index shifts when the graph changes."""
     name = _NODE_INDEX.sub("", printed)
     return name[1:-1] if name.startswith("[") and name.endswith("]") else name
 

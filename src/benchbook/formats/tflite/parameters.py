@@ -23,7 +23,7 @@ def echoed_in(lines: Iterable[str]) -> dict[str, str]:
 
 
 def benchmark_of(echoed: Mapping[str, str]) -> Benchmark:
-    """The model with the settings that are not the default: `mobilenet/threads:4/gpu:1`."""
+    """Return the benchmark: the model and its non-default settings, `mobilenet/threads:4/gpu:1`."""
     model = echoed.get("benchmark name") or _stem(echoed.get("graph", ""))
     if not model:
         return Benchmark("", "")
@@ -44,14 +44,14 @@ def _settings(echoed: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         if value := echoed.get(label):
             yield key, value
     for label, value in echoed.items():
-        verb, _, thing = label.partition(" ")
-        if verb in ("use", "allow") and value == "1" and thing in _SWITCHES:
-            yield thing, value
-    # XNNPACK is now on unless it is refused. Old builds echo every flag, set or not.
+        verb, _, feature = label.partition(" ")
+        if verb in ("use", "allow") and value == "1" and feature in _SWITCHES:
+            yield feature, value
+    # XNNPACK is now on by default. Old builds echo every flag, set or not.
     if echoed.get("use xnnpack") == "0" and echoed.get("log parameter values verbosely") == "0":
         yield "xnnpack", "0"
 
 
 def _stem(path: str) -> str:
-    # This kind of path takes both kinds of slash.
+    # PureWindowsPath accepts both kinds of slash.
     return PureWindowsPath(path).stem

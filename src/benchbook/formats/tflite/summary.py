@@ -24,7 +24,7 @@ _SIZES = (
 
 
 def summary(benchmark: Benchmark, lines: Sequence[str]) -> list[Measurement]:
-    """Nothing if the execution has no line of timings."""
+    """Return the whole model's measurements, or [] if there is no line of timings."""
     line = next(filter(SUMMARY.search, lines), None)
     if line is None:
         return []
@@ -57,13 +57,13 @@ def ends_at_a_figure(line: str) -> bool:
 
 
 def _statistics(lines: Sequence[str], timings: Mapping[str, float]) -> dict[str, dict[str, float]]:
-    """The last `count=` line is the measurement, and the one before it the warm-up."""
+    """Return statistics by phase. The last `count=` line is Inference, the one before Warmup."""
     found = [
         {_STATED_AS.get(key, key): float(x) for key, x in _STATISTIC.findall(line)}
         for line in lines
         if line.startswith("count=")
     ]
-    # Where other output has spoiled one of the two, the figures show which is left.
+    # If other output corrupted one of the two lines, the mean identifies the remaining one.
     if len(found) == 1 and found[0].get("mean") != timings.get("Inference"):
         return {"Warmup": found[0]} if found[0].get("mean") == timings.get("Warmup") else {}
     return dict(zip(("Inference", "Warmup"), reversed(found), strict=False))

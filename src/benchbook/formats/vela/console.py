@@ -30,8 +30,8 @@ _SETTINGS = {
 _AREA = r"(?P<area>SRAM|DRAM|O(?:n|ff)-chip Flash)"
 _FIGURE = rf"(?P<figure>{NUMBER})"
 _FIGURES = [
-    (re.compile(shape), name, parse_unit(unit) if unit else None)
-    for shape, name, unit in (
+    (re.compile(regex), name, parse_unit(unit) if unit else None)
+    for regex, name, unit in (
         (rf"Total {_AREA} used {_FIGURE} KiB", "{area}_memory_used", ""),
         (rf"CPU operators = {_FIGURE} \(", "CPU operators", ""),
         (rf"NPU operators = {_FIGURE} \(", "NPU operators", ""),
@@ -46,9 +46,9 @@ _FIGURES = [
         (rf" ms, {_FIGURE} inferences/s", "inferences_per_second", ""),
     )
 ]
-_MOST_TITLES = 50
+_MAX_TITLES = 50
 _USE_CSV = "ingest Vela's CSV files instead"
-_ROUNDED_TO_NOTHING = ("inference_time", "inferences_per_second", "nn_tops")
+_SKIP_IF_ZERO = ("inference_time", "inferences_per_second", "nn_tops")
 
 
 @dataclass(slots=True)
@@ -83,7 +83,7 @@ def read(file: File) -> Iterator[Run | Problem]:
             current.table.append((number, line))
     for compilation in compilations:
         yield from _run(compilation)
-    # Traffic comes in hundredths of an "MB": 10^6 bytes in some releases, and 2^20 in others.
+    # Traffic is printed to 0.01 "MB", which is 10^6 bytes in some releases and 2^20 in others.
     if file.has("MB/batch"):
         cause = "these figures are rounded, and memory traffic is too coarse to keep"
         yield Problem(cause, _USE_CSV)
@@ -98,7 +98,7 @@ def _read_summary_line(line: str, compilation: _Compilation) -> None:
         if found := pattern.search(line):
             area = re.sub("[- ]", "_", found.groupdict().get("area", "").lower())
             name, figure = template.format(area=area), float(found["figure"])
-            if figure or name not in _ROUNDED_TO_NOTHING:
+            if figure or name not in _SKIP_IF_ZERO:
                 for measurement in estimate(compilation.network, name, figure, unit):
                     compilation.figures[name] = measurement
             compilation.lines.append(line)
@@ -107,14 +107,17 @@ def _read_summary_line(line: str, compilation: _Compilation) -> None:
 def _layers(
     table: Sequence[tuple[int, str]],
 ) -> Generator[Problem, None, list[tuple[str, Layer]]]:
-    """Each layer with its row. Titles hold spaces too, so an unknown one could shift the rest."""
+    """Return (line, layer) for each row of the table of layers.
+
+    Titles contain spaces, so an unknown one could shift the columns; such a table is skipped.
+    """
     layers = []
     titles: list[str] = []
     for (number, line), (_, below) in pairwise([*table, (0, "")]):
         if "NNG Operator " in line:
             titles = _TITLE.findall(line)
             columns = len(below.split()) if below.startswith("--") else len(titles)
-            if unknown_titles(titles) or not columns == len(titles) <= _MOST_TITLES:
+            if unknown_titles(titles) or not columns == len(titles) <= _MAX_TITLES:
                 titles = []
         elif not _ROW.search(line):
             continue

@@ -1,4 +1,4 @@
-"""What the three reports share. All name a figure as the summary's column does."""
+"""Helpers shared by the three reports. All use the summary CSV's column names for counters."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -45,7 +45,7 @@ def estimate(
     scope: Scope = (),
     details: Mapping[str, str] | None = None,
 ) -> list[Measurement]:
-    """The measurement for a figure, which without `unit` is in that of the CSV files."""
+    """Return the measurement for a figure. `unit` defaults to the one the CSV files use."""
     usual = (each for pattern, each in _UNITS.items() if fnmatchcase(name, pattern))
     unit = unit or next(usual, Unit(""))
     benchmark, counter = Benchmark(network, network), Counter(ESTIMATOR, name, unit.base)
@@ -53,7 +53,7 @@ def estimate(
 
 
 def target_labels(settings: Mapping[str, str]) -> Labels:
-    """Each target is a machine of its own: estimates for another are no later result."""
+    """Return labels with the target as the machine, so that targets are not compared over time."""
     machine = "/".join(filter(None, map(settings.get, TARGET)))
     return Labels(machine=machine or None, meta=as_text(settings))
 
@@ -61,14 +61,14 @@ def target_labels(settings: Mapping[str, str]) -> Labels:
 def nothing_on_the_npu(
     network: str, content: str, labels: Labels, kept: Iterable[Measurement] = ()
 ) -> Iterator[Run | Problem]:
-    """Vela then prints zeros, which would pass for a speed-up."""
+    """Yield a warning and a skipped run. Vela prints zeros, which would look like a speed-up."""
     cause = "no operator runs on the NPU, so there is no estimate"
-    yield Problem(cause, "quantize the model; vela --show-cpu-operations lists what is left")
+    yield Problem(cause, "quantize the model; vela --show-cpu-operations lists the CPU operators")
     skipped = Failure(Benchmark(network, network), cause, skipped=True)
     yield Run(content, tuple(kept), labels, (skipped,))
 
 
 def decimal_mark_of(table: Table, file: File) -> DecimalMark:
-    """Vela writes points. A spreadsheet that saves with semicolons may have made them commas."""
+    """Return the decimal mark: a point, unless a spreadsheet re-saved the file with semicolons."""
     cells = (cell for _, row in table.rows for cell in row)
     return file.hints.decimal or decimal_mark(cells, "comma" if table.delimiter == ";" else "point")

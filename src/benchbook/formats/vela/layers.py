@@ -43,7 +43,7 @@ _COUNTERS = {
     "onflash ac": "cycles_on_chip_flash_access",
     "offflash ac": "cycles_off_chip_flash_access",
     "mac count": "nn_macs",
-    # Older releases give both shares one title.
+    # Older releases use the same title for both percentages.
     "network%": "Network% (cycles)",
     "network% #2": "Network% (MAC)",
     "network% (cycles)": "Network% (cycles)",
@@ -69,7 +69,7 @@ class Layer:
 
     @classmethod
     def parse(cls, titles: Sequence[str], row: Sequence[str], decimal: DecimalMark) -> Self | None:
-        """None if the row is incomplete."""
+        """Parse a row, or return None if it is incomplete."""
         titles = [title.lower() for title in titles]
         keys = (title + suffix for title, suffix in zip(titles, numbered(titles), strict=True))
         cells = dict(zip(keys, row, strict=False))
@@ -86,14 +86,17 @@ class Layer:
         return cls(cells["name"] or row[1], cells.get("target", ""), details, figures)
 
     @property
-    def costs_something(self) -> bool:
-        """A fused activation has a row under its layer's name, from Vela 5 on a row of zeros."""
+    def has_cost(self) -> bool:
+        """True if any absolute figure is non-zero.
+
+        A fused activation has a row under its layer's name, all zeros from Vela 5 on.
+        """
         return any(figure for name, figure in self.figures.items() if name not in _SHARES)
 
     @property
     def on_cpu(self) -> bool:
-        """Vela 4.2 also says CPU of fused activations, but gives those cycles."""
-        return self.target == "CPU" and not self.costs_something
+        """True for a CPU layer. Vela 4.2 also marks fused activations CPU, but with cycles."""
+        return self.target == "CPU" and not self.has_cost
 
 
 def recognises(file: File) -> bool:
@@ -123,10 +126,10 @@ def read(file: File) -> Iterator[Run | Problem]:
         return
     named = _FILE_NAME.fullmatch(file.name)
     network, labels = named[1] if named else "", Labels()
-    if summary := _summary_beside(file, network, layers):
+    if summary := _matching_summary(file, network, layers):
         labels = summary.labels
     else:
-        cause = "no summary beside the file has its total of cycles, so its target is unknown"
+        cause = "no summary in this folder has the same total cycles, so the target is unknown"
         yield Problem(cause, "keep Vela's files together, or give --machine")
     content = "\n".join([labels.machine or "", network, *(",".join(row) for _, row in table.rows)])
     if measurements := measure_layers(network, layers):
@@ -138,7 +141,7 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 
 def measure_layers(network: str, layers: Sequence[Layer]) -> tuple[Measurement, ...]:
-    layers = [layer for layer in layers if layer.costs_something]
+    layers = [layer for layer in layers if layer.has_cost]
     used = {name for layer in layers for name, figure in layer.figures.items() if figure}
     measurements = []
     for layer, suffix in zip(layers, numbered(layer.name for layer in layers), strict=True):
@@ -154,12 +157,12 @@ def measure_layers(network: str, layers: Sequence[Layer]) -> tuple[Measurement, 
 
 
 def unknown_titles(titles: Sequence[str]) -> list[str]:
-    """The first two, of the operator before and after compiling, go by position."""
+    """Return the unknown titles. The first two, the operator's names, are read by position."""
     return [each for each in titles[2:] if each.lower() not in (*_COUNTERS, "target", "name", "")]
 
 
 def missing_layers(layers: Sequence[Layer]) -> Iterator[Problem]:
-    """The shares of a whole table make 100%, but for the console's rounding."""
+    """Warn if the layers' shares of the cycles sum to less than 100%, allowing for rounding."""
     share = sum(layer.figures.get("Network% (cycles)", 0) for layer in layers)
     if 0 < share < 100 - 0.005 * len(layers):
         yield Problem(f"the layers have only {share:.4g}% of the cycles, so some are missing")
@@ -172,7 +175,7 @@ def cpu_warning(operators: int) -> Iterator[Problem]:
 
 
 def _network_cycles(layers: Sequence[Layer]) -> float:
-    """The total that the shares are of. In Vela 4.5 the rows add up to more."""
+    """Return the total cycles implied by the percentages. In Vela 4.5 the rows sum to more."""
     cycles, share = max(
         (layer.figures.get("cycles_total", 0), layer.figures.get("Network% (cycles)", 0))
         for layer in layers
@@ -180,18 +183,21 @@ def _network_cycles(layers: Sequence[Layer]) -> float:
     return cycles / share * 100 if share else 0
 
 
-def _summary_beside(file: File, network: str, layers: Sequence[Layer]) -> Summary | None:
-    """Each compilation overwrites the layers but may add a summary, so the cycles must agree."""
+def _matching_summary(file: File, network: str, layers: Sequence[Layer]) -> Summary | None:
+    """Return the one summary in the same folder whose total cycles match the layers, or None.
+
+    Each compilation overwrites the layers file but may add another summary file.
+    """
     cycles = _network_cycles(layers)
     paths = file.path.parent.glob(f"{escape(network)}_summary_*.csv*") if file.path else ()
-    agreeing: dict[str | None, Summary] = {}
+    matching: dict[str | None, Summary] = {}
     for path in sorted(paths):
-        # A broken summary is reported when it is read in its own right.
+        # A broken summary is reported when that file itself is read.
         with suppress(ReadError):
             other = file.companion(path.name.removesuffix(".gz"))
             for each in summaries(other) if other else ():
                 if isinstance(each, Summary) and isclose(
                     each.figures.get("cycles_total", -1), cycles, rel_tol=1e-6
                 ):
-                    agreeing[each.labels.machine] = each
-    return agreeing.popitem()[1] if len(agreeing) == 1 else None
+                    matching[each.labels.machine] = each
+    return matching.popitem()[1] if len(matching) == 1 else None

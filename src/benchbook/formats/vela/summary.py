@@ -16,7 +16,7 @@ from benchbook.records import Labels, Problem, Run
 
 _HEADER = header_pattern("experiment", "network", "accelerator_configuration")
 _SETTINGS = (*TARGET, "core_clock", "_size", "_bandwidth", "_storage_area")
-"""How the name of a setting ends."""
+"""The suffixes of the columns that are settings."""
 _NO_FIGURES = ("experiment", "network", "passes_before_fusing", "passes_after_fusing")
 
 
@@ -40,11 +40,15 @@ def read(file: File) -> Iterator[Run | Problem]:
             yield from nothing_on_the_npu(each.network, each.text, each.labels)
         else:
             found = (estimate(each.network, *figure) for figure in each.figures.items())
-            yield Run(each.text, tuple(one for some in found for one in some), each.labels)
+            yield Run(
+                each.text,
+                tuple(measurement for measurements in found for measurement in measurements),
+                each.labels,
+            )
 
 
 def summaries(file: File) -> Iterator[Summary | Problem]:
-    """Vela writes one row, but people join their files."""
+    """Yield a summary per row. Vela writes one row, but people concatenate the files."""
     if not (header := _HEADER.search(file.text)):
         return
     table = table_at(file.text, header)
@@ -76,6 +80,6 @@ def summaries(file: File) -> Iterator[Summary | Problem]:
 
 
 def _is_cut(figures: dict[str, float], clock: float | None) -> bool:
-    """Whether the last column, the total of cycles, is at odds with the time made from it."""
+    """True if the last column, total cycles, disagrees with the time, so is probably truncated."""
     cycles, time = figures.get("cycles_total"), figures.get("inference_time")
     return bool(clock and time and not isclose(cycles or 0, time * clock, rel_tol=0.5))

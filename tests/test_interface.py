@@ -67,7 +67,8 @@ def arguments(function):
             if each.default is each.empty:
                 required.append(each.name)
             else:
-                yield f"{each.name}={getattr(each.default, '__name__', repr(each.default))}"
+                default = getattr(each.default, "__name__", repr(each.default))
+                yield f"{each.name}={default.partition('(')[0] or default}"
     yield f"needs({','.join(required)})"
 
 
@@ -132,7 +133,7 @@ def interface():
 
 def test_nothing_public_is_removed_or_renamed():
     now = interface()
-    lines = (line.split(" has") for line in (TESTS / "interface.txt").read_text().splitlines())
+    lines = (line.split(" has", 1) for line in (TESTS / "interface.txt").read_text().splitlines())
     lost = {name: set(had.split()) - now.get(name, set()) for name, had in lines}
     assert len(lost) > 100
     assert {name: gone for name, gone in lost.items() if gone or name not in now} == {}
@@ -215,7 +216,8 @@ def test_every_result_type_can_be_imported():
 
 
 def test_the_readers_page_has_every_name():
-    assert set(readers.__all__) <= quoted((TESTS.parent / "docs/readers.md").read_text("utf-8"))
+    prose = (TESTS.parent / "docs/readers.md").read_text("utf-8").rpartition("```")[2]
+    assert [name for name in readers.__all__ if not re.search(rf"`[^`]*\b{name}\b", prose)] == []
 
 
 def test_the_references_signatures_are_the_books():

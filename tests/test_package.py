@@ -3,8 +3,10 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 ROOT = Path(__file__).parent.parent
+HEAVY = {"sqlalchemy", "alembic", "jinja2", "numpy"}
 
 
 def test_every_package_is_listed_for_the_wheel():
@@ -24,11 +26,11 @@ def imported_by(*arguments):
 
 
 def test_help_imports_nothing_heavy():
-    assert imported_by("--help") & {"click", "sqlalchemy", "alembic", "jinja2"} == {"click"}
+    assert imported_by("--help") & {"click", *HEAVY} == {"click"}
 
 
 def test_a_current_book_opens_without_alembic(book):
-    assert imported_by("runs") & {"sqlalchemy", "alembic", "jinja2"} == {"sqlalchemy"}
+    assert imported_by("runs") & HEAVY == {"sqlalchemy"}
 
 
 def test_only_the_instruments_import_what_some_systems_lack():
@@ -43,16 +45,21 @@ def test_only_the_instruments_import_what_some_systems_lack():
                     found += [(path, each.name) for each in names]
                 case ast.ImportFrom(module, names):
                     found += [(path, module), *((path, f"{module}.{n.name}") for n in names)]
+                case ast.Attribute(ast.Name("os"), name):
+                    found.append((path, f"os.{name}"))
     instruments = ROOT / "src/benchbook/profiling"
     outside = [
         (p.name, name) for p, name in found if name in lacking and instruments not in p.parents
     ]
-    # The site's lock does without it, as the next test shows.
-    assert outside == [("output.py", "fcntl")]
+    # The next test shows that both are optional.
+    assert sorted(outside) == [("output.py", "fcntl"), ("parallel.py", "os.sched_getaffinity")]
 
 
-def test_a_site_builds_without_a_lock(book, monkeypatch):
+def test_a_site_builds_without_a_lock_or_workers(book, monkeypatch):
     monkeypatch.setitem(sys.modules, "fcntl", None)
+    monkeypatch.setattr("benchbook.parallel._MIN_TASKS", 0)
+    monkeypatch.setattr("benchbook.parallel.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.delattr("os.sched_getaffinity", raising=False)
     assert book.build("html").exists()
 
 

@@ -11,7 +11,19 @@ from benchbook.readers import File
 from benchbook.records import Run
 
 DATA = Path(__file__).parent / "data"
-SAMPLES = [p for p in sorted(DATA.rglob("*")) if p.is_file() and formats.recognise(File.load(p))]
+COMPANIONS = {
+    "benchmarks.json",
+    "machine.json",
+    "estimates.json",
+    "sample.json",
+    "Mali-ProductInfo.xml",
+    "metricgroups.json",
+    "index.xml",
+    "instruments_8h.xml",
+}
+SAMPLES = [
+    path for path in sorted(DATA.rglob("*")) if path.is_file() and path.name not in COMPANIONS
+]
 
 STAMP = "2025-04-03T10:20:30.1234567Z "
 SAVED = {

@@ -102,3 +102,20 @@ def test_half_a_surrogate_pair_in_a_message_loses_no_run(book):
     entry = ENTRY | {"commit": {"id": "abc1234", "message": "Faster \ud83d"}}
     [run] = book.ingest(json.dumps({"lastUpdate": 1, "entries": {"CI": [entry]}}).encode()).runs
     assert run.meta["message"] == "Faster ?"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (f"by {ADDRESS}: slow", "by (address): slow"),
+        ("https://me:token@example.com:8443/a", "https://me:(address):8443/a"),
+        ("git@github.com:me/project.git", None),
+        ("ssh://git@github.com/me/project", None),
+        ("deploy@build.example.com:/srv/results", None),
+        ("logo@2x.png", None),
+    ],
+)
+def test_only_addresses_are_masked_however_json_spells_them(book, results, text, shown):
+    path = results({"a": 1}, meta={"key": text})
+    path.write_text(path.read_text().replace("@", "\\u0040"))
+    assert book.ingest(path).runs[0].meta == {"key": shown or text}

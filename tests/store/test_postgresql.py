@@ -4,6 +4,7 @@ import random
 import sys
 import traceback
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from sqlalchemy import NullPool, create_engine, make_url
@@ -126,3 +127,23 @@ def test_no_error_tells_a_password(cli, url):
 def test_a_refused_password_is_not_told(cli, postgres_url):
     wrong = make_url(postgres_url).set(password="sesame", database="no_such_book")
     assert_kept_secret(cli, wrong.render_as_string(hide_password=False))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "postgresql://{user}:{password}@{empty}:1,{host}:{port}/{database}?{query}",
+        "postgresql://{host}:{port}/{database}?user={user}&password={password}&{query}"
+        "&application_name=a@b",
+        "postgresql+psycopg://{user}:{password}@/{database}?host={host}:{port}&{query}",
+    ],
+    ids=["several-hosts-and-a-socket", "at-in-the-query", "sqlalchemy"],
+)
+def test_libpqs_forms_of_a_url_reach_the_book(postgres_url, results, form):
+    with benchbook.open(postgres_url) as book:
+        book.ingest(results({"a": 1}))
+    url = make_url(postgres_url)
+    parts = url.translate_connect_args(username="user")
+    empty, query = quote(str(Path.cwd()), safe=""), postgres_url.partition("?")[2]
+    with benchbook.open(form.format(**parts, empty=empty, query=query)) as book:
+        assert book.history("a").values == [1]

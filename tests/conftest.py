@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import uuid
 from contextlib import ExitStack
 from itertools import count
@@ -18,7 +19,14 @@ DATA = TESTS / "formats" / "data"
 POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
 NO_SERVER = "TEST_POSTGRES_URL is not set; `.ci/with-postgres make test` sets it"
 REQUIRE_ALL = bool(os.environ.get("TEST_REQUIRE_ALL"))
-ON_BOTH_DATABASES = ("store/*", "query/test_history.py", "upkeep/*", "ingest/test_identity.py")
+ON_BOTH_DATABASES = (
+    "store/*",
+    "query/test_history.py",
+    "upkeep/*",
+    "ingest/test_identity.py",
+    "ingest/test_duplicates.py",
+    "ingest/test_graph.py",
+)
 
 
 def pytest_configure(config):
@@ -201,3 +209,53 @@ def counts(results):
         return results({"b": entries}, **labels)
 
     return counts
+
+
+class Repo:
+    """A real git repository. Unless a day is given, each commit is a day after the last."""
+
+    def __init__(self, path):
+        self.path = Path(path)
+        self._days = count()
+
+    def git(self, *arguments, day=0, input=None):
+        date = f"{1_700_000_000 + day * 86400} +0000"
+        people = {"NAME": "A", "EMAIL": "a@example.invalid", "DATE": date}
+        env = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in people.items()}
+        env |= {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+        command = ["git", "-C", self.path, *map(str, arguments)]
+        done = subprocess.run(command, env=env, input=input, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def commit(self, subject="Work", day=None):
+        day = next(self._days) if day is None else day
+        self.git("commit", "--allow-empty", "--message", subject, day=day)
+        return self.git("rev-parse", "HEAD")
+
+    def clone(self, path, *options):
+        self.git("clone", *options, self.path.resolve().as_uri(), Path(path).resolve())
+        return Repo(path)
+
+
+@pytest.fixture
+def repo():
+    """An empty repository in the folder `repo`, on the branch `main`."""
+    made = Repo("repo")
+    made.path.mkdir()
+    made.git("init", "--initial-branch=main")
+    return made
+
+
+@pytest.fixture
+def measure(book, repo, write):
+    """Ingest a program's size as a CI step would: from one path, with no date or commit in it."""
+
+    def measure(size, name="size", into=book, **options):
+        entry = {"benchmark": name, "counter": "text", "unit": "B", "samples": [size]}
+        path = write(f"{name}.json", {"benchbook": 1, "runs": [{"measurements": [entry]}]})
+        report = into.ingest(path, **{"repo": repo.path} | options)
+        assert not report.errors
+        return report
+
+    return measure

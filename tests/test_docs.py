@@ -123,12 +123,14 @@ def test_moving_in_from_asv(follow, data, write, book):
 
 
 def test_moving_in_from_the_action(follow, write, book):
-    commit = {"id": "a" * 40, "timestamp": "2024-04-01T10:00:00Z"}
+    git("init", "--initial-branch=main")
+    git("commit", "--allow-empty", "--message=Begin")
+    first = Path(".git/refs/heads/main").read_text("utf-8").strip()
+    commit = {"id": first, "timestamp": "2024-04-01T10:00:00Z"}
     bench = {"name": "gemm/64", "value": 2, "unit": "us/iter"}
     entry = {"commit": commit, "date": 1711965600000, "tool": "googlecpp", "benches": [bench]}
     history = {"lastUpdate": entry["date"], "repoUrl": "", "entries": {"Benchmark": [entry]}}
     write("dev/bench/data.js", f"window.BENCHMARK_DATA = {json.dumps(history)}")
-    git("init", "--initial-branch=main")
     git("add", "dev")
     git("commit", "--message=Add results")
     git("update-ref", "refs/remotes/origin/gh-pages", "HEAD")

@@ -19,6 +19,7 @@ from benchbook.errors import (
 from benchbook.records import Problem
 from benchbook.results import (
     Absence,
+    Baseline,
     BenchmarkRow,
     Change,
     Comparison,
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Absence",
     "AmbiguousError",
+    "Baseline",
     "BenchmarkRow",
     "Book",
     "Change",

@@ -1,6 +1,7 @@
 """`Book`, the public API that programs and commands call."""
 
 import datetime
+import os
 from collections.abc import Generator, Iterable, Mapping
 from os import PathLike, fspath
 from pathlib import Path
@@ -12,13 +13,15 @@ from benchbook.config import load_config
 from benchbook.counters.directory import CounterDirectory
 from benchbook.counters.toml_file import stubs
 from benchbook.errors import Error
+from benchbook.ingest.ci import current_job
 from benchbook.ingest.definitions import define
 from benchbook.ingest.options import Options, hints_from, labels_from
 from benchbook.ingest.pipeline import Progress, ingest
 from benchbook.names import not_found
 from benchbook.query import rows
 from benchbook.query.history import history
-from benchbook.query.selection import Filters, HistoryFilters, RunName, SeriesFilters, select
+from benchbook.query.run_names import RunName
+from benchbook.query.selection import Filters, HistoryFilters, SeriesFilters, select
 from benchbook.query.view import ViewCache
 from benchbook.records import Note, Problem
 from benchbook.results import (
@@ -178,7 +181,7 @@ class Book:
         """
         with self._views.view() as view:
             named: Filters = {**filters, "benchmark": benchmark, "counter": counter}
-            return history(view, self.config, named)
+            return history(view, named)
 
     def compare(self, a: RunName, b: RunName, **filters: Unpack[Filters]) -> Comparison:
         """Compare every series of two runs, commits, branches or machines, the worst first."""
@@ -188,33 +191,48 @@ class Book:
             return comparison(view, self.config, a, b, filters)
 
     def changes(
-        self, *, min_size: float | None = None, **filters: Unpack[Filters]
+        self,
+        revisions: str | None = None,
+        *,
+        min_size: float | None = None,
+        **filters: Unpack[Filters],
     ) -> Listing[Change]:
-        """Return the main branch's lasting steps, grouped by commit, oldest first.
+        """Return a branch's lasting steps by commit, oldest first. By default it is the main one.
 
-        `min_size` is a fraction.
+        `revisions` is a range such as `v1.0..v1.1`, and `min_size` a fraction.
         """
         from benchbook.analysis.changes import changes
 
         with self._views.view() as view:
-            return changes(view, self.config, min_size, filters)
+            return changes(view, self.config, revisions, min_size, filters)
 
     def check(
         self,
         run: RunName | None = None,
         *,
         baseline: RunName | None = None,
+        base: str | None = None,
         strict: bool = False,
         **filters: Unpack[SeriesFilters],
     ) -> Verdict:
-        """Judge a run, or else the latest ingest, against the main branch's earlier runs.
+        """Judge a run, or else the commit just ingested, against its base branch's earlier runs.
 
         `strict` also fails on earlier regressions that are still open.
         """
         from benchbook.analysis.check import check
 
+        commit = current_job(os.environ).trigger_commit
         with self._views.view() as view:
-            return check(view, self.config, run, baseline, strict, cast(Filters, filters))
+            return check(
+                view,
+                self.config,
+                run,
+                cast(Filters, filters),
+                baseline=baseline,
+                base=base,
+                strict=strict,
+                ci_commit=commit,
+            )
 
     def note(
         self,
@@ -262,6 +280,8 @@ class Book:
 
         if looks_like_url(fspath(out)):
             raise Error("a site goes into a folder; give --out a path, and --db the URL")
+        if self.config.repo is not None and not self._database.readonly:
+            self.ingest([])  # Refreshes the commit graph.
         with self._views.view(all_definitions or self.config.all_definitions) as view:
             return build(view, self.config, Path(out))
 
@@ -277,7 +297,7 @@ class Book:
 
         `before` is a date or an age, such as `"90d"`.
         """
-        return remove(self._database, runs, branch, machine, before, dry_run)
+        return remove(self._database, self.config, runs, branch, machine, before, dry_run)
 
     def rename(
         self,

@@ -205,7 +205,11 @@ class Config(msgspec.Struct, forbid_unknown_fields=True, dict=True):
 
     title: str = "benchbook"
     introduction: str = ""
+    repo: str | None = None
+    """The repository that gives the commit graph. It labels no run."""
     main_branch: str | None = None
+    branches: tuple[str, ...] = ()
+    """Globs for the long-lived branches, each of which has a history of its own."""
     machine: str | None = None
     suite: str | None = None
     all_definitions: bool = False
@@ -220,10 +224,6 @@ class Config(msgspec.Struct, forbid_unknown_fields=True, dict=True):
         return Path().resolve()
 
     @property
-    def main_branches(self) -> tuple[str, ...]:
-        return (self.main_branch,) if self.main_branch else ("main", "master")
-
-    @property
     def defaults(self) -> Labels:
         """The labels for files that state none."""
         return Labels(machine=self.machine, suite=self.suite)
@@ -232,10 +232,6 @@ class Config(msgspec.Struct, forbid_unknown_fields=True, dict=True):
     def devices(self) -> dict[str, list[str]]:
         """The devices of each glob of machines."""
         return {glob: machine.devices for glob, machine in self.machines.items()}
-
-    def is_main(self, branch: str | None) -> bool:
-        """True if a run with this branch belongs to the main branch's history."""
-        return branch is None or branch in self.main_branches
 
 
 def load_config(path: Path | None) -> Config:

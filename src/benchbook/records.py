@@ -19,6 +19,13 @@ Scope = tuple[str, ...]
 WITHIN = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 """The separator shown between a scope's parts. Not a slash, since names contain slashes."""
 
+BASE_BRANCH = "base_branch"
+"""The key, in a run's metadata, of the branch that its pull request targets."""
+TAG = "tag"
+"""The key of the tag that its CI job ran for."""
+UNCOMMITTED = {"tree": "has uncommitted changes"}
+"""The metadata of a run whose code was not exactly its commit's."""
+
 
 class Profiler(Struct, frozen=True, cache_hash=True):
     """A class that takes measurements. Two libraries may use one class name."""

@@ -1,8 +1,8 @@
 """The types that a Book returns: rows, listings, reports, comparisons, changes and verdicts."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
-from datetime import datetime
+from dataclasses import dataclass, field, fields
+from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 from itertools import groupby
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, overload
 
 from benchbook.definitions import Member, Origin
 from benchbook.errors import Error
+from benchbook.names import short_hash
 from benchbook.records import WITHIN, Better, Counter, Problem, Profiler, Scope
 from benchbook.units import format_change, format_value
 
@@ -201,7 +202,7 @@ class Listing(list[Row]):
 
     def __init__(self, row_type: type[Row], rows: Iterable[Row] = ()) -> None:
         super().__init__(rows)
-        self._fields = [field.name for field in fields(row_type)]
+        self._fields = [each.name for each in fields(row_type)]
 
     @property
     def columns(self) -> list[str]:
@@ -302,6 +303,8 @@ class IngestReport:
     """The files in folders that are in no known format."""
     removed: Mapping[str, int]
     """For each file with runs that were removed from the book, how many were left out."""
+    moved: Mapping[int, str] = field(default_factory=dict)
+    """By id, how the commit graph moved earlier runs, such as "left main"."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -481,6 +484,10 @@ class Step(Move):
     """The id of the change that undid the step."""
     leads: bool = True
     """True for the benchmark's highest-ranked counter that moved in this direction."""
+    commits: int | None = None
+    """How many commits its range has, if the book has their graph."""
+    unmeasured: int | None = None
+    """How many of those have no measurement of this series."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -511,6 +518,18 @@ class Change:
     status: Status
     steps: tuple[Step, ...]
     notes: tuple[NoteRow, ...]
+    previous_commit: str | None = None
+    """The range is after this commit and up to `commit`. It covers the range of every step."""
+    commits: int | None = None
+    unmeasured: int | None = None
+
+    @property
+    def title(self) -> str:
+        """The commit and its subject if the range is one commit, and otherwise the range."""
+        if (self.commits or 1) == 1:
+            return f"{self.id} {self.message}".strip()
+        counts = f"{self.commits:,} commits, {self.unmeasured:,} not measured"
+        return f"{short_hash(self.previous_commit)}..{self.id} ({counts})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -540,6 +559,23 @@ class Absence:
 
 
 @dataclass(frozen=True, slots=True)
+class Baseline:
+    """The newest run that one machine's readings were compared with."""
+
+    branch: str
+    machine: str
+    run: int
+    commit: str | None
+    date: datetime
+    age: timedelta
+    """How long before the judged run it was measured. Negative if it was measured later."""
+    merge_base: str | None
+    """For a run on another branch, its merge base with this one, if the graph has it."""
+    behind: int | None
+    """How many commits `commit` is before `merge_base`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """The result of `check`."""
 
@@ -549,6 +585,7 @@ class Verdict:
     absences: Listing[Absence]
     strict: bool
     warnings: Sequence[str]
+    baselines: Sequence[Baseline] = ()
 
     @property
     def failed(self) -> bool:

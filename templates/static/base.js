@@ -49,8 +49,9 @@ const benchbook = (() => {
 
   /** Every machine and run, the runs in the order of the series. */
   function runs() {
-    book ??= load("data/runs.js").then(({ machines, runs: rows }) => ({
+    book ??= load("data/runs.js").then(({ machines, tags, runs: rows }) => ({
       machines,
+      tags,
       runs: rows.map(([id, machine, order, date, commit, branch, name, message], place) => ({
         id,
         place,

@@ -13,7 +13,7 @@ benchbook.curves = (() => {
   }
 
   /** The axis that all of a page's charts share. The URL names runs, which need not be on it. */
-  function axis(lines, everyRun) {
+  function axis(lines, { runs: everyRun, tags }) {
     const asked = (key) => everyRun.find((run) => run.id === state.get(key));
     const found = new Set(lines.flatMap(shownPoints).map((point) => point.run));
     const runs = [...found].sort((a, b) => a.place - b.place);
@@ -29,7 +29,22 @@ benchbook.curves = (() => {
     const ticks = (most) => (byDate ? scales.dates(range, most) : runTicks(within, x, most));
     const baseline =
       asked("baseline") ?? ["first", "last"].find((each) => each === state.get("baseline"));
-    return { runs, within, x, range, ticks, baseline };
+    return { runs, within, x, range, ticks, baseline, tags: tagMarks(tags, runs, everyRun, x) };
+  }
+
+  /** Marks for tags. The tag of a commit that these lines lack lies between its neighbours. */
+  function tagMarks(tags, runs, everyRun, x) {
+    const branches = new Set(runs.map((run) => run.branch));
+    return tags.flatMap(([place, name]) => {
+      const { commit, branch = null } = everyRun[place] ?? {};
+      const line = branches.has(branch) ? runs.filter((run) => run.branch === branch) : [];
+      const own = commit && line.find((run) => run.commit === commit);
+      const before = own || line.findLast((run) => run.place < place);
+      const after = own || line.find((run) => run.place > place);
+      if (!before || !after) return [];
+      const mark = plot.clipped(name, 14);
+      return [{ x: (x(before) + x(after)) / 2, text: `Tag ${name}`, mark }];
+    });
   }
 
   function spaced(things, most) {
@@ -79,7 +94,7 @@ benchbook.curves = (() => {
     ].filter(Boolean);
   }
 
-  function overRuns(lines, label, { runs, x, range, ticks, baseline }) {
+  function overRuns(lines, label, { runs, x, range, ticks, baseline, tags }) {
     const [divisor, unit] = scaleOf(lines);
     const curves = lines.flatMap((line) => {
       const branches = Map.groupBy(shownPoints(line), (point) => point.run.branch);
@@ -117,7 +132,7 @@ benchbook.curves = (() => {
       range,
       ticks,
       unit: baseline ? "× baseline" : unit,
-      notes: marks(lines, runs, x),
+      notes: [...marks(lines, runs, x), ...tags.toReversed()],
     };
   }
 

@@ -126,7 +126,7 @@
     // A benchmark that has only run on a branch would show nothing.
     if (branches.length && !branches.includes(null) && !state.get("branch"))
       state.set({ branch: branches[0] });
-    const axis = curves.axis(lines, book.runs);
+    const axis = curves.axis(lines, book);
     const refocus = keepFocus();
     controls.replaceChildren(
       ...benchbook.controls(view, {

@@ -124,14 +124,21 @@ benchbook.plot = (() => {
       make("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }),
       text("y", left - 6, y(value) + 4, "end", label),
     ];
-    const note = ({ x: value, text: words, mark }) =>
-      make(
+    // A mark whose label would overlap an earlier one is a short tick, until zooming makes room.
+    const taken = [[0, 6.5 * clipped(unit, 60).length]];
+    const note = ({ x: value, text: words, mark }) => {
+      const half = 3.3 * mark.length;
+      const middle = Math.max(Math.min(x(value), width - half), taken[0][1] + half);
+      const isCrowded = taken.some(([from, to]) => middle - half < to && middle + half > from);
+      if (!isCrowded) taken.push([middle - half - 3, middle + half + 3]);
+      return make(
         "g",
         { class: "mark" },
         make("title", {}, words),
-        make("path", { d: `M${x(value)} ${top}V${bottom}` }),
-        text(null, Math.min(x(value), right - 8), top - 5, "middle", mark),
+        make("path", { d: `M${x(value)} ${top}V${isCrowded ? top + 6 : bottom}` }),
+        !isCrowded && text(null, middle, top - 5, "middle", mark),
       );
+    };
     const id = `inside-${++charts}`;
     const inside = make(
       "clipPath",

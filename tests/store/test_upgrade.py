@@ -1,3 +1,5 @@
+import re
+
 from sqlalchemy import NullPool, create_engine, inspect, text
 
 import benchbook
@@ -10,8 +12,9 @@ def test_a_new_book_has_just_the_schema_that_the_migrations_lead_to():
         with create_engine("sqlite://", poolclass=NullPool).begin() as connection:
             make(connection)
             tables = connection.execute(text("SELECT name, sql FROM sqlite_master WHERE sql != ''"))
-            lines = {name: sorted(e.strip(", ") for e in sql.splitlines()) for name, sql in tables}
-            return lines, upgrade.revision(connection, "book")
+            # ALTER TABLE adds a column at the end of the line before it.
+            parts = {name: sorted(map(str.strip, re.split("[,()]", sql))) for name, sql in tables}
+            return parts, upgrade.revision(connection, "book")
 
     assert schema(upgrade.to_head) == schema(upgrade.migrate)
 

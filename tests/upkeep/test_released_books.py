@@ -15,11 +15,24 @@ BOOKS = Path(__file__).parent / "books"
 
 
 @pytest.fixture(params=sorted(BOOKS.glob("*.sql")), ids=lambda path: path.stem)
-def old(request):
+def old_file(request):
     with closing(sqlite3.connect("old.db")) as raw:
         raw.executescript(request.param.read_text("utf-8"))
-    with benchbook.open("old.db") as opened:
+    return Path("old.db")
+
+
+@pytest.fixture
+def old(old_file):
+    with benchbook.open(old_file) as opened:
         yield opened
+
+
+def test_it_can_be_read_and_merged_without_being_changed(old_file, book):
+    before = old_file.read_bytes()
+    with benchbook.open(old_file, readonly=True) as opened:
+        assert opened.history("matmul/64").values == [0.002, 0.003]
+    assert len(book.ingest(old_file).runs) == 4
+    assert old_file.read_bytes() == before
 
 
 def test_the_present_schema_has_a_book_with_rows_in_every_table():

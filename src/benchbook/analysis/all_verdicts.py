@@ -1,7 +1,7 @@
 """Every step, and the gate's verdict on every measurement, as the site shows them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 from itertools import chain
 from operator import itemgetter
@@ -70,19 +70,35 @@ class AllVerdicts(NamedTuple):
 
 
 def all_verdicts(context: Context) -> AllVerdicts:
-    """Judge every measurement and find every step, in parallel."""
+    """Judge every measurement by its own base branch, and find each long-lived branch's steps."""
+    table, branches = context.table, context.table.branches
+    found = _judge_in_parallel(context, range(len(table.all_series)))
+    for branch in sorted(set(table.bases) - {branches.main}):
+        own = np.array([base == branch for base in table.bases])[table.run]
+        other = _judge_in_parallel(context.for_branch(branch), set(table.series[own].tolist()))
+        found.codes[own] = other.codes[own]
+        readings = {row: each for row, each in found.readings.items() if not own[row]}
+        readings |= {row: each for row, each in other.readings.items() if own[row]}
+        own_steps = [
+            (index, step)
+            for index, step in other.steps
+            if branches.home(table.runs[table.run_position[step.run]]) == branch
+        ]
+        found = AllVerdicts(found.codes, readings, found.steps + own_steps)
+    return found
+
+
+def _judge_in_parallel(context: Context, indices: Iterable[int]) -> AllVerdicts:
     table = context.table
     count = worker_count(len(table.value) // 100)
     # More shares than cores balance the load, but each share costs the detector a batch.
     turns = count * min(len(table.value) // (count * _LEAST_SHARE) + 1, _SHARES_A_CORE)
     # `steps` needs a benchmark together with its scopes, so a benchmark stays in one share.
     by_benchmark = defaultdict(list)
-    for index, series in enumerate(table.all_series):
-        by_benchmark[series.benchmark].append(index)
-    shares = [sorted(chain(*each)) for each in split_evenly([*by_benchmark.values()], turns)] or [
-        []
-    ]
-    with parallel_map(partial(_judge_series, context), shares, count) as parts:
+    for index in sorted(indices):
+        by_benchmark[table.all_series[index].benchmark].append(index)
+    shares = [sorted(chain(*each)) for each in split_evenly([*by_benchmark.values()], turns)]
+    with parallel_map(partial(_judge_series, context), shares or [[]], count) as parts:
         return reduce(_joined, parts)
 
 

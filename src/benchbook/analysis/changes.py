@@ -11,7 +11,7 @@ from benchbook.analysis.replay import replay, tolerance
 from benchbook.config import Config
 from benchbook.errors import Error
 from benchbook.names import commit_bucket, same_commit
-from benchbook.query.selection import Filters, select
+from benchbook.query.selection import Filters, date_range, select
 from benchbook.query.table import RowIndices, Table
 from benchbook.query.view import View
 from benchbook.records import median
@@ -34,22 +34,72 @@ class _Boundary(NamedTuple):
 
 
 def changes(
-    view: View, config: Config, min_size: float | None, filters: Filters
+    view: View, config: Config, revisions: str | None, min_size: float | None, filters: Filters
 ) -> Listing[Change]:
-    """Return the main branch's changes, oldest first.
+    """Return a long-lived branch's changes, oldest first.
 
     Steps are always detected in the whole history. Filters on runs only choose which are listed.
     """
-    branch = filters.get("branch")
-    selection = select(view, filters | {"branch": None} if config.is_main(branch) else filters)
-    if branch and selection.runs and not any(config.is_main(r.branch) for r in selection.runs):
-        raise Error(f"changes are found only on the main branch; use `check` for {branch!r}")
-    context = Context.with_siblings(view, config, selection.series)
+    branches, (since, until) = view.branches, date_range(filters)
+    span = _parse_range(view, revisions, filters.get("branch"))
+    selection = select(view, filters | {"branch": None, "since": None, "until": None})
+    context = Context.with_siblings(view, config, selection.series).for_branch(span.branch)
     found = steps(context, sorted(context.index[each.key] for each in selection.series), min_size)
     ids = {run.id for run in selection.runs}
-    return Listing(
-        Change, group_into_changes(context, (step for _, step in found if step.run in ids))
+    listed = (
+        step
+        for _, step in found
+        if step.run in ids
+        and since <= step.date <= until
+        # The step's own range overlaps the one that was asked for.
+        and branches.position[step.run] >= span.start
+        and branches.position[step.previous_run] < span.end
     )
+    return Listing(Change, group_into_changes(context, listed))
+
+
+class _Span(NamedTuple):
+    """A stretch of one branch's history, as positions among the runs."""
+
+    branch: str
+    start: int
+    """The first position after the runs of the range's first commit."""
+    end: int
+    """The position of the first run of the range's last commit, or else of a later one."""
+
+
+def _parse_range(view: View, revisions: str | None, branch: str | None) -> _Span:
+    """Return the stretch that `A..B` names. Either end may be left out."""
+    branches = view.branches
+    if branch and not (branches.is_main(branch) or branch in branches.long_lived):
+        if not branches.is_long_lived(branch):
+            select(view, {"branch": branch})  # A name that matches nothing gets suggestions.
+        raise Error(
+            f"changes are found only on the main branch and the config's `branches`; "
+            f"add {branch!r} to those, or use `check`"
+        )
+    first, dots, last = (revisions or "..").partition("..")
+    if not dots or last.startswith("."):
+        raise Error(f"{revisions!r} is not a range; write it as A..B, such as v1.0..v1.1")
+    _, start, _ = _locate(view, first) if first else (0, 0, None)
+    end, _, home = _locate(view, last) if last else (len(view.runs), 0, None)
+    return _Span(branch or home or branches.main, start, end)
+
+
+def _locate(view: View, name: str) -> tuple[int, int, str | None]:
+    """Return the positions where a revision's runs begin and end, and its long-lived branch."""
+    branches = view.branches
+    if (commit := view.run_names.resolve(name)) and commit in branches.graph.commits:
+        lines = ((each, branches.line(each)) for each in branches.long_lived)
+        home = next((each for each, line in lines if line and commit in line.index), commit)
+        return *branches.positions_of(commit), home
+    runs = view.in_order({run.id for run in view.run_names.runs(name)})
+    own = [
+        branches.position[run.id]
+        for run in runs
+        if run is runs[-1] or same_commit(run.commit, runs[-1].commit)
+    ]
+    return own[0], own[-1] + 1, branches.home(runs[-1])
 
 
 def steps(
@@ -146,6 +196,8 @@ def _step(
         verdict=verdict.value,
         status=status,
         reverted_by=change_id(table.run_of(revert.after[0])) if revert else None,
+        commits=(commits := table.branches.commits_between(previous, run, table.branch)),
+        unmeasured=commits and commits - 1,
     )
 
 
@@ -189,5 +241,8 @@ def group_into_changes(context: Context, found: Iterable[Step]) -> Iterator[Chan
         )
         members.sort(key=lambda s: (not s.leads, _URGENCY.index(s.status), -s.magnitude))
         status = min((each.status for each in members), key=_URGENCY.index)
-        message = run.meta.get("message", "")
-        yield Change(id, run.order[0], run.commit, message, status, tuple(members), notes)
+        widest = min(members, key=lambda each: table.run_position[each.previous_run])
+        span = widest.previous_commit, widest.commits, widest.unmeasured
+        # One commit's subject would blame it for a whole range.
+        message = run.meta.get("message", "") if (widest.commits or 1) == 1 else ""
+        yield Change(id, run.order[0], run.commit, message, status, tuple(members), notes, *span)

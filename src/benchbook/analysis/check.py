@@ -20,12 +20,23 @@ from benchbook.analysis.replay import (
 )
 from benchbook.config import Config, Subject, effective_rule
 from benchbook.errors import Error
-from benchbook.names import same_commit
-from benchbook.query.selection import Filters, RunName, select
+from benchbook.names import not_found, same_commit, short_hash
+from benchbook.query.last_ingest import just_ingested
+from benchbook.query.run_names import RunName
+from benchbook.query.selection import Filters, select
 from benchbook.query.table import RowIndices, Table
 from benchbook.query.view import View
 from benchbook.records import Benchmark, Failure, median
-from benchbook.results import SEVERITY, Absence, Judgement, Listing, Outcome, RunRow, Verdict
+from benchbook.results import (
+    SEVERITY,
+    Absence,
+    Baseline,
+    Judgement,
+    Listing,
+    Outcome,
+    RunRow,
+    Verdict,
+)
 from benchbook.stats.gate import LEARNING, Tolerance
 from benchbook.stats.significance import compare
 from benchbook.store import read
@@ -38,44 +49,111 @@ def check(
     view: View,
     config: Config,
     run: RunName | None,
-    baseline: RunName | None,
-    strict: bool,
     filters: Filters,
+    *,
+    baseline: RunName | None = None,
+    base: str | None = None,
+    strict: bool = False,
+    ci_commit: str | None = None,
 ) -> Verdict:
-    """Judge a run, or else the latest ingest, against the baseline or the main branch's history."""
-    selection = select(view, filters | {"run": run})
+    """Judge a run, or else the commit just ingested, against a baseline or its base's history."""
+    selection, branches = select(view, filters | {"run": run}), view.branches
     runs = selection.runs
     if run is None:
-        latest = read.latest_ingest(view.connection)
+        latest = just_ingested(view, ci_commit)
         runs = [each for each in runs if each.id in latest]
-    base = [] if baseline is None else select_runs(view, config, baseline, {}).runs
-    machines = {each.machine for each in (*runs, *base)}
+    base = base and _resolve_base(view, base)
+    baseline_runs = [] if baseline is None else select_runs(view, baseline, {}).runs
+    machines = {each.machine for each in (*runs, *baseline_runs)}
     all_series = view.series(view.benchmarks)
-    context = Context.of(view, config, (each for each in all_series if each.machine in machines))
-    run_positions = sorted(context.table.run_position[each.id] for each in runs)
-    indices = sorted(context.index[s.key] for s in selection.series if s.key in context.index)
-    gated = (index for index in indices if context.is_gated(index, "scope" in selection.filtered))
-    row_groups = list(_rows_to_judge(context, gated, run_positions))
-    if baseline is None:
-        found = [_judge_by_history(context, judged_rows) for judged_rows in row_groups]
-    else:
-        found = list(_judge_by_baseline(view, context, row_groups, base))
-    results = sorted((judgement(context, each) for each in found), key=severity)
-    absent = _absences(
-        context, read.failures(view.connection), run_positions, set(selection.benchmarks)
-    )
+    whole = Context.of(view, config, (each for each in all_series if each.machine in machines))
+    indices = sorted(whole.index[s.key] for s in selection.series if s.key in whole.index)
+    gated = [index for index in indices if whole.is_gated(index, "scope" in selection.filtered)]
+    by_base: dict[str, list[int]] = {}
+    for each in view.in_order({each.id for each in runs}):
+        by_base.setdefault(base or branches.base(each), []).append(branches.position[each.id])
+    results: list[Judgement] = []
+    absent: list[Absence] = []
+    baselines: list[Baseline] = []
+    failures = read.failures(view.connection)
+    for branch, run_positions in by_base.items():
+        context = whole.for_branch(branch)
+        row_groups = list(_rows_to_judge(context, gated, run_positions))
+        if baseline is None:
+            found = [_judge_by_history(context, judged_rows) for judged_rows in row_groups]
+            baselines += _baselines(context.table, run_positions)
+        else:
+            found = list(_judge_by_baseline(view, context, row_groups, baseline_runs))
+        results += (judgement(context, each) for each in found)
+        absent += _absences(context, failures, run_positions, set(selection.benchmarks))
     judged = {each.run for each in results}
+    warnings = [
+        f"rule {number} of the config matches no series; check its patterns and its unit"
+        for number, rule in enumerate(config.rules, 1)
+        if not any(rule.applies_to(subject(each)) for each in all_series)
+    ]
+    if branches.graph.commits:
+        warnings += (
+            f"the book lacks the merge base with {each.branch}, so the baseline was chosen by date;"
+            " run `git fetch --unshallow`, and ingest again with --repo"
+            for each in baselines[:1]
+            if not each.merge_base and any(not branches.home(run) for run in runs)
+        )
     return Verdict(
         [each for each in runs if each.id in judged] or runs,
-        Listing(Judgement, results),
+        Listing(Judgement, sorted(results, key=severity)),
         Listing(Absence, absent),
         strict,
-        [
-            f"rule {number} of the config matches no series; check its patterns and its unit"
-            for number, rule in enumerate(config.rules, 1)
-            if not any(rule.applies_to(subject(each)) for each in all_series)
-        ],
+        warnings,
+        baselines,
     )
+
+
+def _resolve_base(view: View, name: str) -> str:
+    """Return the branch, or else the commit, that `--base` names."""
+    branches, branch = view.branches, name.removeprefix("refs/heads/").removeprefix("origin/")
+    known = {*branches.graph.branches, *(run.branch for run in view.runs if run.branch)}
+    if branches.is_main(branch):
+        return branches.main
+    if branch in known:
+        return branch
+    if (commit := view.run_names.resolve(name)) and commit in branches.graph.commits:
+        return commit
+    raise not_found("base", name, known)
+
+
+def _baselines(table: Table, run_positions: Sequence[int]) -> Iterator[Baseline]:
+    """Yield the newest run of the baseline, for each machine and branch among these runs."""
+    branches, runs = table.branches, table.runs
+    newest = {(runs[p].machine, branches.group(runs[p])): p for p in run_positions}
+    for position in newest.values():
+        own, is_history = runs[position], table.in_history[position]
+        earlier = (
+            runs[p] for p in reversed(range(table.baseline_end[position])) if table.in_history[p]
+        )
+        for run in earlier:
+            if run.machine == own.machine and not (
+                is_history and same_commit(run.commit, own.commit)
+            ):
+                merge_base = None if is_history else branches.merge_base(own, table.branch)
+                line, commit = branches.line(table.branch), branches.commit_of(run)
+                is_known = line and merge_base and commit in line.index
+                behind = (
+                    line.index[merge_base] - line.index[commit]
+                    if line and merge_base and commit and is_known
+                    else None
+                )
+                yield Baseline(
+                    short_hash(table.branch),
+                    run.machine,
+                    run.id,
+                    run.commit,
+                    run.date,
+                    own.date - run.date,
+                    merge_base,
+                    behind,
+                )
+                break
 
 
 def severity(result: Judgement) -> tuple[int, float]:
@@ -88,10 +166,11 @@ def _rows_to_judge(
 ) -> Iterator[RowIndices]:
     """Yield the rows of the newest commit, for each series and branch among these runs."""
     for index in indices:
-        branches: dict[str | None, list[int]] = {}
+        branches: dict[object, list[int]] = {}
         for row in context.table.rows_in_runs(index, run_positions).tolist():
-            branch = context.table.run_of(row).branch
-            branches.setdefault(None if context.config.is_main(branch) else branch, []).append(row)
+            branches.setdefault(context.table.branches.group(context.table.run_of(row)), []).append(
+                row
+            )
         yield from (newest_commit_rows(context.table, np.array(own)) for own in branches.values())
 
 
@@ -175,7 +254,7 @@ def _by_history(
     steady = Replay(base, table.value[base].tolist(), bars=[bar] * (len(base) + 1))
     *_, last = judge_beside(context, steady, rows, [len(base)] * len(rows))
     # Earlier runs of the main branch may confirm a regression, but only these rows are blamed.
-    return last._replace(after=judged_rows) if table.on_main[table.run[judged_rows[0]]] else last
+    return last._replace(after=judged_rows) if table.in_history[table.run[judged_rows[0]]] else last
 
 
 def _rows_since_baseline(context: Context, base: RowIndices, judged_rows: RowIndices) -> list[int]:
@@ -183,9 +262,9 @@ def _rows_since_baseline(context: Context, base: RowIndices, judged_rows: RowInd
     table = context.table
     rows = table.valid_rows(int(table.series[judged_rows[0]]))
     rows = rows[(rows < judged_rows[0]) & (table.version[rows] == table.version[judged_rows[0]])]
-    on_main = table.on_main[table.run[rows]]
+    on_main = table.in_history[table.run[rows]]
     since = rows[on_main & (table.run[rows] > table.run[base[-1]])].tolist()
-    if table.on_main[table.run[judged_rows[0]]]:
+    if table.in_history[table.run[judged_rows[0]]]:
         return [*since, *judged_rows.tolist()]
     branch = table.run_of(judged_rows[0]).branch
     own = (row for row in rows.tolist() if table.run_of(row).branch == branch)
@@ -217,7 +296,7 @@ def _absences(
     """Return the failed, skipped and vanished benchmarks of these runs and of their commits."""
     presence, runs = _BenchmarkPresence(context.table, failures), context.table.runs
     newest = {
-        (runs[p].machine, each.suite, context.table.on_main[p] or runs[p].branch): p
+        (runs[p].machine, each.suite, context.table.branches.group(runs[p])): p
         for p in run_positions
         for each in presence.reported(p)
     }
@@ -272,7 +351,9 @@ class _BenchmarkPresence:
             return [
                 p
                 for p, r in enumerate(runs)
-                if r.machine == own.machine and same_commit(r.commit, own.commit)
+                if r.machine == own.machine
+                and same_commit(r.commit, own.commit)
+                and self._table.in_history[p] == self._table.in_history[position]
             ]
         group, seen = [position], self.reported(position, suite)
         for direction in (range(position + 1, len(runs)), range(position - 1, -1, -1)):
@@ -286,8 +367,10 @@ class _BenchmarkPresence:
 
     def vanished(self, group: Sequence[int], suite: str) -> set[Benchmark]:
         """Return the benchmarks of the main branch's previous group that this group lacks."""
-        earlier = self._comparable_runs(group[0], range(group[0] - 1, -1, -1), suite)
-        if (last := next((p for p in earlier if self._table.on_main[p]), None)) is None:
+        earlier = self._comparable_runs(
+            group[0], reversed(range(self._table.baseline_end[group[0]])), suite
+        )
+        if (last := next((p for p in earlier if self._table.in_history[p]), None)) is None:
             return set()
         before = {each for p in self.run_group(last, suite) for each in self.reported(p, suite)}
         return before - {each for p in group for each in self.reported(p, suite)}

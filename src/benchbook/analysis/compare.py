@@ -10,7 +10,8 @@ from benchbook.analysis.evidence import evidence
 from benchbook.config import Config
 from benchbook.errors import Error, NotFoundError
 from benchbook.names import commit_bucket, same_commit
-from benchbook.query.selection import Filters, RunName, Selection, select
+from benchbook.query.run_names import RunName
+from benchbook.query.selection import Filters, Selection, select
 from benchbook.query.table import RowIndices, Table
 from benchbook.query.view import View
 from benchbook.records import median
@@ -23,7 +24,7 @@ _HISTORY_LENGTH = 60
 
 def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filters) -> Comparison:
     """Compare every series of two runs, commits, branches or machines, the worst first."""
-    first, second = (select_runs(view, config, name, filters) for name in (a, b))
+    first, second = (select_runs(view, name, filters) for name in (a, b))
     machines = _paired_machines(first.runs, second.runs)
     named = {*machines, *machines.values()}
     chosen = [each for each in (*first.series, *second.series) if each.machine in named]
@@ -52,17 +53,20 @@ def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filt
     return Comparison(differences, _runs_of(table, old), _runs_of(table, new))
 
 
-def select_runs(view: View, config: Config, name: RunName, filters: Filters) -> Selection:
-    """Return the runs that a name refers to. The main branch includes runs with no branch."""
+def select_runs(view: View, name: RunName, filters: Filters) -> Selection:
+    """Return the runs that a name refers to. A long-lived branch's are those of its history."""
     if not view.runs:
         raise NotFoundError("the book has no run; ingest some results first")
-    is_main = isinstance(name, str) and config.is_main(name.removeprefix("branch:"))
-    selection = select(view, filters | {"run": None if is_main else name})
-    runs = selection.runs
-    main = [run for run in runs if config.is_main(run.branch)]
-    # A machine's name selects only its runs on the main branch. A commit selects all its runs.
-    if is_main or (main and not all(same_commit(run.commit, runs[0].commit) for run in runs)):
-        runs = main
+    branches, text = view.branches, name.removeprefix("branch:") if isinstance(name, str) else ""
+    is_branch = bool(text) and (branches.is_main(text) or text in branches.long_lived)
+    selection = select(view, filters | {"run": None if is_branch else name})
+    runs, ids = selection.runs, branches.history(text if is_branch else branches.main)
+    history = [run for run in runs if run.id in ids]
+    # A machine's name selects only its runs on the main branch. A commit selects all its runs,
+    # and a branch's name those with its label.
+    is_one = all(same_commit(run.commit, runs[0].commit) or run.branch == text for run in runs)
+    if is_branch or (history and not is_one):
+        runs = history
     if not runs:
         advice = "try fewer filters" if selection.filtered - {"run"} else "see `benchbook runs`"
         raise NotFoundError(f"no run matches {name!r}; {advice}")
@@ -127,7 +131,7 @@ def _newest_rows(
     suites = {i: (table.all_series[i].benchmark.suite, table.all_series[i].machine) for i in found}
     last = {index: table.run_of(rows[-1]) for index, rows in found.items()}
     suite_newest = {
-        suites[index]: last[index] for index in sorted(found, key=lambda i: last[i].order)
+        suites[index]: last[index] for index in sorted(found, key=lambda i: table.run[found[i][-1]])
     }
     return {
         i: rows

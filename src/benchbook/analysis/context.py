@@ -1,6 +1,7 @@
 """The input to all analysis: a table of measurements, with the config's rules and the notes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -45,7 +46,7 @@ class Context:
     @classmethod
     def of(cls, view: View, config: Config, series: Iterable[Series]) -> Self:
         """Load a context with these series and every run."""
-        table = load_table(view, config, view.runs, sorted(series, key=lambda each: each.order))
+        table = load_table(view, view.branches.ordered, sorted(series, key=lambda each: each.order))
         return cls(table, config, stored_notes(view.connection))
 
     @classmethod
@@ -55,6 +56,12 @@ class Context:
         benchmarks = {benchmark for benchmark, _ in wanted}
         series = view.series({id: b for id, b in view.benchmarks.items() if b in benchmarks})
         return cls.of(view, config, (s for s in series if (s.benchmark, s.machine) in wanted))
+
+    def for_branch(self, branch: str) -> Self:
+        """Return the same context, with another branch as the history."""
+        other = copy(self)
+        other.table = self.table.for_branch(branch)
+        return other
 
     @cached_property
     def index(self) -> dict[Any, int]:
@@ -96,7 +103,7 @@ class Context:
                 return True
             # The commit may be one that only another machine has measured.
             between = any(
-                table.run[previous] < p < run_positions[0] and table.on_main[p]
+                table.run[previous] < p < run_positions[0] and table.in_history[p]
                 for p in each.run_positions
             )
             if (

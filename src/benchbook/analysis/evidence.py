@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchbook.query.series import Series
 from benchbook.query.table import RowIndices, Table
-from benchbook.records import WITHIN, Scope, median
+from benchbook.records import BASE_BRANCH, TAG, WITHIN, Scope, median
 from benchbook.results import Evidence, RunRow
 from benchbook.stats.significance import noise
 
@@ -17,7 +17,7 @@ _MIN_MOVE = 0.02
 _MAX_STILL_MOVE = 0.05
 _MAX_LISTED = 3
 _RECENT_RUNS = 20
-ABOUT_THE_COMMIT = ("message", "commit_url")
+ABOUT_THE_COMMIT = ("message", "commit_url", BASE_BRANCH, TAG)
 """Metadata keys that describe the commit, not the conditions of the run."""
 
 

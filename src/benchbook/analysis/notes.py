@@ -11,11 +11,10 @@ from benchbook.analysis.replay import replays, tolerance
 from benchbook.config import Config
 from benchbook.errors import AmbiguousError, Error
 from benchbook.names import same_commit
+from benchbook.query.run_names import RunName
 from benchbook.query.selection import (
     Filters,
-    RunName,
     Selection,
-    is_of_commit,
     select,
 )
 from benchbook.query.view import View
@@ -35,7 +34,7 @@ def note_for(
     first = runs[0]
     if not all(same_commit(first.commit, run.commit) for run in runs[1:]):
         raise Error(f"{target!r} names {len(runs)} runs; name one run, commit or change")
-    is_commit = isinstance(target, str) and is_of_commit(first, target.partition(":")[2] or target)
+    is_commit = view.run_names.names_a_commit(target, first)
     note = Note(
         commit=first.commit if is_commit or len(runs) > 1 else None,
         run=None if is_commit or len(runs) > 1 else first.identity[:16],
@@ -57,12 +56,13 @@ def _inherited_regression_start(
 
     An accepting note is attached there instead. Raises if there is nothing to accept, or a choice.
     """
-    verdict = check(view, config, target, None, False, filters)
+    verdict = check(view, config, target, filters)
     if verdict.having(Outcome.REGRESSION, Outcome.ACCEPTED) or _starts_regression(
         view, config, selection
     ):
         return None
-    began = changes(view, config, None, filters | {"run": target})
+    home = view.branches.home(selection.runs[-1])
+    began = changes(view, config, None, None, filters | {"run": target, "branch": home})
     if any(step.verdict == Outcome.WORSE for change in began for step in change.steps):
         return None
     starts = sorted({each.since for each in verdict.having(Outcome.OPEN) if each.since})
@@ -82,7 +82,7 @@ def _inherited_regression_start(
         raise Error(
             f"{target!r} is over budget, which a note cannot accept; raise the budget in the config"
         )
-    if _has_later_main_run(view, config, selection.runs):
+    if _has_later_run(view, selection.runs):
         raise Error(f"there is no regression to accept at {target!r}; see `benchbook changes`")
     return None
 
@@ -90,6 +90,7 @@ def _inherited_regression_start(
 def _starts_regression(view: View, config: Config, selection: Selection) -> bool:
     """True if the gate now dates a regression from one of these runs, even one that it passed."""
     context = Context.with_siblings(view, config, selection.series)
+    context = context.for_branch(view.branches.base(selection.runs[-1]))
     ids = {run.id for run in selection.runs}
     for index in filter(context.is_gated, (context.index[each.key] for each in selection.series)):
         if allowed := tolerance(context, index):
@@ -100,21 +101,21 @@ def _starts_regression(view: View, config: Config, selection: Selection) -> bool
     return False
 
 
-def _has_later_main_run(view: View, config: Config, runs: Sequence[RunRow]) -> bool:
-    """True if the last run is on the main branch and its machine has a later run there.
+def _has_later_run(view: View, runs: Sequence[RunRow]) -> bool:
+    """True if the last run is in a history, and its machine has a later run there.
 
     Until then, the next run or a baseline may still show these runs to be a regression.
     """
-    last = max(runs, key=lambda run: run.order)
-    return config.is_main(last.branch) and any(
-        run.machine == last.machine and config.is_main(run.branch) and run.order > last.order
-        for run in view.runs
-    )
+    branches = view.branches
+    last = max(runs, key=lambda run: branches.position[run.id])
+    ids = branches.history(home) if (home := branches.home(last)) else frozenset()
+    later = branches.ordered[branches.position[last.id] + 1 :]
+    return any(run.machine == last.machine and run.id in ids for run in later)
 
 
 def note_rows(view: View, notes: Sequence[Note]) -> Listing[NoteRow]:
     """Return notes in the order of their runs. Notes whose run is not in the book come last."""
-    runs = sorted(view.runs, key=lambda run: run.order)
+    runs = view.branches.ordered
     attached = sorted(
         attach_notes(notes, runs), key=lambda each: min(each.run_positions, default=len(runs))
     )

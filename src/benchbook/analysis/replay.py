@@ -1,6 +1,5 @@
 """Replays a series through the gate, one reading at a time, on every branch."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -139,8 +138,10 @@ def readings(context: Context, index: int, wanted: RowIndices) -> Iterator[Readi
             with_budget(context, Reading(row, Outcome.NO_DIRECTION)) for row in wanted.tolist()
         )
         return
-    rows = table.valid_rows(index)
-    for main, others in replays(context, rows[rows <= wanted.max()], allowed):
+    rows, end = table.valid_rows(index), table.baseline_end[table.run[wanted]].max()
+    for main, others in replays(
+        context, rows[(rows <= wanted.max()) | (table.run[rows] < end)], allowed
+    ):
         positions = np.flatnonzero(np.isin(main.history, wanted)).tolist()
         found = (*map(main.reading, positions), *(each for each in others if each.row in wanted))
         yield from (with_budget(context, each) for each in found)
@@ -151,18 +152,23 @@ def replays(
 ) -> Iterator[tuple[Replay, Iterator[Reading]]]:
     """Yield the main branch's replay and other branches' readings, for each version of a series."""
     for own in context.table.by_version(rows):
-        on_main = context.table.on_main[context.table.run[own]]
+        on_main = context.table.in_history[context.table.run[own]]
         main = replay(context, own[on_main], allowed)
         yield main, _branches(context, main, own[~on_main])
 
 
 def _branches(context: Context, main: Replay, rows: RowIndices) -> Iterator[Reading]:
-    branches: dict[str | None, list[int]] = {}
+    branches: dict[object, list[int]] = {}
     for row in rows.tolist():
-        branches.setdefault(context.table.run_of(row).branch, []).append(row)
-    history = main.history.tolist() if branches else []
+        branches.setdefault(context.table.branches.group(context.table.run_of(row)), []).append(row)
+    table = context.table
     for own in branches.values():
-        yield from judge_beside(context, main, own, [bisect_left(history, row) for row in own])
+        yield from judge_beside(
+            context,
+            main,
+            own,
+            table.run[main.history].searchsorted(table.baseline_end[table.run[own]]).tolist(),
+        )
 
 
 def judge_beside(

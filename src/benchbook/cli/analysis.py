@@ -62,6 +62,7 @@ def _percentage(_: click.Context, __: click.Parameter, given: str | None) -> flo
 
 
 @click.command()
+@click.argument("revisions", metavar="[A..B]", required=False)
 @click.option("--min-size", metavar="N%", callback=_percentage, help="Only larger steps.")
 @click.option("--open", "only_open", is_flag=True, help="Only regressions that are still open.")
 @click.option("--all-steps", is_flag=True, help="Show every step, not just the main ones.")
@@ -70,7 +71,10 @@ def _percentage(_: click.Context, __: click.Parameter, given: str | None) -> flo
 def changes(
     only_open: bool, all_steps: bool, db: str, config: str | None, format: str, **filters: Any
 ) -> None:
-    """List the main branch's lasting steps, grouped by commit, with what moved with each."""
+    """List a branch's lasting steps, grouped by commit, with what moved with each.
+
+    A..B narrows them to a range of commits or tags, such as v1.0..v1.1.
+    """
     with existing_book(db, config) as book:
         found = book.changes(**filters)
     groups = [[s for s in each.steps if s.status == "open" or not only_open] for each in found]
@@ -80,11 +84,19 @@ def changes(
     step_counts = {
         id(part[0]): len(group) for part, group in zip(shown, groups, strict=True) if part
     }
+    # A range is never titled by its last commit alone.
+    titles = {
+        each.id: f"{short_hash(each.previous_commit)}..{each.id}" if each.unmeasured else each.id
+        for each in found
+    }
     columns: Columns = {
-        "change": lambda row: row.change if id(row) in step_counts else None,
+        "change": lambda row: titles[row.change] if id(row) in step_counts else None,
         "date": lambda row: f"{row.date:%Y-%m-%d}" if id(row) in step_counts else None,
         "steps>": lambda row: step_counts.get(id(row)),
         "after": lambda row: short_hash(row.previous_commit),
+        "commits": lambda row: (
+            f"{row.commits:,}, {row.unmeasured:,} not measured" if row.unmeasured else row.commits
+        ),
         **series_columns(steps),
         "from>": lambda row: row.readable(row.before),
         "to>": lambda row: row.readable(row.after),
@@ -102,13 +114,14 @@ def changes(
 @click.command()
 @click.argument("run", required=False)
 @click.option("--baseline", metavar="RUN", help="Judge against this run, commit or branch.")
+@click.option("--base", metavar="REF", help="The branch to judge against, at the merge base.")
 @click.option("--strict", is_flag=True, help="Also fail on earlier regressions that are open.")
 @click.option("--allow-new", is_flag=True, help="Pass even if nothing could be judged.")
 @_series_options
 def check(allow_new: bool, db: str, config: str | None, format: str, **options: Any) -> None:
-    """Judge RUN, or else the latest ingest, and exit with 1 on a regression.
+    """Judge RUN, or else the commit just ingested, and exit with 1 on a regression.
 
-    Each reading is compared with the main branch's earlier runs on its machine. One odd reading on
+    Each reading is compared with its base branch's earlier runs on its machine. One odd reading on
     a noisy series is a suspect, and a second confirms it.
     """
     with existing_book(db, config) as book:
@@ -132,7 +145,11 @@ def _print_check(verdict: Verdict, format: str) -> None:
         print_verdict(verdict, format)
     elif format == "json":
         summary = {"failed": verdict.failed, "judged": verdict.judged, "counts": verdict.counts}
-        lists = {"results": list(verdict.results), "absences": list(verdict.absences)}
+        lists = {
+            "results": list(verdict.results),
+            "absences": list(verdict.absences),
+            "baselines": list(verdict.baselines),
+        }
         click.echo(json.dumps(msgspec.to_builtins(summary | lists), ensure_ascii=False, indent=1))
     else:
         print_listing(verdict.results, format, {})

@@ -49,7 +49,7 @@ def ingest_all(book: "Book", paths: tuple[str, ...], **options: Any) -> Iterator
     """Ingest the paths and then the config's sources, yielding a report for each."""
     if paths:
         yield book.ingest(paths, progress=with_progress_bar, **options)
-    if book.config.sources:
+    if book.config.sources or (not paths and (options["repo"] or book.config.repo)):
         yield book.ingest(progress=with_progress_bar, repo=options["repo"])
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_MAX_IDS = 20
 _MAX_SHOWN = 3
 
 
@@ -37,7 +38,7 @@ def ingest(paths: tuple[str, ...], db: str, config: str | None, **options: Any) 
     if options["dry_run"] and "://" not in db and not Path(db).exists():
         db = ":memory:"
     with benchbook.open(db, config=config) as book:
-        if not paths and not book.config.sources:
+        if not (paths or book.config.sources or options["repo"] or book.config.repo):
             raise Error("there is nothing to ingest; give a path, or [[sources]] in the config")
         report = book.ingest(*paths, progress=with_progress_bar, **options)
     summarise(report, "Would store" if options["dry_run"] else "Stored")
@@ -88,6 +89,10 @@ def summarise(report: "IngestReport", verb: str) -> None:
         say(f"Skipped {counted(len(report.unrelated), 'file')} in no known format: {names}")
     if repeats := {path: ids for path, ids in report.skipped.items() if ids}:
         say(_already_stored(repeats))
+    for move in dict.fromkeys(report.moved.values()):
+        ids = [str(id) for id, own in report.moved.items() if own == move]
+        listed = ", ".join(ids[:_MAX_IDS]) + (", ..." if len(ids) > _MAX_IDS else "")
+        say(f"By the commit graph, {counted(len(ids), 'run')} {move}: {listed}")
     if report.removed:
         runs = counted(sum(report.removed.values()), "removed run")
         say(f"Left out {runs}. To bring removed runs back, ingest their files with --restore.")
@@ -115,7 +120,7 @@ def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:
     if any(len(run_ids) > 1 for run_ids in repeats.values()):
         # A file of several runs has its own commits, so the advice below does not apply.
         return message
-    return f"{message} If the same bytes are a new run, give --commit or --date, or another path."
+    return f"{message} If the same bytes are a new run, give --repo, --commit or --date."
 
 
 COMMANDS = (ingest,)

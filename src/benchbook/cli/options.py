@@ -58,14 +58,16 @@ ingest_options = combine(
     click.option("--machine", metavar="NAME", help="Where the benchmarks ran."),
     click.option("--date", metavar="DATE", help="When they ran: ISO 8601, UTC unless it says."),
     click.option("--commit", metavar="HASH", help="The commit that was measured."),
-    click.option("--commit-date", metavar="DATE", help="Its date, which orders the history."),
+    click.option(
+        "--commit-date", metavar="DATE", help="Its date, which orders it without a graph."
+    ),
     click.option("--branch", metavar="NAME", help="The branch that was measured."),
     click.option("--suite", metavar="NAME", help="The suite that the benchmarks belong to."),
     click.option("--benchmark", metavar="NAME", help="The name of a file's only benchmark."),
     click.option(
         "--meta", metavar="KEY=VALUE", multiple=True, callback=_parse_pairs, help="Metadata."
     ),
-    click.option("--repo", metavar="DIR", help="Take commit, its date and branch from git."),
+    click.option("--repo", metavar="DIR", help="Take the commit, branch and graph from git."),
     click.option("--events", metavar="A,B,...", help="The event in each Ethos-U slot, from 0."),
     click.option("--device", metavar="NAME", help="The device of a catalogue or an Ethos-U log."),
     click.option("--classes", metavar="GLOB,...", help="The classes to take from Doxygen's XML."),
@@ -89,8 +91,8 @@ filter_options = combine(
     click.option("--branch", metavar="GLOB", help="Only this branch."),
     click.option("--commit", metavar="HASH", help="Only this commit."),
     click.option("--run", metavar="RUN", help="Only this run: id, name, commit or 'latest'."),
-    click.option("--since", metavar="DATE", help="Only runs measured on or after this date."),
-    click.option("--until", metavar="DATE", help="Only runs measured on or before this date."),
+    click.option("--since", metavar="DATE", help="Only from this date, as the listing shows it."),
+    click.option("--until", metavar="DATE", help="Only up to this date, as the listing shows it."),
 )
 
 

@@ -16,6 +16,7 @@ from benchbook.cli.options import book_options, ingest_options
 from benchbook.cli.output import Columns, print_listing, say
 from benchbook.errors import without_passwords
 from benchbook.git.repository import Repository
+from benchbook.records import UNCOMMITTED
 from benchbook.units import counted, format_value
 
 _LABELS = ("run", "machine", "date", "commit", "commit_date", "branch", "suite", "meta", "repo")
@@ -121,13 +122,13 @@ def _warnings_said() -> Iterator[None]:
 def _repo_here(commit: str | None) -> str | None:
     """Return "." if this folder's repository has the commit. `--commit` may be another's."""
     with suppress(benchbook.Error):
-        return "." if Repository(Path()).commit(commit or "HEAD").commit else None
+        return "." if Repository(Path()).resolve(commit or "HEAD") else None
     return None
 
 
 def _tree_facts(repo: str | None, commit: str | None) -> dict[str, str]:
     edited = repo and not commit and Repository(Path(repo)).has_uncommitted_changes()
-    return {"tree": "has uncommitted changes"} if edited else {}
+    return UNCOMMITTED if edited else {}
 
 
 COMMANDS = (record,)

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -14,13 +15,14 @@ from rich.cells import cell_len
 from benchbook.cli.output import Columns, markdown_text, print_listing
 from benchbook.dates import format_date
 from benchbook.names import same_commit, short_hash
-from benchbook.results import Comparison, Judgement, Listing, Move, RunRow, Verdict
+from benchbook.results import Baseline, Comparison, Judgement, Listing, Move, RunRow, Verdict
 from benchbook.units import counted, format_change
 
 # GitHub allows 65,536 characters in a comment.
 _MAX_MARKDOWN_CHARS = 56_000
 _MAX_MARKDOWN_ROWS = 25
 _MAX_CELL_CHARS = 240
+_MAX_BASELINES = 5
 _REFERENCE = re.compile(r"@(?=\w)|(?:#|\b[Gg][Hh]-)(?=\d)|:(?=//)|\bwww(?=\.)")
 
 _SECTIONS: dict[str, str] = {
@@ -76,6 +78,8 @@ def print_verdict(verdict: Verdict, format: str) -> None:
         for name, number in verdict.counts.items()
     )
     report.line(f"{_describe_runs(verdict.runs)}: {counts or 'no series to judge'}.")
+    for each in verdict.baselines[:_MAX_BASELINES]:
+        report.line(_describe_baseline(each, with_machine=len(verdict.baselines) > 1))
     if verdict.strict and verdict.open:
         report.line(f"--strict fails on {len(verdict.open):,} series with an open regression.")
     columns: Columns = {
@@ -100,6 +104,21 @@ def print_verdict(verdict: Verdict, format: str) -> None:
         report.code(
             [f"benchbook note {shlex.quote(start)} --accept REASON" for start in starts[:5]]
         )
+
+
+def _describe_baseline(baseline: Baseline, with_machine: bool) -> str:
+    """Return a line that names the baseline's branch, commit and age."""
+    where = f" on {baseline.machine}" if with_machine else ""
+    what = short_hash(baseline.commit) or f"run {baseline.run}"
+    if baseline.behind is not None:
+        before = f"{counted(baseline.behind, 'commit')} before " if baseline.behind else ""
+        what += f" ({before}the merge base)"
+    minutes = round(abs(baseline.age.total_seconds()) / 60)
+    size, unit = (
+        (1440, "day") if minutes >= 1440 else (60, "hour") if minutes >= 60 else (1, "minute")
+    )
+    age = f"{counted(minutes // size, unit)} {'later' if baseline.age < timedelta() else 'earlier'}"
+    return f"Baseline{where}: {baseline.branch} at {what}, measured {age}."
 
 
 def _fails(row: Judgement, verdict: Verdict) -> bool:

@@ -52,9 +52,9 @@ _FORMULA_GUARD = re.compile(r"\A'(?='*[=+\-@\t\n])")
 class _Row(Struct):
     run: float | str
     benchmark: Name
-    profiler: Name
     counter: Name
     value: float
+    profiler: str = ""
     machine: str | None = None
     date: str | None = None
     commit: str | None = None

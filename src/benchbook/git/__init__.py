@@ -1,1 +1,1 @@
-"""Everything that runs git."""
+"""The commit graph, and everything that runs git."""

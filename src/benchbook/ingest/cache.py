@@ -18,8 +18,8 @@ from benchbook.errors import ReadError
 from benchbook.ingest.discover import STDIN, Found
 from benchbook.ingest.options import Options
 from benchbook.readers import File
-from benchbook.records import Hints
-from benchbook.store import file_cache, sources
+from benchbook.records import Hints, Labels
+from benchbook.store import contents, file_cache, sources
 from benchbook.store.file_cache import CacheEntry, FileStatus
 
 _SECOND = 10**9
@@ -41,8 +41,8 @@ class CompanionCache:
 
     def __init__(self) -> None:
         self.load = lru_cache(maxsize=8)(_load_companion)
-        self.digest = lru_cache(maxsize=8)(sources.digest_of)
-        self.compress = lru_cache(maxsize=8)(sources.compress)
+        self.digest = lru_cache(maxsize=8)(contents.digest_of)
+        self.compress = lru_cache(maxsize=8)(contents.compress)
 
 
 def _load_companion(folder: Path, relative: str) -> File | None:
@@ -63,6 +63,7 @@ class FileCache:
         self._folder = config.folder
         self._restoring = options.restore
         self._is_sweep = is_sweep
+        self._has_labels = options.labels != Labels()
         listed = [(each.path.text, each.format, each.labels, each.hints) for each in config.sources]
         self._settings = _hash(options.labels, options.hints, options.format, listed)
         self._sweep_settings = _hash(self._settings, "under any labels")
@@ -94,6 +95,9 @@ class FileCache:
 
     def by_source(self, found: Found, digest: str, hints: Hints) -> CacheEntry | None:
         """In a sweep, return an entry for a file that is stored from this path with any labels."""
+        if self._has_labels and found.named:
+            # A source that is one file is written again by each job, which labels it anew.
+            return None
         path = found.relative_to(self._folder).removesuffix(".gz")
         parts = self._stored_parts.get((path, digest), ())
         parts = [each for each in parts if msgspec.convert(each.options, Hints) == hints]
@@ -128,7 +132,7 @@ class FileCache:
         if not entry or self._restoring:
             return None
         # Nothing shows that a companion has arrived, so naming the file has it read again.
-        if found.named and not (self._is_sweep or entry.status.placed):
+        if found.named and not (entry.status.placed or (self._is_sweep and not self._has_labels)):
             return None
         applies = (
             entry.settings == self._settings
@@ -158,4 +162,4 @@ class FileCache:
 
 
 def _hash(*things: object) -> str:
-    return sources.digest_of(ascii(things).encode())[:16]
+    return contents.digest_of(ascii(things).encode())[:16]

@@ -1,106 +1,138 @@
-"""Reads labels from GitHub Actions and GitLab CI, and detects their runners' one-off host names."""
+"""CI providers: what each one's variables say about the job. Add a provider to `_PROVIDERS`."""
 
 import json
 import re
-import shlex
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from os.path import commonprefix
+from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
-
-from sqlalchemy import Connection
+from typing import Any, NamedTuple
 
 from benchbook.dates import parse_date
-from benchbook.names import host_of
-from benchbook.records import Labels, Problem
-from benchbook.results import RunRow
-from benchbook.store import read
 
-_MIN_ONE_OFF_HOSTS = 3
-# Matches fv-az1210-458, 3f2a9c1b7d4e and runnervmf4ws1, but not pi5 or board-12.
-_GENERATED_HOST = re.compile(r"\d\D*\d\D*\d|[a-z]\d+[a-z]|^(?:runnervm|pkrvm)", re.IGNORECASE)
+_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(.+)/pr-\d+-\w+")
 
 
-def ci_labels(environ: Mapping[str, str], main_branches: Sequence[str]) -> Labels:
-    """Return the commit and branch labels from CI's environment variables, if any."""
-    get = environ.get
+class PullRequest(NamedTuple):
+    """A change that is proposed and not merged."""
 
-    def branch(pr_branch: str | None, number: str | None, pushed: str | None) -> str | None:
-        # A pull request from a fork's `main` must not count as our main branch.
-        return f"pr/{number}" if pr_branch in main_branches else pr_branch or pushed
-
-    if get("GITHUB_ACTIONS"):
-        ref = get("GITHUB_REF_NAME", "") if get("GITHUB_REF_TYPE") != "tag" else ""
-        name = branch(get("GITHUB_HEAD_REF"), ref.partition("/")[0], ref or None)
-        return Labels(commit=get("GITHUB_SHA"), branch=name)
-    if get("GITLAB_CI"):
-        date, pr_branch = get("CI_COMMIT_TIMESTAMP"), get("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
-        return Labels(
-            commit=get("CI_COMMIT_SHA"),
-            commit_date=parse_date(date) if date else None,
-            branch=branch(pr_branch, get("CI_MERGE_REQUEST_IID"), get("CI_COMMIT_BRANCH")),
-        )
-    return Labels()
+    number: str
+    head: str | None = None
+    """The proposed commit. The job may check out a merge of it instead."""
+    base: str | None = None
+    """The branch that it is meant to join."""
+    from_fork: bool = False
 
 
-def pull_request_head(environ: Mapping[str, str]) -> str:
-    """Return the hash of the pull request's head commit, or an empty string.
+class Job(NamedTuple):
+    """A CI job. Outside CI, every field is None."""
 
-    The job checks out a merge commit, but its results are often labelled with this hash.
-    """
+    trigger_commit: str | None = None
+    """The commit that the provider checks out by default."""
+    commit: str | None = None
+    """The commit that the job is about. For a comment on a pull request it is not known."""
+    commit_date: datetime | None = None
+    branch: str | None = None
+    tag: str | None = None
+    pull_request: PullRequest | None = None
+    default_branch: str | None = None
+    hosted_runner: str | None = None
+    """`os-arch`, on one of the provider's own short-lived runners."""
+
+
+def current_job(environ: Mapping[str, str]) -> Job:
+    """Describe the CI job that these environment variables belong to."""
+    # CI sets the variables that do not apply to an empty string.
+    variables = {name: value for name, value in environ.items() if value}
+    return next((read(variables) for name, read in _PROVIDERS.items() if name in variables), Job())
+
+
+def _github(variables: Mapping[str, str]) -> Job:
+    """Read GitHub Actions. For several events, its commit and ref are only the default branch's."""
+    get, event = variables.get, _github_event(variables)
+    name, sha, ref = get("GITHUB_EVENT_NAME"), get("GITHUB_SHA"), get("GITHUB_REF_NAME")
+    is_hosted = get("RUNNER_ENVIRONMENT") == "github-hosted"
+    job = Job(
+        trigger_commit=sha,
+        commit=sha,
+        branch=ref,
+        default_branch=_text(event, "repository.default_branch"),
+        hosted_runner=f"{get('RUNNER_OS')}-{get('RUNNER_ARCH')}".lower() if is_hosted else None,
+    )
+    if name == "workflow_run" and (head := _text(event, "workflow_run.head_sha")):
+        job = job._replace(commit=head, branch=_text(event, "workflow_run.head_branch"))
+        is_fork = _is_fork(event, "workflow_run.head_repository")
+        if is_fork or (_text(event, "workflow_run.event") or "").startswith("pull_request"):
+            number = _text(event, "workflow_run.pull_requests.0.number") or head[:10]
+            base = _text(event, "workflow_run.pull_requests.0.base.ref")
+            return job._replace(pull_request=PullRequest(number, head, base, is_fork))
+        return job
+    if name == "issue_comment" and (not event or _field(event, "issue.pull_request") is not None):
+        proposed = PullRequest(_text(event, "issue.number") or "unknown", from_fork=True)
+        return job._replace(commit=None, branch=None, pull_request=proposed)
+    if name == "pull_request" and get("GITHUB_REF", "").startswith("refs/heads/"):
+        # It was closed by merging, and the job is of the branch that it joined.
+        return job
+    if branch := get("GITHUB_HEAD_REF") or _text(event, "pull_request.head.ref"):
+        head = _text(event, "pull_request.head.sha")
+        number = _text(event, "pull_request.number") or (ref or "").partition("/")[0]
+        base = get("GITHUB_BASE_REF") or _text(event, "pull_request.base.ref")
+        proposed = PullRequest(number, head, base, _is_fork(event, "pull_request.head.repo"))
+        commit = head if name == "pull_request_target" else sha
+        return job._replace(commit=commit, branch=branch, pull_request=proposed)
+    if queued := _QUEUE_BRANCH.fullmatch(ref or ""):
+        return job._replace(pull_request=PullRequest("queue", sha, queued[1]))
+    return job._replace(branch=None, tag=ref) if get("GITHUB_REF_TYPE") == "tag" else job
+
+
+def _github_event(variables: Mapping[str, str]) -> Any:
     try:
-        event = json.loads(Path(environ["GITHUB_EVENT_PATH"]).read_bytes())
-        return str(event["pull_request"]["head"]["sha"])
-    except (KeyError, OSError, TypeError, ValueError):
-        return environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "")
+        return json.loads(Path(variables["GITHUB_EVENT_PATH"]).read_bytes())
+    except (KeyError, OSError, ValueError):
+        return None
 
 
-def hosted_runner(environ: Mapping[str, str]) -> str | None:
-    """Return `os-arch` on a CI service's own short-lived runner, or else None."""
-    if environ.get("RUNNER_ENVIRONMENT") == "github-hosted":
-        return f"{environ.get('RUNNER_OS')}-{environ.get('RUNNER_ARCH')}".lower()
-    if "runners-manager.gitlab.com" in environ.get("CI_RUNNER_DESCRIPTION", ""):
-        return environ.get("CI_RUNNER_EXECUTABLE_ARCH", "").replace("/", "-") or None
-    return None
+def _field(event: Any, path: str) -> Any:
+    """Return the value at a dotted path of the event, or None."""
+    try:
+        for key in path.split("."):
+            event = event[int(key) if key.isdecimal() else key]
+    except (LookupError, TypeError):
+        return None
+    return event
 
 
-def split_history_warnings(
-    connection: Connection, runs: Collection[RunRow], book: str
-) -> Iterator[Problem]:
-    """Yield a warning if a new run is on one of several similar hosts that were each used once.
-
-    Boards in a farm have similar names too, but they are reused, and measure the same commits.
-    """
-    if not (new := {host for run in runs if _GENERATED_HOST.search(host := host_of(run.machine))}):
-        return
-    commits = defaultdict(set)
-    for machine, commit in read.machine_commits(connection):
-        commits[host_of(machine)].add(commit)
-    groups = defaultdict(list)
-    for host, host_commits in sorted(commits.items()):
-        if len(host_commits) == 1 and _GENERATED_HOST.search(host):
-            groups[_host_group(host)].append(host)
-    for hosts in groups.values():
-        all_differ = len(set().union(*(commits[host] for host in hosts))) >= max(
-            _MIN_ONE_OFF_HOSTS, len(hosts)
-        )
-        if all_differ and new.intersection(hosts):
-            cause = (
-                f"{len(hosts)} machines such as {hosts[0]} and {hosts[1]} were each used once; "
-                "if they are CI's hosts, their names are splitting one history"
-            )
-            command = f"benchbook rename machine {shlex.quote(_glob(hosts))} ci"
-            yield Problem(cause, f"join them with `{command}`, and give --machine ci", file=book)
+def _text(event: Any, path: str) -> str | None:
+    return str(value) if (value := _field(event, path)) else None
 
 
-def _host_group(host: str) -> str:
-    """Return a key shared by similar hosts: "hash" for containers, or else the name's start."""
-    return "hash" if re.fullmatch(r"[0-9a-f]{12}", host) else host[:3]
+def _is_fork(event: Any, repository: str) -> bool:
+    names = [_text(event, f"{each}.full_name") for each in (repository, "repository")]
+    return all(names) and names[0] != names[1]
 
 
-def _glob(hosts: list[str]) -> str:
-    """Return a glob that matches these similar hosts."""
-    if _host_group(hosts[0]) == "hash":
-        return "?" * len(hosts[0])
-    start = commonprefix(hosts)  # noqa: RUF071 - These are not paths.
-    return f"{re.split(r'[0-9]', start)[0] or start}*"
+def _gitlab(variables: Mapping[str, str]) -> Job:
+    """Read GitLab CI, with merge requests and the pull requests of a mirrored repository."""
+    get = variables.get
+    date, arch = get("CI_COMMIT_TIMESTAMP"), get("CI_RUNNER_EXECUTABLE_ARCH", "")
+    is_hosted = "runners-manager.gitlab.com" in get("CI_RUNNER_DESCRIPTION", "")
+    job = Job(
+        trigger_commit=get("CI_COMMIT_SHA"),
+        commit=get("CI_COMMIT_SHA"),
+        commit_date=parse_date(date) if date else None,
+        branch=get("CI_COMMIT_BRANCH"),
+        tag=get("CI_COMMIT_TAG"),
+        default_branch=get("CI_DEFAULT_BRANCH"),
+        hosted_runner=arch.replace("/", "-") or None if is_hosted else None,
+    )
+    for prefix in ("CI_MERGE_REQUEST", "CI_EXTERNAL_PULL_REQUEST"):
+        if branch := get(f"{prefix}_SOURCE_BRANCH_NAME"):
+            head = get(f"{prefix}_SOURCE_BRANCH_SHA") or job.commit
+            base = get(f"{prefix}_TARGET_BRANCH_NAME")
+            is_fork = get(f"{prefix}_SOURCE_PROJECT_ID") != get(f"{prefix}_PROJECT_ID")
+            proposed = PullRequest(get(f"{prefix}_IID", "unknown"), head, base, is_fork)
+            return job._replace(branch=branch, pull_request=proposed)
+    return job
+
+
+_PROVIDERS = {"GITHUB_ACTIONS": _github, "GITLAB_CI": _gitlab}
+"""Each provider's reader, by the variable that it always sets."""

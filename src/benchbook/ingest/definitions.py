@@ -66,7 +66,9 @@ def check_effects(
     if cycle := find_cycle(after):
         cause = f"the formula of {cycle[0]!r} depends on itself: {' -> '.join(cycle)}"
         raise ReadError(cause, "write one of them in terms of measured counters")
-    old, now = (View(connection, Reference(each, config.devices)) for each in (before, after))
+    old, now = (
+        View(connection, config, Reference(each, config.devices)) for each in (before, after)
+    )
     warnings += [*_rescaling_warnings(old, now), *_misspelling_warnings(new, now)]
 
 

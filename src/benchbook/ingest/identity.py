@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from benchbook.records import Run, Source
 
+_DIGITS = 32
 _LABELS = ("run", "machine", "date", "commit", "commit_date", "branch", "suite", "benchmark")
 _OTHER_SPACES = ("  ", *"\t\r\v\f\x1c\x1d\x1e\x1f")
 
@@ -24,6 +25,21 @@ def part_identities(runs: Sequence[Run], source: Source) -> Iterator[str]:
 def joined_identity(name: str, machine: str) -> str:
     """Return the identity of a named run, which several files can share."""
     return _digest("run", name, machine)
+
+
+def content_identity(part: str) -> str:
+    """Return the identity that a part's file gives it, which several executions can share."""
+    return part[:_DIGITS]
+
+
+def another_execution(part: str, machine: str | None, commit: str | None) -> str:
+    """Return an identity for a part whose results the book has from another machine or commit."""
+    return content_identity(part) + _digest(machine, commit)[:16]
+
+
+def run_identity(part: str) -> str:
+    """Return the identity of an unnamed run that begins with this part."""
+    return part if len(part) == _DIGITS else _digest(part)
 
 
 def _identity(run: Run, source: Source) -> str:
@@ -59,4 +75,4 @@ def _collapse_whitespace(text: str) -> str:
 
 
 def _digest(*things: object) -> str:
-    return hashlib.sha256(json.dumps(things, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(things, sort_keys=True).encode()).hexdigest()[:_DIGITS]

@@ -2,19 +2,15 @@
 
 import re
 import socket
-from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from benchbook.dates import parse_date
-from benchbook.errors import Error, ReadError
-from benchbook.git.repository import Repository
-from benchbook.ingest import ci
+from benchbook.errors import ReadError
+from benchbook.ingest.checkout import Checkout
 from benchbook.ingest.options import first_wins
-from benchbook.names import same_commit
 from benchbook.readers import across_suites, slashed_benchmark
 from benchbook.records import Benchmark, Labels, Problem
 from benchbook.store.measurements import PackedRun
@@ -24,47 +20,6 @@ _DATES_AND_RUN_NUMBERS = re.compile(
     r"|(?<![a-z])run[-_ ]?\d+|[-_. ]\d{1,3}$",
     re.IGNORECASE,
 )
-
-
-class Checkout:
-    """Labels from git and CI for the commit being measured. They are not part of run identity."""
-
-    def __init__(
-        self, repo: Path | None, environ: Mapping[str, str], main_branches: Sequence[str]
-    ) -> None:
-        self._repo = Repository(repo) if repo else None
-        self._main_branches = main_branches
-        self._current = ci.ci_labels(environ, main_branches)
-        self._pull_request_head = ci.pull_request_head(environ)
-        self.hosted_runner = ci.hosted_runner(environ)
-        if self._repo:
-            if not (head := self._repo.commit("HEAD")).commit:
-                raise Error(f"{repo} is not a git repository with a commit; check --repo")
-            self._current = first_wins(head, Labels(branch=self._repo.branch()), self._current)
-
-    def resolve(self, given: Labels) -> Labels:
-        """Replace a revision such as `--commit HEAD` by its hash, which identity needs."""
-        if not (self._repo and given.commit):
-            return given
-        if not (commit := self._repo.commit(given.commit).commit):
-            remedy = "fetch it, or leave --repo out"
-            raise Error(f"{self._repo.path} has no commit {given.commit}; {remedy}")
-        return given if same_commit(commit, given.commit) else replace(given, commit=commit)
-
-    def labels(self, commit: str | None) -> Labels:
-        """Return the labels for a run of `commit`. Only the branch's own commits get its name."""
-        if commit is None:
-            return self._current
-        known = self._repo.commit(commit) if self._repo else Labels()
-        if same_commit(self._current.commit, known.commit or commit):
-            return self._current
-        if same_commit(self._pull_request_head, commit) or known.commit in self._unmerged:
-            return replace(known, branch=self._current.branch)
-        return known
-
-    @cached_property
-    def _unmerged(self) -> set[str]:
-        return self._repo.unmerged(self._main_branches) if self._repo else set()
 
 
 def settle_labels(
@@ -77,8 +32,8 @@ def settle_labels(
 ) -> Labels:
     """Return a run's final labels. Options beat the file, then the config, then git or CI."""
     machine = "default"
-    if checkout.hosted_runner and stated.machine == socket.gethostname():
-        stated, machine = replace(stated, machine=None), checkout.hosted_runner
+    if checkout.job.hosted_runner and stated.machine == socket.gethostname():
+        stated, machine = replace(stated, machine=None), checkout.job.hosted_runner
     labels = first_wins(explicit_labels(stated, given), defaults)
     implied = checkout.labels(labels.commit)
     if not labels.date:

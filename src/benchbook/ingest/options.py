@@ -1,5 +1,6 @@
 """Ingest options: the labels and hints from the command line, the config and file paths."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -60,13 +61,23 @@ def with_source(options: Options, source: SourceConfig, fields: Mapping[str, str
     hints = {key: value for key, value in asdict(options.hints).items() if value}
     in_path = labels_from(fields, {}) if fields else _NO_LABELS
     return Options(
-        first_wins(options.labels, in_path, source.labels),
+        first_wins(options.labels, in_path, _fill_fields(source.labels, fields)),
         replace(source.hints, **hints),
         options.format or source.format,
         options.repo,
         options.dry_run,
         options.restore,
     )
+
+
+def _fill_fields(labels: Labels, fields: Mapping[str, str]) -> Labels:
+    """Replace each `{field}` in a source's labels by that field of the path."""
+
+    def fill(text: str) -> str:
+        return re.sub(r"\{(\w+)\}", lambda match: fields.get(match[1], match[0]), text)
+
+    names = {key: fill(text) for key in _NAMES if (text := getattr(labels, key))}
+    return replace(labels, **names, meta={key: fill(text) for key, text in labels.meta.items()})
 
 
 def first_wins(*labels: Labels) -> Labels:

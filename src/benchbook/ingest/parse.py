@@ -23,9 +23,10 @@ from benchbook.ingest.report import as_problem
 from benchbook.readers import File, Format, Item
 from benchbook.readers.decoding import clean_text, drained
 from benchbook.records import Note, Problem, Profiler, Run, Source
+from benchbook.store.contents import Content, compress, digest_of
 from benchbook.store.file_cache import CacheEntry, FileStatus
 from benchbook.store.measurements import PackedRun, pack_run
-from benchbook.store.sources import StoredSource, compress, digest_of
+from benchbook.store.sources import StoredSource
 from benchbook.text import decode_unicode
 
 _RESULT_SUFFIXES = (".json", ".json.gz")
@@ -51,7 +52,7 @@ class Parsed(NamedTuple):
     contents: Contents
     other_tools: list[Problem]
     """Warnings about other tools' results in the file, for when its runs are new."""
-    compressed: Mapping[str, bytes]
+    compressed: Mapping[str, Content]
     """The file and its companions, by digest."""
     size: int
 

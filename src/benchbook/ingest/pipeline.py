@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,19 +11,23 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from benchbook.config import Config
-from benchbook.errors import DatabaseError, ReadError
+from benchbook.errors import DatabaseError, Error, ReadError
+from benchbook.git.repository import Repository
 from benchbook.ingest.cache import FileCache, stamp_of
-from benchbook.ingest.ci import split_history_warnings
+from benchbook.ingest.checkout import Checkout, resolve_commit
+from benchbook.ingest.ci import current_job
 from benchbook.ingest.discover import STDIN, Found, find_files, is_book
-from benchbook.ingest.labels import Checkout
+from benchbook.ingest.graph import GraphUpdater
+from benchbook.ingest.hosts import split_history_warnings
 from benchbook.ingest.options import Options
 from benchbook.ingest.parse import Parsed, Parser, Skipped
 from benchbook.ingest.report import ReportBuilder
 from benchbook.ingest.write import FileWriter
+from benchbook.names import same_commit
 from benchbook.parallel import parallel_map, worker_count
-from benchbook.records import Labels, Problem
+from benchbook.records import Problem
 from benchbook.results import IngestReport
-from benchbook.store import copy, location
+from benchbook.store import copy, location, state
 from benchbook.store.database import Database
 from benchbook.store.file_cache import CacheEntry, FileStatus
 from benchbook.store.write import Writer
@@ -62,20 +66,70 @@ def ingest(
     """Store what is new at `paths`, or in the config's sources. `merge` takes in other books."""
     if options.format:
         _check_formats(config, options)
-    checkout = Checkout(options.repo, os.environ, config.main_branches)
-    options = dataclasses.replace(options, labels=checkout.resolve(options.labels))
-    report = ReportBuilder()
-    books, discovered = _discover(paths, config, report)
+    report, job = ReportBuilder(), current_job(os.environ)
+    repo = _open_repository(config, options, report)
+    labelling_repo = repo if options.repo else None
+    options = dataclasses.replace(options, labels=resolve_commit(labelling_repo, options.labels))
+    books, files = _discover(paths, config, report)
     with Writer.open(database, dry_run=options.dry_run) as writer:
         for address, shown in books.items():
             with report.catching(shown):
                 report.add(shown, *merge(writer, config, address, options))
-        is_sweep = paths is None and options.labels == Labels()
-        _ingest_files(discovered, writer, config, options, checkout, is_sweep, report, progress)
+        updater = GraphUpdater(writer, config, repo, job)
+        report.moved = updater.refresh()
+        checkout = Checkout(labelling_repo, job, updater.graph, updater.names, options.labels)
+        if files:
+            _ingest_files(files, writer, config, options, checkout, paths is None, report, progress)
+        if report.run_ids:
+            # The new runs may be of commits that are on no branch.
+            updater.refresh()
+        _record_ingest(writer, checkout, files if paths else (), report)
+        report.problems += updater.warnings(report.run_ids)
         with writer.reading() as connection:
             built = report.build(connection)
             built.problems.extend(split_history_warnings(connection, built.runs, database.name))
     return built
+
+
+def _open_repository(config: Config, options: Options, report: ReportBuilder) -> Repository | None:
+    """Return the repository of `--repo`, or else the config's, which a book can do without."""
+    if options.repo:
+        if not (repo := Repository(options.repo)).resolve("HEAD"):
+            raise Error(f"{options.repo} is not a git repository with a commit; check --repo")
+        return repo
+    if config.repo is None:
+        return None
+    with suppress(Error):
+        if (repo := Repository(config.folder / config.repo)).resolve("HEAD"):
+            return repo
+    cause = "git finds no commit here, so the stored commit graph was not refreshed"
+    report.add_problems(config.repo, [Problem(cause, "check `repo` in the config")])
+    return None
+
+
+def _record_ingest(
+    writer: Writer, checkout: Checkout, given: Iterable[Found], report: ReportBuilder
+) -> None:
+    """Record what a bare `check` should judge. A command that had no results changes nothing."""
+    named = [each.shown for each in given if each.named]
+    known = {id for path in named for id in report.skipped.get(path, ())}
+    errors = (each.file for each in report.problems if each.severity == "error")
+    refused = {path for path in errors if not path.endswith(".toml")}
+    record = checkout.ingest_of(report.run_ids)
+    with writer.reading() as connection:
+        last = state.last_ingest(connection)
+    if not report.run_ids and record.commit:
+        # Its files are old or refused, so only runs of its own commit may be judged.
+        had_results = refused or any(report.skipped.values())
+        if not had_results or (last and same_commit(last.commit, record.commit)):
+            return
+    elif not report.run_ids:
+        if not (known or refused.intersection(named)) or (last and known and known <= {*last.runs}):
+            return
+        record = checkout.ingest_of(known)
+    if record != last:
+        with writer.optional_transaction():
+            state.set_last_ingest(writer.connection, record)
 
 
 def _ingest_files(
@@ -111,7 +165,9 @@ def _ingest_files(
                 if not (file.cached or broken):
                     cache.put(found, file.stamp, result.entry, parsed=result.was_parsed)
             else:
-                file_writer.add(found, file.stamp, file.modified, result)
+                file_writer.add(
+                    found, file.stamp, file.modified, result, found.named and not is_sweep
+                )
         file_writer.finish()
     if cache.needs_saving:
         with writer.optional_transaction():

@@ -26,6 +26,7 @@ class ReportBuilder:
     skipped: dict[str, tuple[int, ...]] = field(default_factory=dict)
     unrelated: list[str] = field(default_factory=list)
     removed: dict[str, int] = field(default_factory=dict)
+    moved: dict[int, str] = field(default_factory=dict)
 
     @property
     def stored_anything(self) -> bool:
@@ -74,6 +75,7 @@ class ReportBuilder:
             self.skipped,
             self.unrelated,
             self.removed,
+            self.moved,
         )
 
 

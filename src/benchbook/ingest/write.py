@@ -7,14 +7,18 @@ from msgspec.structs import replace
 
 from benchbook.config import Config
 from benchbook.ingest.cache import FileCache
+from benchbook.ingest.checkout import Checkout
 from benchbook.ingest.definitions import define, holder_of
 from benchbook.ingest.discover import STDIN, Found
-from benchbook.ingest.identity import joined_identity
-from benchbook.ingest.labels import Checkout, name_benchmarks, settle_labels
+from benchbook.ingest.duplicates import find_new_parts
+from benchbook.ingest.identity import joined_identity, run_identity
+from benchbook.ingest.labels import name_benchmarks, settle_labels
 from benchbook.ingest.parse import Parsed
 from benchbook.ingest.report import ReportBuilder
+from benchbook.names import same_commit
 from benchbook.records import Problem
-from benchbook.store import notes
+from benchbook.store import notes, read, state
+from benchbook.store.contents import decompress, store_as_delta
 from benchbook.store.file_cache import FileStatus
 from benchbook.store.measurements import PackedRun
 from benchbook.store.renames import Renames
@@ -30,6 +34,8 @@ class _Queued(NamedTuple):
     stamp: str | None
     modified: datetime
     parsed: Parsed
+    per_commit: bool
+    """True if it was named outright, so that its bytes at a new commit may be a new run."""
 
 
 class FileWriter:
@@ -54,10 +60,12 @@ class FileWriter:
         self._group: list[_Queued] = []
         self._last: list[_Queued] = []
 
-    def add(self, found: Found, stamp: str | None, modified: datetime, parsed: Parsed) -> None:
+    def add(
+        self, found: Found, stamp: str | None, modified: datetime, parsed: Parsed, per_commit: bool
+    ) -> None:
         """Queue a file, and store the group if it is full."""
         queue = self._last if _inherits_machine(parsed) else self._group
-        queue.append(_Queued(found, stamp, modified, parsed))
+        queue.append(_Queued(found, stamp, modified, parsed, per_commit))
         size = sum(each.parsed.size for each in self._group)
         if len(self._group) >= _GROUP_FILES or size >= _GROUP_BYTES:
             self._store_group(self._group)
@@ -81,41 +89,72 @@ class FileWriter:
                     changed |= stored.stored_anything
             if changed:
                 self._cache.save(self._writer.connection)
+            if self._report.run_ids:
+                # In the same transaction, so that `check` is right after an interrupted ingest.
+                state.set_last_ingest(
+                    self._writer.connection, self._checkout.ingest_of(self._report.run_ids)
+                )
 
     def _store(self, file: _Queued) -> tuple[ReportBuilder, FileStatus]:
         writer, parsed, contents = self._writer, file.parsed, file.parsed.contents
         if self._renames.log is not writer.renames:
             self._renames = Renames(writer.renames, self._now)
-        known = writer.find_parts(contents.runs, restore=parsed.options.restore)
-        unknown = {part: run for part, run in contents.runs.items() if part not in known}
-        stored = ReportBuilder()
-        is_dated = any(run.labels.date for run in unknown.values())
+        new = find_new_parts(
+            writer,
+            parsed,
+            self._checkout.current.commit if file.per_commit else None,
+            file.modified,
+            self._renames,
+            self._config.folder,
+        )
+        stored, known = ReportBuilder(), new.known
+        is_dated = any(each.run.labels.date for each in new.additions.values())
         # If some of its runs are known, the labels are the same and the rest are being restored.
         if is_dated and not known and writer.has_source(parsed.source.digest):
             cause = (
                 "this file is already stored under other labels, so its runs are now there twice"
             )
             stored.problems.append(Problem(cause, "give a file the same options each time"))
-        new = {part: self._label(part, run, file, stored.problems) for part, run in unknown.items()}
+        labelled = {
+            part: self._label(part, each.run, file, stored.problems)
+            for part, each in new.additions.items()
+        }
         stored.problems += contents.warnings
-        if new and not known:
+        if labelled and not (known or new.source.grown_from):
             stored.problems += parsed.other_tools
         # An old result file must not take back what a newer one has defined.
-        if new or not contents.runs:
+        if labelled or not contents.runs:
             self._store_definitions_and_notes(parsed, stored)
-        if new or stored.definitions:
-            source_id = writer.add_source(parsed.source, parsed.compressed.__getitem__)
-            for part, (run, identity) in new.items():
+        if labelled or stored.definitions:
+            if new.earlier:
+                # First, so that the new version can take the pages that this frees.
+                data = decompress(parsed.compressed[parsed.source.digest])
+                store_as_delta(writer.connection, *new.earlier, data)
+            source_id = writer.add_source(new.source, parsed.compressed.__getitem__)
+            for part, (run, identity) in labelled.items():
                 writer.add_builtin(run)
-                known[part] = run_id = writer.add_run(run, identity, {part: source_id})
+                join = self._run_to_join(run, new.extended_runs.get(part))
+                known[part] = run_id = writer.add_run(run, identity, {part: source_id}, join)
                 stored.run_ids.add(run_id)
                 stored.measurements += len(run.series)
-        ids = tuple(filter(None, known.values()))
+        ids = tuple(dict.fromkeys(filter(None, known.values())))
+        removed = list(known.values()).count(None)
         companions = {} if parsed.is_placed else parsed.source.companions
-        status = FileStatus(
-            ids, len(known) - len(ids), placed=parsed.is_placed, depends_on=companions
-        )
+        status = FileStatus(ids, removed, placed=parsed.is_placed, depends_on=companions)
         return stored if stored.stored_anything else ReportBuilder(), status
+
+    def _run_to_join(self, run: PackedRun, extended: int | None) -> int | None:
+        """Return the run that a grown file continues, unless the labels show another execution."""
+        if not extended or run.labels.run:
+            return None
+        [old] = read.runs(self._writer.connection, [extended])
+        labels = run.labels
+        same_code = same_commit(old.commit, labels.commit) or not (old.commit or labels.commit)
+        return (
+            extended
+            if same_code and (old.machine, old.branch) == (labels.machine, labels.branch)
+            else None
+        )
 
     def _store_definitions_and_notes(self, parsed: Parsed, stored: ReportBuilder) -> None:
         connection, contents = self._writer.connection, parsed.contents
@@ -143,7 +182,7 @@ class FileWriter:
             warnings.append(
                 Problem(f"{cause}, so it is another run", "give --machine to join them")
             )
-        identity = joined_identity(name, str(labels.machine)) if name else part
+        identity = joined_identity(name, str(labels.machine)) if name else run_identity(part)
         if identity not in same_name:
             # A run keeps the identity that it had before its machine was renamed.
             identity = next((old for old, on in same_name.items() if on == machine), identity)

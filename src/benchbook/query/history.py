@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from benchbook.config import Config
 from benchbook.errors import AmbiguousError, Error, NotFoundError
 from benchbook.names import is_glob, natural_key
 from benchbook.query.rows import measurement_row
@@ -23,13 +22,21 @@ _CHOICES: dict[str, Callable[[Series], str]] = {
 }
 
 
-def history(view: View, config: Config, filters: Filters) -> History:
+def history(view: View, filters: Filters) -> History:
     """Return one series' values in order, from the main branch unless the filters name others."""
     name, branch = filters.get("benchmark"), filters.get("branch")
     by_run_or_commit = branch is None and bool(filters.get("run") or filters.get("commit"))
-    on_main = config.is_main(branch) and not by_run_or_commit
-    selection = select(view, filters | {"branch": None} if on_main else filters)
-    runs = [run for run in selection.runs if not on_main or config.is_main(run.branch)]
+    branches = view.branches
+    if by_run_or_commit or (
+        branch and not (branches.is_main(branch) or branch in branches.long_lived)
+    ):
+        runs = (selection := select(view, filters)).runs
+    else:
+        selection, ids = (
+            select(view, filters | {"branch": None}),
+            branches.history(branch or branches.main),
+        )
+        runs = [run for run in selection.runs if run.id in ids]
     series = selection.series
     if len(series) > 1:
         _, measured = view.measured(runs, series)
@@ -42,9 +49,8 @@ def history(view: View, config: Config, filters: Filters) -> History:
     if not (valid := {each.run_id: each for each in found if not each.failed}):
         raise NotFoundError(f"{name!r} failed in every run; `export` lists its values")
     runs = view.in_order(valid)
-    branches = {run.branch for run in runs} if by_run_or_commit else set()
-    if len({None if config.is_main(each) else each for each in branches}) > 1:
-        choices = sorted({each or config.main_branches[0] for each in branches})
+    if by_run_or_commit and len(labels := set(map(branches.label, runs))) > 1:
+        choices = sorted(each or branches.main for each in labels)
         raise AmbiguousError(f"{name!r} ran on several branches; choose a branch:", choices)
     by_id = {each.id: each for each in series}
 
@@ -57,7 +63,13 @@ def history(view: View, config: Config, filters: Filters) -> History:
 def _no_data_error(view: View, selection: Selection, name: str) -> Error:
     """Return the error that explains why the selection has no measurements."""
     run_ids, _ = view.measured(selection.runs, selection.series)
-    if branches := sorted({str(run.branch) for run in selection.runs if run.id in run_ids}):
+    if branches := sorted(
+        {
+            view.branches.label(run) or view.branches.main
+            for run in selection.runs
+            if run.id in run_ids
+        }
+    ):
         question = f"{name!r} has no run on the main branch; set main_branch, or give a branch:"
         return AmbiguousError(question, branches)
     names = {each.name for each in selection.benchmarks}

@@ -1,30 +1,21 @@
-"""Turns a query's filters and run names into the runs, benchmarks and series that they select."""
+"""Turns a query's filters into the runs, benchmarks and series that they select."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import TypedDict
 
 from benchbook.counters.recipes import spellings
 from benchbook.dates import parse_date
-from benchbook.errors import AmbiguousError, Error, NotFoundError
-from benchbook.names import find, glob_matches, host_of, is_glob, not_found, same_commit, short_hash
+from benchbook.errors import Error, NotFoundError
+from benchbook.names import find, host_of
+from benchbook.query.run_names import RunName
 from benchbook.query.series import Series
 from benchbook.query.view import View
 from benchbook.records import Benchmark, Scope
 from benchbook.results import CounterRow, RunRow
 
-RunName = int | str | RunRow
-
 _RUN_FILTERS = ("machine", "branch", "commit", "run", "since", "until")
-_RUN_MATCHERS: dict[str, Callable[[RunRow, str], bool]] = {
-    "id": lambda run, text: str(run.id) == text,
-    "name": lambda run, text: _matches(run.name, text),
-    "commit": lambda run, text: is_of_commit(run, text),
-    "change": lambda run, text: len(text) >= 8 and run.identity.startswith(text),
-    "branch": lambda run, text: _matches(run.branch, text),
-    "machine": lambda run, text: _matches(run.machine, text),
-}
 
 
 class _CommonFilters(TypedDict, total=False):
@@ -89,7 +80,7 @@ def select(view: View, filters: Filters) -> Selection:
     named = {id: known[id] for id in ids}
     series = view.series(named)
     latest = filters.get("run") == "latest"
-    runs = _filter_runs(view.runs, filters | {"run": None} if latest else filters)
+    runs = _filter_runs(view, filters | {"run": None} if latest else filters)
     machines = {run.machine for run in runs}
     series = _filter_by_counter(
         view, [each for each in series if each.machine in machines], filters
@@ -110,29 +101,6 @@ def measured_runs(view: View, selection: Selection) -> list[RunRow]:
     return [run for run in selection.runs if run.id in run_ids]
 
 
-def named_runs(runs: Sequence[RunRow], name: int | str) -> list[RunRow]:
-    """Return the runs that `name` refers to. A prefix such as `id:` picks the kind of name."""
-    kind, _, text = (f"id:{name}" if isinstance(name, int) else name).partition(":")
-    kinds, text = (
-        ([kind], text) if kind in _RUN_MATCHERS and text else (list(_RUN_MATCHERS), str(name))
-    )
-    # A change is named by its commit, or else by its run's identity.
-    kinds += ["commit"] if kinds == ["change"] else []
-    found = {
-        f"{kind}:{text}": [run for run in runs if _RUN_MATCHERS[kind](run, text)] for kind in kinds
-    }
-    found = {spelling: matched for spelling, matched in found.items() if matched}
-    if not found:
-        labels = ((run.name, short_hash(run.commit), run.branch) for run in runs)
-        raise not_found("run", str(name), (label for each in labels for label in each if label))
-    first, *others = found.values()
-    if any(other != first for other in others):
-        raise AmbiguousError(f"{name!r} matches different runs; say which you mean:", list(found))
-    if f"commit:{text}" in found:
-        _check_one_commit(first, text)
-    return first
-
-
 def named_counters(counters: Sequence[CounterRow], filters: Filters) -> list[CounterRow]:
     """Return the counters that match the profiler, counter and unit filters."""
     found = list(counters)
@@ -145,22 +113,6 @@ def named_counters(counters: Sequence[CounterRow], filters: Filters) -> list[Cou
     if (unit := filters.get("unit")) is not None:
         found = find("unit", unit, found, lambda c: c.unit)
     return found
-
-
-def is_of_commit(run: RunRow, text: str) -> bool:
-    """True if the run's commit matches `text`: a hash, a short hash or a glob."""
-    return run.commit is not None and (
-        glob_matches(run.commit, text) or same_commit(run.commit, text)
-    )
-
-
-def _check_one_commit(runs: Sequence[RunRow], prefix: str) -> None:
-    """Raise if a hash prefix, other than a glob, matches more than one commit."""
-    commits = sorted({str(run.commit).lower() for run in runs}, key=lambda each: (len(each), each))
-    if not is_glob(prefix) and not all(map(commits[-1].startswith, commits)):
-        raise AmbiguousError(
-            f"{prefix!r} is a prefix of several commits; give more of it:", commits
-        )
 
 
 def _filter_by_counter(view: View, series: list[Series], filters: Filters) -> list[Series]:
@@ -192,11 +144,12 @@ def _filter_by_scope(series: list[Series], scope: str | Scope | None) -> list[Se
     )
 
 
-def _filter_runs(all_runs: list[RunRow], filters: Filters) -> list[RunRow]:
+def _filter_runs(view: View, filters: Filters) -> list[RunRow]:
     """Return the runs that match every run filter.
 
     Each name is looked up among all runs, so valid names with no run in common are not an error.
     """
+    all_runs = view.runs
     if all(filters.get(name) is None for name in _RUN_FILTERS):
         return all_runs
     ids = {run.id for run in all_runs}
@@ -211,19 +164,21 @@ def _filter_runs(all_runs: list[RunRow], filters: Filters) -> list[RunRow]:
     if (branch := filters.get("branch")) is not None:
         keep(find("branch", branch, all_runs, lambda run: run.branch or ""))
     if (commit := filters.get("commit")) is not None:
-        if not (runs := [run for run in all_runs if is_of_commit(run, commit)]):
-            raise not_found("commit", commit, (short_hash(run.commit) for run in all_runs))
-        _check_one_commit(runs, commit)
-        keep(runs)
-    if (since := filters.get("since")) is not None:
-        start = _parse_bound(since, time.min)
-        keep([run for run in all_runs if run.date >= start])
-    if (until := filters.get("until")) is not None:
-        end = _parse_bound(until, time.max)
-        keep([run for run in all_runs if run.date <= end])
+        keep(view.run_names.of_commit(commit))
+    start, end = date_range(filters)
+    keep([run for run in all_runs if start <= run.date <= end])
     if (name := filters.get("run")) is not None:
-        keep(named_runs(all_runs, name.id if isinstance(name, RunRow) else name))
+        keep(view.run_names.runs(name))
     return [run for run in all_runs if run.id in ids]
+
+
+def date_range(filters: Filters) -> tuple[datetime, datetime]:
+    """Return the first and last moment that `since` and `until` allow."""
+    since, until = filters.get("since"), filters.get("until")
+    return (
+        _parse_bound(datetime.min if since is None else since, time.min),  # noqa: DTZ901
+        _parse_bound(datetime.max if until is None else until, time.max),  # noqa: DTZ901
+    )
 
 
 def _parse_bound(value: str | date, time_of_day: time) -> datetime:
@@ -234,7 +189,3 @@ def _parse_bound(value: str | date, time_of_day: time) -> datetime:
         raise Error(f"{error}; write it as 2025-04-03") from None
     has_time = isinstance(value, datetime) or ":" in str(value) or moment.time() != time.min
     return moment if has_time else datetime.combine(moment, time_of_day, moment.tzinfo)
-
-
-def _matches(name: str | None, text: str) -> bool:
-    return name is not None and glob_matches(name, text)

@@ -1,7 +1,7 @@
 """Measurements as NumPy columns, so that analysis and the site can read millions of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from benchbook.config import Config
+from benchbook.query.branches import Branches
 from benchbook.query.series import Series
 from benchbook.query.view import View, run_batches
 from benchbook.records import Benchmark
@@ -40,8 +40,9 @@ class Table:
 
     runs: Sequence[RunRow]
     all_series: Sequence[Series]
-    on_main: NDArray[np.bool_]
-    """For each run, True if it is on the main branch."""
+    branches: Branches
+    branch: str
+    """The branch whose history `history` and `in_history` give."""
     run: NDArray[np.int32]
     """An index into `runs`. Likewise, `series` is an index into `all_series`."""
     series: NDArray[np.int32]
@@ -56,6 +57,28 @@ class Table:
     detailed: NDArray[np.bool_]
     sampled: NDArray[np.bool_]
     """True if the row has several stored samples, not just a stated count."""
+
+    def for_branch(self, branch: str) -> "Table":
+        """Return the same measurements, with another branch as the history."""
+        return self if branch == self.branch else replace(self, branch=branch)
+
+    @cached_property
+    def in_history(self) -> NDArray[np.bool_]:
+        """For each run, True if it is in the branch's history."""
+        ids = self.branches.history(self.branch)
+        return np.array([run.id in ids for run in self.runs], bool)
+
+    @cached_property
+    def bases(self) -> list[str]:
+        """For each run, the branch that it is judged by."""
+        return list(map(self.branches.base, self.runs))
+
+    @cached_property
+    def baseline_end(self) -> NDArray[np.intp]:
+        """For each run, the position before which the history's runs are its baseline."""
+        return np.array(
+            [self.branches.baseline_end(run, self.branch) for run in self.runs], np.intp
+        )
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -89,8 +112,8 @@ class Table:
         return self._by_run[place].astype(np.intp)
 
     @cached_property
-    def _in_history(self) -> NDArray[np.bool_]:
-        return ~self.failed & self.on_main[self.run]
+    def _is_valid_history(self) -> NDArray[np.bool_]:
+        return ~self.failed & self.in_history[self.run]
 
     def valid_rows(self, series: int) -> RowIndices:
         """Return a series' rows on every branch, without failed ones."""
@@ -98,9 +121,9 @@ class Table:
         return start + (~self.failed[start:end]).nonzero()[0]
 
     def history(self, series: int) -> RowIndices:
-        """Return a series' rows on the main branch, without failed ones."""
+        """Return a series' rows in the branch's history, without failed ones."""
         start, end = self._starts[series : series + 2]
-        return start + self._in_history[start:end].nonzero()[0]
+        return start + self._is_valid_history[start:end].nonzero()[0]
 
     def display_rows(self, series: int) -> RowIndices:
         """Return a series' history or, if that is empty, its valid rows on other branches."""
@@ -118,10 +141,23 @@ class Table:
         return found
 
     def previous(self) -> NDArray[np.int32]:
-        """Return, for each row, its series' previous valid row on the main branch, or -1."""
+        """Return, for each row, its series' last valid row in its base branch's history, or -1."""
+        found = self._previous_in_history()
+        for branch in set(self.bases) - {self.branch}:
+            own = np.array([base == branch for base in self.bases])[self.run]
+            found[own] = self.for_branch(branch)._previous_in_history()[own]
+        return found
+
+    def _previous_in_history(self) -> NDArray[np.int32]:
         found = np.arange(-1, len(self.value) - 1, dtype=np.int32)
-        found[1:][~self._in_history[:-1]] = -1
+        found[1:][~self._is_valid_history[:-1]] = -1
         np.maximum.accumulate(found, out=found)
+        # A run outside the history is compared with its merge base, wherever that is in the order.
+        if len(rows := np.flatnonzero((self.baseline_end != np.arange(len(self.runs)))[self.run])):
+            history, width = np.flatnonzero(self._is_valid_history), len(self.runs) + 1
+            keys = self.series[history].astype(np.int64) * width + self.run[history]
+            ends = self.series[rows].astype(np.int64) * width + self.baseline_end[self.run[rows]]
+            found[rows] = np.append(history, -1)[keys.searchsorted(ends) - 1]
         found[self.series[found] != self.series] = -1
         return found
 
@@ -135,11 +171,8 @@ class Table:
         return self.runs[int(self.run[row])]
 
 
-def load_table(
-    view: View, config: Config, runs: Sequence[RunRow], series: Sequence[Series]
-) -> Table:
-    """Read the measurements of these runs and series into columns."""
-    runs = sorted(runs, key=lambda run: run.order)
+def load_table(view: View, runs: Sequence[RunRow], series: Sequence[Series]) -> Table:
+    """Read these series into columns. `runs` is every run, in the order of `view.branches`."""
     run_positions = {run.id: position for position, run in enumerate(runs)}
     series_positions = {each.id: position for position, each in enumerate(series)}
     is_delta = np.array([each.counter.class_ == "delta" for each in series], bool)
@@ -171,8 +204,7 @@ def load_table(
     ordered: list[Any] = [
         np.frombuffer(buffers.pop(name), kind)[order] for name, kind in _COLUMNS.items()
     ]
-    on_main = np.array([config.is_main(run.branch) for run in runs], bool)
-    return Table(runs, series, on_main, *ordered)
+    return Table(runs, series, view.branches, view.branches.main, *ordered)
 
 
 class _Stated(msgspec.Struct, gc=False):

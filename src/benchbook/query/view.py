@@ -13,10 +13,12 @@ from benchbook.config import Config
 from benchbook.counters.builtins import builtin_definitions, builtin_libraries
 from benchbook.counters.reference import Reference
 from benchbook.definitions import Statement
+from benchbook.query.branches import Branches
+from benchbook.query.run_names import RunNames
 from benchbook.query.series import Series, derive, derived_series, scaled
 from benchbook.records import Benchmark, Counter
 from benchbook.results import CounterRow, RunRow
-from benchbook.store import definitions, measurements, read
+from benchbook.store import commits, definitions, measurements, read, state
 from benchbook.store.database import Database
 from benchbook.store.measurements import StoredRow
 
@@ -26,7 +28,7 @@ class NameCache:
     """Runs, benchmarks and counters, which every query needs. Each is loaded on first use."""
 
     runs: list[RunRow] | None = None
-    ordered: list[RunRow] | None = None
+    branches: Branches | None = None
     benchmarks: dict[int, Benchmark] | None = None
     counters: dict[int, Counter] | None = None
 
@@ -56,7 +58,7 @@ class ViewCache:
             if names[0] != names_marker:
                 names = names_marker, NameCache()
             self._reference, self._names = reference, names
-            yield View(connection, reference[1], all_definitions, names[1])
+            yield View(connection, self._config, reference[1], all_definitions, names[1])
 
 
 def _with_all_builtin(statements: Sequence[Statement]) -> list[Statement]:
@@ -71,11 +73,13 @@ class View:
     def __init__(
         self,
         connection: Connection,
+        config: Config,
         reference: Reference,
         all_definitions: bool = False,
         names: NameCache | None = None,
     ) -> None:
         self.connection = connection
+        self.config = config
         self.reference = reference
         self.all_definitions = all_definitions
         self._names = names or NameCache()
@@ -85,10 +89,23 @@ class View:
         self._names.runs = self._names.runs or read.runs(self.connection)
         return self._names.runs
 
+    @property
+    def branches(self) -> Branches:
+        if not self._names.branches:
+            graph, default = (
+                commits.load_graph(self.connection),
+                state.default_branch(self.connection),
+            )
+            self._names.branches = Branches(self.runs, graph, self.config, default)
+        return self._names.branches
+
+    @property
+    def run_names(self) -> RunNames:
+        return RunNames(self.runs, self.branches.graph, self.config)
+
     def in_order(self, run_ids: Container[int]) -> list[RunRow]:
         """Return the runs with these ids, in history order."""
-        self._names.ordered = self._names.ordered or sorted(self.runs, key=lambda run: run.order)
-        return [run for run in self._names.ordered if run.id in run_ids]
+        return [run for run in self.branches.ordered if run.id in run_ids]
 
     @property
     def benchmarks(self) -> dict[int, Benchmark]:

@@ -22,6 +22,7 @@ LEFT, RIGHT, TOP, BOTTOM = 52, 508, 22, 176
 _INSET = 8
 _MAX_POINTS = 240
 _MAX_MARKS = 30
+_TAG_WIDTH = 70
 _SPARKLINE_POINTS = 40
 _NUMERALS = np.array([str(number) for number in range(WIDTH + 1)], object)
 
@@ -49,6 +50,7 @@ class Chart(NamedTuple):
     x_ticks: Sequence[Tick]
     y_ticks: Sequence[Tick]
     curves: Sequence[Curve]
+    tags: Sequence[Tick]
 
 
 def chart(table: Table, lines: Sequence[Line]) -> Chart:
@@ -89,7 +91,20 @@ def chart(table: Table, lines: Sequence[Line]) -> Chart:
     y_ticks = [
         Tick(at, f"{v:.6g}") for at, v in zip(y(np.array(tick_values)), tick_values, strict=True)
     ]
-    return Chart(unit, _date_ticks(table, run_positions.tolist(), xs.tolist()), y_ticks, curves)
+    x_ticks = _date_ticks(table, run_positions.tolist(), xs.tolist())
+    return Chart(unit, x_ticks, y_ticks, curves, _tag_ticks(table, run_positions, xs))
+
+
+def _tag_ticks(table: Table, run_positions: NDArray[np.int32], xs: RowIndices) -> list[Tick]:
+    """Return the main branch's tags within the chart. Of tags that crowd, the newest is kept."""
+    ticks: list[Tick] = []
+    for position, name in reversed(table.branches.tags):
+        is_on_main = position % 1 or table.in_history[int(position)]
+        if is_on_main and run_positions[0] <= position <= run_positions[-1]:
+            x = round(float(np.interp(position, run_positions, xs)))
+            if not ticks or ticks[-1].at - x > _TAG_WIDTH:
+                ticks.append(Tick(x, name))
+    return ticks
 
 
 def _downsample(table: Table, rows: RowIndices) -> RowIndices:

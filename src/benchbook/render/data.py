@@ -40,6 +40,7 @@ def runs(site: Site) -> dict[str, Any]:
             }
             for name in machines
         ],
+        "tags": site.branches.tags,
         "runs": [
             (
                 urls.token(urls.run(run)),
@@ -47,7 +48,7 @@ def runs(site: Site) -> dict[str, Any]:
                 int(run.order[0].timestamp()),
                 int(run.date.timestamp()),
                 run.commit,
-                None if site.config.is_main(run.branch) else run.branch,
+                site.branches.label(run),
                 run.name,
                 wording.subject(run),
             )
@@ -59,7 +60,9 @@ def runs(site: Site) -> dict[str, Any]:
 def _latest_runs(site: Site, rows: list[int]) -> list[int]:
     """Return the runs that hold a machine's current values. A nightly is often several runs."""
     run_positions = sorted(set(site.table.run[rows].tolist()))
-    main = [position for position in run_positions if site.table.on_main[position]] or run_positions
+    main = [
+        position for position in run_positions if site.table.in_history[position]
+    ] or run_positions
     current = [position for position in main if not site.is_retired(site.runs[position])] or main[
         -1:
     ]

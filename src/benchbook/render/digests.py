@@ -43,11 +43,21 @@ def compute_digests(view: View, config: Config) -> Digests:
     revisions, sources = read.revisions(connection), read.source_files(connection)
     newest: dict[str, str] = {}
     runs = {}
-    for run in sorted(view.runs, key=lambda run: run.order):
+    branches = view.branches
+    for run in branches.ordered:
+        base = branches.base(run)
+        tags = branches.graph.tags.get(branches.commit_of(run) or "")
+        place = (branches.label(run), base, branches.merge_base(run, base), tags)
         labels = (run.identity, run.name, run.machine, run.commit, run.branch, *run.order)
         facts = (run.meta, run.failed, run.skipped, revisions[run.id], sources.get(run.id))
-        runs[run.id] = newest[run.machine] = digest(newest.get(run.machine), labels, facts)
-    settings = (config.title, config.introduction, config.main_branches, config.devices)
+        runs[run.id] = newest[run.machine] = digest(newest.get(run.machine), labels, place, facts)
+    settings = (
+        config.title,
+        config.introduction,
+        config.main_branch,
+        config.branches,
+        config.devices,
+    )
     shared = digest(
         program_digest(),
         project_files(config),
@@ -57,6 +67,15 @@ def compute_digests(view: View, config: Config) -> Digests:
         notes.notes(connection),
         renames.redirects(connection),
     )
-    whole = digest(shared, newest, sorted(map(digest, view.benchmarks.values())))
+    # A deeper fetch can change the size of a range, and nothing else.
+    lengths = [line and line.is_complete for line in map(branches.line, branches.long_lived)]
+    whole = digest(
+        shared,
+        newest,
+        branches.tags,
+        branches.long_lived,
+        lengths,
+        sorted(map(digest, view.benchmarks.values())),
+    )
     # A user's template may show anything on any page.
     return Digests(whole, whole if config.site.templates else shared, runs, sources)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
@@ -74,9 +75,9 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 def load_context(view: View, config: Config) -> Context:
     """Load every run and series, with email addresses in metadata masked."""
-    runs = list(map(_mask_emails, view.runs))
+    runs = list(map(_mask_emails, view.branches.ordered))
     series = sorted(view.series(view.benchmarks), key=lambda each: each.order)
-    return Context(load_table(view, config, runs, series), config, notes.notes(view.connection))
+    return Context(load_table(view, runs, series), config, notes.notes(view.connection))
 
 
 class Site:
@@ -88,8 +89,18 @@ class Site:
     def __init__(self, view: View, context: Context, verdicts: AllVerdicts) -> None:
         self.context, self.verdicts, self.steps = context, verdicts, verdicts.steps
         self.config, self.table, self.runs = context.config, context.table, context.table.runs
+        self.branches = view.branches
         self.failures = read.failures(view.connection)
-        self.changes = list(changes.group_into_changes(context, (step for _, step in self.steps)))
+        by_branch = grouped(
+            (step for _, step in self.steps), lambda step: self.branches.label(self.run(step.run))
+        )
+        self.changes = list(changes.group_into_changes(context, by_branch.pop(None, [])))
+        self.branch_changes = {
+            branch: list(changes.group_into_changes(context, by_branch[branch]))
+            for branch in self.branches.long_lived
+            if branch in by_branch
+        }
+        """The changes of each other long-lived branch, since it left the main branch."""
         self.previous = self.table.previous()
         by_age = grouped(self.runs, lambda run: run.machine)
         self.machines = {name: by_age[name] for name in sorted(by_age, key=natural_key)}
@@ -110,7 +121,7 @@ class Site:
 
     @cached_property
     def _newest(self) -> RunRow:
-        main = (run for run in reversed(self.runs) if self.config.is_main(run.branch))
+        main = (run for run in reversed(self.runs) if not self.branches.label(run))
         return next(main, self.runs[-1])
 
     def _families(self, benchmarks: Iterable[Benchmark]) -> list[Family]:
@@ -127,7 +138,7 @@ class Site:
         def rank(line: Line) -> tuple[object, ...]:
             position = self.table.run[line.latest]
             day = self.runs[position].order[0].toordinal()
-            return line.retired, not self.table.on_main[position], line.series.rank[:3], -day
+            return line.retired, not self.table.in_history[position], line.series.rank[:3], -day
 
         return min(lines, key=rank, default=None)
 
@@ -151,13 +162,14 @@ class Site:
     @cached_property
     def steps_in(self) -> dict[int, list[Step]]:
         """The steps, by the id of the first run at the new level."""
-        return grouped((step for each in self.changes for step in each.steps), lambda s: s.run)
+        found = chain(self.changes, *self.branch_changes.values())
+        return grouped((step for each in found for step in each.steps), lambda step: step.run)
 
     @cached_property
     def findings(self) -> list[Judgement]:
         """The regressions, suspects and broken budgets in the main branch's newest readings."""
         rows = (line.latest for line in self.lines if not line.retired)
-        on_main = (row for row in rows if self.table.on_main[self.table.run[row]])
+        on_main = (row for row in rows if self.table.in_history[self.table.run[row]])
         return self.judgements(row for row in on_main if self.verdict(row) != "accepted")
 
     def judgements(self, rows: Iterable[int]) -> list[Judgement]:

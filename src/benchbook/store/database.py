@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import closing, contextmanager
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, cast
 
 from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
@@ -25,6 +26,7 @@ class Database:
     def __init__(self, location: str, *, readonly: bool, create: bool) -> None:
         url, self.name = parse(location)
         self.readonly = readonly
+        self._scratch: TemporaryDirectory[str] | None = None
         self._backend = _backend(url, self.name, readonly)
         try:
             with self._translating_errors(OSError):
@@ -36,6 +38,8 @@ class Database:
     def close(self) -> None:
         with self._translating_errors():
             self._backend.close()
+        if self._scratch:
+            self._scratch.cleanup()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -62,13 +66,27 @@ class Database:
         if not (revision or create):
             raise DatabaseError(f"there is no book at {self.name}; check the path, or ingest first")
         if revision and (self.readonly or self._backend.protected):
-            raise DatabaseError(f"{self.name} needs an upgrade; open it once for writing")
+            if not isinstance(self._backend, SQLite):
+                raise DatabaseError(f"{self.name} needs an upgrade; open it once for writing")
+            self._read_upgraded_copy()
+            return
         with self.writing() as connection, self._backend.migrating(connection):
             # Another process may have upgraded the schema while this one waited for the lock.
             revision = upgrade.revision(connection, self.name)
             if revision not in (None, upgrade.HEAD):
                 self._backend.back_up(connection, str(revision))
             upgrade.to_head(connection)
+
+    def _read_upgraded_copy(self) -> None:
+        """Read an old book that may not be changed through a temporary, upgraded copy."""
+        self._scratch = TemporaryDirectory(prefix="benchbook-")
+        path = f"{self._scratch.name}/book.db"
+        with self.reading() as connection, closing(sqlite3.connect(path)) as copy:
+            cast(sqlite3.Connection, connection.connection.driver_connection).backup(copy)
+        Database(path, readonly=False, create=False).close()
+        self._backend.close()
+        self._backend = _backend(parse(path)[0], self.name, readonly=True)
+        self._backend.protected = True
 
     @contextmanager
     def _translating_errors(self, *others: type[Exception]) -> Iterator[None]:

@@ -61,9 +61,11 @@ def machine_commits(connection: Connection) -> set[tuple[str, str]]:
     return {(name, commit or str(date.date())) for name, commit, date in connection.execute(query)}
 
 
-def runs(connection: Connection, ids: Collection[int] | None = None) -> list[RunRow]:
+def runs(
+    connection: Connection, ids: Collection[int] | None = None, *, with_failures: bool = True
+) -> list[RunRow]:
     """Return the runs with these ids, or all runs, oldest first by measurement date."""
-    failures_by_run, run = failures(connection, ids), t.runs.c
+    failures_by_run, run = failures(connection, ids) if with_failures else {}, t.runs.c
     query = select(
         *(run.id, run.name, t.machines.c.name, run.date, run.commit_hash, run.commit_date),
         *(run.branch, run.meta, run.identity),

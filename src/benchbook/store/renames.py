@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Select, insert, select, update
 
 from benchbook.names import glob_matches, host_of
-from benchbook.records import Benchmark, Better, Counter, Note, Profiler
+from benchbook.records import Benchmark, Better, Counter, Labels, Note, Profiler
 from benchbook.store import notes, read, removals
 from benchbook.store import tables as t
 from benchbook.store.measurements import PackedRun, SeriesName
@@ -176,6 +176,14 @@ def key_of(thing: Thing | SeriesName) -> tuple[object, ...]:
     return key_of(thing[0]), thing[1], key_of(thing[2])
 
 
+def in_order(log: Sequence[Rename], first: Sequence[str] | None) -> Sequence[Rename]:
+    """Return the log in the order that it applies to a source with this `rename_order`."""
+    if not first:
+        return log
+    positions = {made: position for position, made in enumerate(first)}
+    return sorted(log, key=lambda rename: positions.get(rename.made.isoformat(), len(first)))
+
+
 class Renames:
     """Applies the rename log to the names in files that were ingested at a given time."""
 
@@ -190,6 +198,13 @@ class Renames:
         if name not in self._machines:
             self._machines |= self._apply_log([name])
         return self._machines[name]
+
+    def labels(self, labels: Labels) -> Labels:
+        """Return options with the machine, suite and benchmark under their current names."""
+        for rename in self.log:
+            if rename.kind in ("suite", "benchmark") and getattr(labels, rename.kind) == rename.old:
+                labels = replace(labels, **{rename.kind: rename.new})
+        return replace(labels, machine=labels.machine and self.machine(labels.machine))
 
     def note(self, note: Note) -> Note:
         """Return the note with current names."""

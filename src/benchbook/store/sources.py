@@ -1,16 +1,13 @@
-"""Stores copies of the ingested files, reads them back, and finds the runs that came from them."""
+"""The `sources` and `parts` tables: the ingested files, and the runs that came from them."""
 
-import hashlib
-import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 import msgspec
-from sqlalchemy import Connection, null, select
+from sqlalchemy import Connection, bindparam, null, select
 
-from benchbook.errors import ReadError
 from benchbook.records import Hints, Labels, Source
 from benchbook.store import tables as t
 
@@ -25,6 +22,14 @@ class StoredSource(msgspec.Struct, frozen=True):
     options: Mapping[str, Any]
     default_suite: str | None
     ingested: datetime
+    grown_from: str | None = None
+    per_commit: bool | None = None
+    rename_order: Sequence[str] | None = None
+
+    @property
+    def digests(self) -> set[str]:
+        """The contents that are needed to read it again."""
+        return {self.digest, *self.companions.values(), *filter(None, [self.grown_from])}
 
     @classmethod
     def of(
@@ -49,6 +54,22 @@ class StoredSource(msgspec.Struct, frozen=True):
         return msgspec.convert(self.options, Hints)
 
 
+_SOURCES = select(t.sources.c.id, *(t.sources.c[name] for name in StoredSource.__struct_fields__))
+# Several machines may write one path in turn, so the newest source alone is not enough.
+_LATEST = _SOURCES.filter_by(path=bindparam("path")).order_by(t.sources.c.id.desc()).limit(32)
+
+
+class Execution(NamedTuple):
+    """A stored or removed part, with the labels that tell it from parts with the same results."""
+
+    part: str
+    run_id: int | None
+    """None if the run was removed."""
+    machine: str | None
+    commit: str | None
+    date: datetime | None
+
+
 class StoredPart(NamedTuple):
     """One part (a file's share of a run), with the options and companions it was read with."""
 
@@ -58,42 +79,17 @@ class StoredPart(NamedTuple):
     """None if the run was removed."""
 
 
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def compress(data: bytes) -> bytes:
-    # Results are mostly digits, on which higher levels take 3 times as long to save 10%.
-    return zlib.compress(data, 1)
-
-
-def compressed(connection: Connection, digest: str) -> bytes:
-    """Return a stored file's compressed bytes."""
-    if (data := connection.scalar(select(t.contents.c.data).filter_by(digest=digest))) is None:
-        raise ReadError("its stored copy is missing", "restore the book from a backup")
-    return bytes(data)
-
-
-def content(connection: Connection, digest: str) -> bytes:
-    """Return a stored file's bytes. Raise `ReadError` if they do not match the digest."""
-    try:
-        if digest_of(data := zlib.decompress(compressed(connection, digest))) == digest:
-            return data
-    except zlib.error:
-        pass
-    raise ReadError("its stored copy is damaged", "restore the book from a backup")
-
-
-def content_prefix(connection: Connection, digest: str, most: int) -> bytes:
-    """Return at most the first `most` bytes of a stored file."""
-    return zlib.decompressobj().decompress(compressed(connection, digest), most)
-
-
 def stored_sources(connection: Connection) -> dict[int, StoredSource]:
     """Return all sources by id, in ingest order."""
-    columns = (t.sources.c[name] for name in StoredSource.__struct_fields__)
-    rows = connection.execute(select(t.sources.c.id, *columns).order_by(t.sources.c.id))
+    rows = connection.execute(_SOURCES.order_by(t.sources.c.id))
     return {id: StoredSource(*fields) for id, *fields in rows}
+
+
+def latest_at(connection: Connection, path: str) -> dict[int, StoredSource]:
+    """Return the newest few sources from this path by id, the newest first."""
+    return {
+        id: StoredSource(*fields) for id, *fields in connection.execute(_LATEST, {"path": path})
+    }
 
 
 def parts(connection: Connection) -> dict[int, dict[str, int]]:
@@ -118,3 +114,26 @@ def parts_by_file(connection: Connection) -> dict[tuple[str, str], list[StoredPa
         for path, digest, *fields in rows:
             found[path, digest].append(StoredPart(*fields))
     return dict(found)
+
+
+def executions(connection: Connection, prefix: str) -> list[Execution]:
+    """Return the stored and removed parts whose identities begin with these hex digits."""
+    parts, runs, removed = t.parts.c, t.runs.c, t.removals.c
+    stored = select(parts.identity, parts.run_id, t.machines.c.name, runs.commit_hash, runs.date)
+    queries = (
+        stored.select_from(t.parts.join(t.runs).join(t.machines)),
+        select(removed.identity, null(), removed.machine, removed.commit_hash, null()),
+    )
+    return [
+        Execution(*row)
+        for query in queries
+        for row in connection.execute(
+            query.where(query.selected_columns.identity.between(prefix, f"{prefix}g"))
+        )
+    ]
+
+
+def parts_from(connection: Connection, source_id: int) -> dict[str, int | None]:
+    """Return the run of each part that one source gave."""
+    rows = connection.execute(select(t.parts).filter_by(source_id=source_id))
+    return {row.identity: row.run_id for row in rows}

@@ -10,12 +10,14 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     DateTime,
     Dialect,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -189,6 +191,8 @@ contents = Table(
     Column("digest", Text, primary_key=True),
     # Compressed with zlib.
     _required("data", LargeBinary),
+    # If set, `data` is a Zstandard delta against this digest: a later version of the file.
+    Column("base", Text),
 )
 
 sources = Table(
@@ -205,6 +209,13 @@ sources = Table(
     Column("default_suite", Text),
     # The same for all the files of one command.
     _required("ingested", UtcDateTime),
+    # The digest of an earlier version of the file, whose results this source does not add again.
+    Column("grown_from", Text),
+    # True if the same bytes at another commit are another execution.
+    Column("per_commit", Boolean),
+    # For a source from another book, the times of the renames that applied to it first.
+    Column("rename_order", _JSON),
+    Index("ix_sources_path", "path", postgresql_using="hash"),
 )
 
 # One source's share of one run. A file can hold many runs, and a run can span many files.
@@ -225,6 +236,9 @@ removals = Table(
     _required("digest", Text),
     _required("companions", _JSON),
     _required("options", _JSON),
+    # The removed run's, which tell it from other executions with the same results.
+    Column("machine", Text),
+    Column("commit_hash", Text),
 )
 
 # The rename log. It is applied, in order, to the names in every file ingested later.
@@ -258,4 +272,32 @@ sightings = Table(
     _required("digest", Text),
     # A JSON object, held as text because thousands are decoded straight to records.
     _required("outcome", Text),
+)
+
+
+commits = Table(
+    "commits",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    # Separated by spaces, the first parent first. After a shallow clone, some have no row.
+    _required("parents", Text),
+    # The committer's date, in seconds since 1970.
+    _required("timestamp", BigInteger),
+    _required("subject", Text),
+)
+
+refs = Table(
+    "refs",
+    metadata,
+    # `heads/NAME`, `tags/NAME` or `HEAD`.
+    Column("name", Text, primary_key=True),
+    _required("commit_hash", Text),
+)
+
+# Single values: the default branch's name, and what the last ingest stored.
+state = Table(
+    "state",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("value", _JSON),
 )

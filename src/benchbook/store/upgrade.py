@@ -20,7 +20,7 @@ from benchbook.store.tables import metadata
 if TYPE_CHECKING:
     from alembic.config import Config
 
-HEAD = "0001"
+HEAD = "0002"
 """The newest migration. A test checks that it matches Alembic's head."""
 
 

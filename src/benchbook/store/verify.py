@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection, Select, Table, Text, cast, func, or_, select
 
 from benchbook.errors import ReadError
-from benchbook.store import definitions, file_cache, notes, read, renames, sources
+from benchbook.store import contents, definitions, file_cache, notes, read, renames, sources
 from benchbook.store import tables as t
 from benchbook.units import counted
 
@@ -83,10 +83,12 @@ _LOADERS: dict[str, Callable[[Connection], object]] = {
 def damaged_sources(connection: Connection) -> Iterator[tuple[str, ReadError]]:
     """Yield (path, error) for each source whose stored copy or companion is missing or damaged."""
     checked: set[str] = set()
-    for source in sources.stored_sources(connection).values():
+    last = "", b""
+    # Newest first, since an older version of a file is a delta against the next.
+    for source in reversed(sources.stored_sources(connection).values()):
         try:
-            for digest in {source.digest, *source.companions.values()} - checked:
-                sources.content(connection, digest)
+            for digest in sorted(source.digests - checked, key=lambda each: each != source.digest):
+                last = digest, contents.load(connection, digest, last)
                 checked.add(digest)
         except ReadError as error:
             yield source.path, error

@@ -17,6 +17,7 @@ from benchbook.names import same_commit
 from benchbook.records import Failure, Labels
 from benchbook.store import renames
 from benchbook.store import tables as t
+from benchbook.store.contents import Content
 from benchbook.store.database import Database
 from benchbook.store.definitions import define
 from benchbook.store.measurements import (
@@ -146,12 +147,15 @@ class Writer:
         """Return the identities of a run's parts."""
         return set(self.connection.scalars(select(t.parts.c.identity).filter_by(run_id=run_id)))
 
-    def add_source(self, source: StoredSource, compressed: Callable[[str], bytes]) -> int:
-        """Store a source and return its id. `compressed` returns the data for a new digest."""
-        digests = {source.digest, *source.companions.values()}
-        sql = f"SELECT digest FROM contents WHERE digest IN {marks(len(digests))}"
-        digests -= {digest for (digest,) in fetch(self.connection, sql, *digests)}
-        bulk_insert(self.connection, t.contents, [(d, compressed(d)) for d in sorted(digests)])
+    def add_source(self, source: StoredSource, content: Callable[[str], Content]) -> int:
+        """Store a source and return its id. `content` returns the row for a digest that is new."""
+        digests = source.digests
+        while digests:
+            sql = f"SELECT digest FROM contents WHERE digest IN {marks(len(digests))}"
+            digests -= {digest for (digest,) in fetch(self.connection, sql, *digests)}
+            rows = [(digest, *content(digest)) for digest in sorted(digests)]
+            bulk_insert(self.connection, t.contents, rows)
+            digests = {base for _, _, base in rows if base}
         return int(self.connection.execute(_INSERT_SOURCE, asdict(source)).scalar_one())
 
     def add_builtin(self, run: PackedRun) -> None:
@@ -162,14 +166,19 @@ class Writer:
             self._libraries.add(library)
 
     def add_run(
-        self, run: PackedRun, identity: str, parts: Mapping[str, int], **columns: int
+        self,
+        run: PackedRun,
+        identity: str,
+        parts: Mapping[str, int],
+        join: int | None = None,
+        **columns: int,
     ) -> int:
-        """Store a run, or join it to the stored run of the same name. Return the run's id.
+        """Store a run, or join it to the run `join` or to that of its name. Return the run's id.
 
         `parts` maps each part to its source's id. `columns` are carried over from another book.
         """
-        query = select(t.runs).filter_by(identity=identity) if run.labels.run else None
-        if query is not None and (stored := self.connection.execute(query).first()):
+        key = {"id": join} if join else {"identity": identity} if run.labels.run else None
+        if key and (stored := self.connection.execute(select(t.runs).filter_by(**key)).first()):
             run_id = stored.id
             self._join(stored, run)
         else:

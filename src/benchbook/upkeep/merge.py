@@ -1,6 +1,7 @@
 """Merges another book into this one, adding only what this book lacks."""
 
 from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -9,19 +10,34 @@ from sqlalchemy import Connection
 from benchbook.config import Config
 from benchbook.definitions import Definition
 from benchbook.errors import ReadError
+from benchbook.git.graph import Graph
 from benchbook.ingest.definitions import check_effects, holder_of
 from benchbook.ingest.discover import STDIN
+from benchbook.ingest.identity import another_execution, content_identity, run_identity
 from benchbook.ingest.options import Options
 from benchbook.ingest.report import ReportBuilder
+from benchbook.ingest.reread import Rereader
+from benchbook.names import same_commit
 from benchbook.records import Hints, Labels, Problem
 from benchbook.results import RunRow
-from benchbook.store import copy, definitions, notes, read, removals, renames, sources
+from benchbook.store import (
+    commits,
+    contents,
+    copy,
+    definitions,
+    notes,
+    read,
+    removals,
+    renames,
+    sources,
+    state,
+)
 from benchbook.store.file_cache import FileStatus
 from benchbook.store.measurements import PackedRun
 from benchbook.store.renames import Rename, Renames
 from benchbook.store.write import Writer
 from benchbook.units import counted
-from benchbook.upkeep.reread import Rereader, join_runs
+from benchbook.upkeep.replay import join_runs
 
 
 def merge(
@@ -49,6 +65,7 @@ def merge_from(
         outcome = merger.merge_runs(restore)
         merger.merge_removals()
         merger.merge_notes()
+        merger.merge_graph()
     return merger.report, outcome
 
 
@@ -61,6 +78,10 @@ class _Merger:
         self._sources = sources.stored_sources(other)
         self._their_log = renames.log(other)
         self._our_new_renames = [each for each in writer.renames if each not in self._their_log]
+        self._renames_at: Callable[..., Renames] = cache(partial(Renames, self._our_new_renames))
+        self._current = Renames((), datetime.min.replace(tzinfo=UTC))
+        self._identities: dict[str, str] = {}
+        """The start of each run's identity here, by that in the other book, as notes give it."""
 
     def merge_renames(self) -> None:
         """Apply the other book's renames here. `merge_runs` applies ours to its runs."""
@@ -70,35 +91,90 @@ class _Merger:
                     rename, renames.apply(self._ours, rename, old_names)
                 )
         self._writer.refresh()
+        self._current = Renames(self._writer.renames, datetime.min.replace(tzinfo=UTC))
 
     def merge_runs(self, restore: bool) -> FileStatus:
         """Add the missing runs. Return which of the other book's runs were here or removed."""
         # Merging into a new book keeps the run ids, since people refer to runs by id.
         keeps_ids = copy.never_had_runs(self._ours)
-        parts = sources.parts(self._theirs)
-        existing = self._writer.find_parts(
-            [part for run_parts in parts.values() for part in run_parts], restore
-        )
-        missing = {
-            id: new
-            for id, run_parts in parts.items()
-            if (new := {part: source for part, source in run_parts.items() if part not in existing})
-        }
+        parts, all_rows = sources.parts(self._theirs), read.runs(self._theirs)
+        names = self._name_parts(all_rows, parts)
+        existing = self._writer.find_parts(names.values(), restore)
+        missing: dict[int, dict[str, int]] = {}
+        for row in all_rows:
+            own = parts.get(row.id, {})
+            # A later version of a grown file holds all that the earlier ones did.
+            held = [source for part, source in own.items() if names[part] in existing]
+            newest = 0 if row.name else max(held, default=0)
+            if new := {p: s for p, s in own.items() if names[p] not in existing and s > newest}:
+                missing[row.id] = new
         source_ids = self._copy_sources(parts, missing)
         revisions = read.revisions(self._theirs)
-        rows = sorted(read.runs(self._theirs, missing), key=lambda row: row.id)
+        rows = sorted((row for row in all_rows if row.id in missing), key=lambda row: row.id)
         for row, run in zip(rows, self._runs_to_add(rows, parts, missing), strict=True):
-            run_parts = {part: source_ids[source] for part, source in missing[row.id].items()}
+            run_parts = {names[part]: source_ids[id] for part, id in missing[row.id].items()}
             columns = {"revision": revisions[row.id]} | ({"id": row.id} if keeps_ids else {})
-            id = self._writer.add_run(run, row.identity, run_parts, **columns)
+            held_runs = (existing.get(names[part]) for part in parts[row.id])
+            join = None if row.name else next(filter(None, held_runs), None)
+            identity = row.identity if row.name else run_identity(next(iter(run_parts)))
+            id = self._writer.add_run(run, identity, run_parts, join, **columns)
             self.report.run_ids.add(id)
             self.report.measurements += len(run.series)
+        for row in all_rows:
+            if not row.name and (part := next(iter(parts.get(row.id, ())), None)):
+                self._identities[row.identity[:16]] = run_identity(names[part])[:16]
         if keeps_ids and rows:
             copy.reset_run_id_sequence(self._ours)
         removed = sum(
-            any(existing.get(part, 0) is None for part in run_parts) for run_parts in parts.values()
+            any(existing.get(names[part], 0) is None for part in own) for own in parts.values()
         )
         return FileStatus(tuple(sorted({id for id in existing.values() if id})), removed)
+
+    def _name_parts(
+        self, rows: list[RunRow], parts: Mapping[int, Mapping[str, int]]
+    ) -> dict[str, str]:
+        """Return the identity that each of the other book's parts has, or will have, here."""
+        here = self._writer.find_parts({content_identity(p) for own in parts.values() for p in own})
+        names = {}
+        for row in rows:
+            for part, id in parts.get(row.id, {}).items():
+                source, names[part] = self._sources[id], part
+                if content_identity(part) in here:
+                    machine = self._renames_at(source.ingested).machine(row.machine)
+                    commit = row.commit if source.per_commit else None
+                    names[part] = self._name_part(part, machine, commit)
+        return names
+
+    def _name_part(self, part: str, machine: str | None, commit: str | None) -> str:
+        """Return a part's identity here. Equal results on another machine or commit are not it."""
+        earlier = sources.executions(self._ours, content_identity(part))
+        for each in sorted(earlier, key=lambda each: each.part != part):
+            # A removed run's machine may have been renamed since. Older books did not record it.
+            ours = (
+                each.machine
+                if each.run_id
+                else each.machine and self._current.machine(each.machine)
+            )
+            same_machine = not (machine and ours) or machine == ours
+            if same_machine and (not (commit and each.commit) or same_commit(commit, each.commit)):
+                return each.part
+        return another_execution(part, machine, commit) if earlier else part
+
+    def merge_graph(self) -> None:
+        """Add the missing commits and refs, and advance the branches that are behind."""
+        ours, theirs = commits.load_graph(self._ours), commits.load_graph(self._theirs)
+        new = {name: each for name, each in theirs.commits.items() if name not in ours.commits}
+        both = Graph({**ours.commits, **new}, {})
+        refs = {
+            name: commit
+            for name, commit in theirs.refs.items()
+            if (old := ours.refs.get(name)) != commit
+            and (not old or (name.startswith("heads/") and both.contains(commit, old)))
+        }
+        if new or refs:
+            commits.save_graph(self._ours, new, refs)
+        if not state.default_branch(self._ours) and (name := state.default_branch(self._theirs)):
+            state.set_default_branch(self._ours, name)
 
     def _copy_sources(
         self, parts: Mapping[int, Mapping[str, int]], missing: Mapping[int, Mapping[str, int]]
@@ -108,10 +184,21 @@ class _Merger:
         run_source_ids = {source for run_parts in parts.values() for source in run_parts.values()}
         here = set(map(_source_key, sources.stored_sources(self._ours).values()))
         return {
-            id: self._writer.add_source(source, partial(sources.compressed, self._theirs))
+            id: self._writer.add_source(
+                replace(source, rename_order=self._rename_order(source)),
+                partial(contents.load_row, self._theirs),
+            )
             for id, source in self._sources.items()
             if id in needed or (id not in run_source_ids and _source_key(source) not in here)
         }
+
+    def _rename_order(self, source: sources.StoredSource) -> list[str] | None:
+        """Return the order in which renames applied to a source, if it is not this book's."""
+        log = [
+            *renames.in_order(list(self._their_log), source.rename_order),
+            *self._our_new_renames,
+        ]
+        return None if log == self._writer.renames else [each.made.isoformat() for each in log]
 
     def _runs_to_add(
         self,
@@ -120,10 +207,9 @@ class _Merger:
         missing: Mapping[int, Mapping[str, int]],
     ) -> Iterator[PackedRun]:
         """Yield the missing parts of each run, with this book's renames applied."""
-        renames_at: Callable[..., Renames] = cache(partial(Renames, self._our_new_renames))
         for row, run in zip(rows, copy.packed_runs(self._theirs, rows), strict=True):
             run_parts = missing[row.id]
-            renamer = renames_at(self._sources[min(run_parts.values())].ingested)
+            renamer = self._renames_at(self._sources[min(run_parts.values())].ingested)
             run = renamer.run(run) if run_parts == parts[row.id] else self._reread_parts(run_parts)
             machine = renamer.machine(row.machine)
             yield replace(run, labels=replace(copy.labels_of(row), machine=machine))
@@ -137,13 +223,24 @@ class _Merger:
         with Rereader.of(self._config.folder) as rereader:
             for part, id in parts.items():
                 source = self._sources[id]
-                renamer = Renames(self._writer.renames, source.ingested)
+                renamer = Renames(
+                    renames.in_order(self._writer.renames, self._rename_order(source)),
+                    source.ingested,
+                )
                 runs.append(renamer.run(rereader.read(self._theirs, source).run(part)))
         return join_runs(runs)
 
     def merge_removals(self) -> None:
         """Copy the other book's removals, and warn about removed runs that this book still has."""
-        if ids := sorted(removals.copy_from(self._ours, self._theirs)):
+        still_here = set()
+        for row in removals.removed_parts(self._theirs):
+            machine = row["machine"] and self._current.machine(row["machine"])
+            part = self._name_part(row["identity"], machine, row["commit_hash"])
+            if part not in (found := self._writer.find_parts([part])):
+                removals.add(self._ours, row | {"identity": part})
+            elif run_id := found[part]:
+                still_here.add(run_id)
+        if ids := sorted(still_here):
             cause = f"it has removed {counted(len(ids), 'run')} that this book still has"
             command = " ".join(["benchbook remove", *(f"id:{id}" for id in ids)])
             self.report.problems.append(Problem(cause, f"`{command}` removes them here"))
@@ -173,6 +270,7 @@ class _Merger:
         """Add the missing notes, with this book's renames applied."""
         here = set(notes.holders(self._ours))
         for note, holder in notes.holders(self._theirs).items():
+            note = replace(note, run=self._identities.get(note.run or "", note.run))
             for rename in self._our_new_renames:
                 note = rename.note(note)
             if note not in here:

@@ -19,8 +19,9 @@ from benchbook.ingest.labels import explicit_labels
 from benchbook.ingest.options import first_wins
 from benchbook.ingest.pipeline import Progress
 from benchbook.ingest.report import ReportBuilder
+from benchbook.ingest.reread import Rereader
 from benchbook.names import same_commit
-from benchbook.query.selection import RunName
+from benchbook.query.run_names import RunName
 from benchbook.records import Benchmark, Better, Counter, Labels, Problem, Scope
 from benchbook.results import IngestReport, RunRow
 from benchbook.store import file_cache, read, removals, sources
@@ -31,7 +32,7 @@ from benchbook.store.renames import ResultMover, key_of
 from benchbook.store.sources import StoredSource
 from benchbook.store.write import Writer
 from benchbook.upkeep.remove import named_ids
-from benchbook.upkeep.reread import RenameReplayer, Rereader
+from benchbook.upkeep.replay import RenameReplayer
 
 _RUNS_PER_TRANSACTION = 20
 
@@ -52,7 +53,7 @@ def reingest(
             job = _Reingester(
                 writer, rereader, sources.stored_sources(connection), sources.parts(connection)
             )
-        ids = named_ids(runs, names, runs) if names else {run.id for run in runs}
+            ids = named_ids(connection, config, names, runs) if names else {run.id for run in runs}
         job.rewrite_runs(
             progress(sorted((run for run in runs if run.id in ids), key=lambda r: r.id))
         )

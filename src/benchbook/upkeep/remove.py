@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 
+from sqlalchemy import Connection
+
+from benchbook.config import Config
 from benchbook.dates import parse_date
 from benchbook.errors import Error, NotFoundError
 from benchbook.names import find, host_of, is_glob
-from benchbook.query.selection import RunName, named_runs
+from benchbook.query.run_names import RunName, RunNames
 from benchbook.results import Listing, RunRow
-from benchbook.store import read, removals
+from benchbook.store import commits, read, removals
 from benchbook.store.database import Database
 
 _AGE = re.compile(r"(\d{1,5}) ?([hdwy])")
@@ -18,6 +21,7 @@ _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "y": 365 * 24}
 
 def remove(
     database: Database,
+    config: Config,
     names: Sequence[RunName],
     branch: str | None,
     machine: str | None,
@@ -33,21 +37,23 @@ def remove(
     cutoff = None if before is None else _parse_cutoff(before)
     if dry_run:
         with database.reading() as connection:
-            return _select_runs(read.runs(connection), names, branch, machine, cutoff)
+            return _select_runs(connection, config, names, branch, machine, cutoff)
     with database.writing() as connection, connection.begin():
-        if runs := _select_runs(read.runs(connection), names, branch, machine, cutoff):
+        if runs := _select_runs(connection, config, names, branch, machine, cutoff):
             removals.remove(connection, [run.id for run in runs])
     return runs
 
 
 def _select_runs(
-    all_runs: list[RunRow],
+    connection: Connection,
+    config: Config,
     names: Sequence[RunName],
     branch: str | None,
     machine: str | None,
     cutoff: datetime | None,
 ) -> Listing[RunRow]:
     """Return the runs that meet every condition. A name that matches no run at all is an error."""
+    all_runs = read.runs(connection)
     conditions: list[Iterable[RunRow]] = []
     if branch is not None:
         conditions.append(_matching("branch", branch, all_runs, lambda run: run.branch or ()))
@@ -60,7 +66,7 @@ def _select_runs(
         *({run.id for run in runs} for runs in conditions)
     )
     if names:
-        ids &= named_ids(all_runs, names, [run for run in all_runs if run.id in ids])
+        ids &= named_ids(connection, config, names, [run for run in all_runs if run.id in ids])
     return Listing(RunRow, (run for run in all_runs if run.id in ids))
 
 
@@ -78,13 +84,16 @@ def _matching(
 
 
 def named_ids(
-    all_runs: Sequence[RunRow], names: Iterable[RunName], candidates: Sequence[RunRow]
+    connection: Connection, config: Config, names: Iterable[RunName], candidates: Sequence[RunRow]
 ) -> set[int]:
     """Return the ids of the named runs. `latest` means the last of `candidates`."""
+    finder = RunNames(
+        read.runs(connection, with_failures=False), commits.load_graph(connection), config
+    )
     return {
         run.id
-        for name in (each.id if isinstance(each, RunRow) else each for each in names)
-        for run in (candidates[-1:] if name == "latest" else named_runs(all_runs, name))
+        for name in names
+        for run in (candidates[-1:] if name == "latest" else finder.runs(name))
     }
 
 

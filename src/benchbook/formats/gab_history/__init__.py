@@ -5,6 +5,7 @@ the series.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,7 +49,10 @@ def read(file: File) -> Iterator[Run | Problem]:
 
 def _run(suite: str, entry: _Entry) -> Iterator[Run | Problem]:
     subject = entry.commit.message.partition("\n")[0]
+    # The action links a pull request's commit through the pull request.
+    pull_request = re.search(r"/pull/(\d+)/commits/", entry.commit.url or "")
     labels = Labels(
+        branch=f"pr/{pull_request[1]}" if pull_request else None,
         date=(yield from stated_date(entry.date)),
         commit=entry.commit.id,
         commit_date=(yield from stated_date(entry.commit.timestamp)),

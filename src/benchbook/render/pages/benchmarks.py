@@ -112,7 +112,7 @@ def _notes(site: Site, family: Family) -> list[tuple[RunRow, Note]]:
         )
         if (first := next(filter(len, rows), None)) is not None:
             found.append((site.table.run_of(first[0]), each.note))
-    return sorted(found, key=lambda each: each[0].order, reverse=True)
+    return sorted(found, key=lambda each: site.table.run_position[each[0].id], reverse=True)
 
 
 def _chart_index(

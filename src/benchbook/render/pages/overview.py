@@ -15,7 +15,7 @@ from benchbook.render.pages.counters import SERIES_ON_A_PAGE
 from benchbook.render.reference import ReferenceModel
 from benchbook.results import Change, RunRow
 from benchbook.stats.gate import DEFAULT_THRESHOLD
-from benchbook.store.sources import content_prefix
+from benchbook.store import contents
 from benchbook.text import decode
 from benchbook.units import counted
 
@@ -47,8 +47,8 @@ def summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iter
     yield from pages.paged("benchmarks/index.html", "benchmarks", families, SERIES_ON_A_PAGE)
     yield pages.job("machines/index.html", "machines")
     yield Job(["data/runs.js"], lambda: [data.script("data/runs.js", data.runs(site))])
-    contents = "data/contents.js"
-    yield Job([contents], lambda: [data.script(contents, data.contents(site, reference))])
+    address = "data/contents.js"
+    yield Job([address], lambda: [data.script(address, data.contents(site, reference))])
 
 
 def _recent_changes(changes: Sequence[Change]) -> list[Change]:
@@ -93,7 +93,7 @@ def source_jobs(view: View, pages: Renderer, digests: Digests) -> Iterator[Job]:
     """Yield a job for each source file's listing."""
 
     def files(address: str, key: str, name: str) -> Iterator[bytes]:
-        start = content_prefix(view.connection, key, _LISTED_BYTES + 1)
+        start = contents.load(view.connection, key)
         text = decode(start[:_LISTED_BYTES])
         lines = masked(text).splitlines()
         cut = len(start) > _LISTED_BYTES or len(lines) > _LISTED_LINES

@@ -51,8 +51,12 @@ def run_jobs(
         layout, findings = layouts[key], flagged.get(run.id, [])
         sampled = is_recent and bool(table.sampled[rows].any())
         reads_book = sampled or bool(table.detailed[rows].any())
+        position = table.run_position[run.id]
+        # With skewed dates, a merge base can come later in the order than the run itself.
+        looks_ahead = site.branches.baseline_end(run, table.bases[position]) > position
         inputs = digest(
-            (digests.shared, digests.runs[run.id], after and digests.runs[after.id]),
+            digests.whole if looks_ahead else digests.shared,
+            (digests.runs[run.id], after and digests.runs[after.id]),
             (
                 layout.address,
                 site.colours[run.machine],
@@ -87,8 +91,11 @@ def run_jobs(
 
     for runs in site.machines.values():
         first_sampled = len(runs) - site.config.site.distributions
-        neighbours = zip(runs, [None, *runs], [*runs[1:], None], strict=False)
-        yield from (job(*each, number >= first_sampled) for number, each in enumerate(neighbours))
+        recent = {run.id for run in runs[max(first_sampled, 0) :]}
+        has_graph = bool(site.branches.graph.commits)
+        for line in grouped(runs, site.branches.label).values() if has_graph else [runs]:
+            for run, before, after in zip(line, [None, *line], [*line[1:], None], strict=False):
+                yield job(run, before, after, run.id in recent)
     for address, content in {each.address: each.content for each in layouts.values()}.items():
         yield Job([address], partial(map, data.script, [address], [content]), "-")
 
@@ -196,6 +203,7 @@ def _page_variables(site: Site, run: RunRow, rows: RowIndices) -> dict[str, Any]
     own = site.table.run_position[run.id]
     return {
         "run": run,
+        "base": site.table.bases[own],
         "earlier": earlier,
         "facts": list(_metadata(run, earlier)),
         "notes": [each.note for each in site.context.notes if own in each.run_positions],

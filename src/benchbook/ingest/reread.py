@@ -2,11 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from functools import cache
-from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, Self
@@ -15,16 +12,15 @@ from sqlalchemy import Connection
 
 from benchbook.errors import NotFoundError, ReadError
 from benchbook.ingest.discover import STDIN
+from benchbook.ingest.growth import additions
+from benchbook.ingest.identity import content_identity
 from benchbook.ingest.labels import name_benchmarks
 from benchbook.ingest.parse import Contents, identify, read_items
 from benchbook.readers import File, Format
 from benchbook.records import Labels, Source
-from benchbook.store import sources
+from benchbook.store import contents
 from benchbook.store.measurements import PackedRun
-from benchbook.store.renames import Rename, Renames
 from benchbook.store.sources import StoredSource
-
-_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class Reread(NamedTuple):
@@ -36,7 +32,7 @@ class Reread(NamedTuple):
 
     def run(self, part: str) -> PackedRun:
         """Return one part, with the file's own labels, and benchmarks named as at its ingest."""
-        if part not in self.contents.runs:
+        if (part := content_identity(part)) not in self.contents.runs:
             remedy = "remove the run, and ingest the file again"
             raise ReadError("the current reader does not find the stored run in it", remedy)
         defaults = Labels(suite=self.source.default_suite)
@@ -63,12 +59,19 @@ class Rereader:
             yield cls(Path(scratch), project)
 
     def read(self, connection: Connection, source: StoredSource) -> Reread:
-        """Parse a source. The last result is cached, since one file can hold many runs."""
+        """Parse what a source added. The last result is cached, since a file can hold many runs."""
         if not self._last or self._last.source is not source:
-            self._last = self._read(connection, source)
+            whole = self.parse(connection, source, contents.load(connection, source.digest))
+            if source.grown_from:
+                old = self.parse(connection, source, contents.load(connection, source.grown_from))
+                added = additions(whole.contents.runs, old.contents.runs)
+                runs = {part: each.run for part, each in added.items()}
+                whole = whole._replace(contents=whole.contents._replace(runs=runs))
+            self._last = whole
         return self._last
 
-    def _read(self, connection: Connection, source: StoredSource) -> Reread:
+    def parse(self, connection: Connection, source: StoredSource, data: bytes) -> Reread:
+        """Parse these bytes with a source's options and companions."""
         from benchbook.formats import format_named
 
         try:
@@ -76,7 +79,6 @@ class Rereader:
         except NotFoundError:
             cause = f"there is no reader for {source.format!r}"
             raise ReadError(cause, "install the package that has it") from None
-        data = sources.content(connection, source.digest)
         path = None if source.path == STDIN else self._unpack(connection, source)
         file = File(data, path, source.hints)
         as_given = Source(source.path, source.format, data, {}, source.labels, source.hints)
@@ -93,7 +95,7 @@ class Rereader:
                     copy = self._scratch_path(path.parent / name)
                     for folder in (self._scratch_path(path.parent), copy.parent):
                         folder.mkdir(parents=True, exist_ok=True)
-                    copy.write_bytes(sources.content(connection, digest))
+                    copy.write_bytes(contents.load(connection, digest))
             except OSError as error:
                 cause = f"its companions cannot be unpacked ({error.strerror})"
                 raise ReadError(cause, "make room in the temporary folder") from None
@@ -103,40 +105,3 @@ class Rereader:
     def _scratch_path(self, path: Path) -> Path:
         """Map a path into the scratch folder. No number of `..` can escape it."""
         return self._root.joinpath(*Path(os.path.normpath(path)).parts[1:])
-
-
-def join_runs(runs: Sequence[PackedRun]) -> PackedRun:
-    """Combine several files' results into one run. For a repeated failure, the first file wins."""
-    return PackedRun(
-        [each for run in runs for each in run.series],
-        [each for run in runs for each in run.rows],
-        failures=[each for run in reversed(runs) for each in run.failures],
-    )
-
-
-class RenameReplayer:
-    """Rebuilds runs from their files, replaying ingests and renames in their original order."""
-
-    def __init__(self, log: Sequence[Rename]) -> None:
-        self._log = log
-        self._renames_between = cache(
-            lambda start, end, ingested: Renames(log[start:end], ingested)
-        )
-
-    def run(self, files: Sequence[tuple[StoredSource, PackedRun]]) -> PackedRun:
-        """Return the files' results as one run, under the current names."""
-        # If joined before renaming, an old-name and a new-name file would look like a name clash.
-        entries = [(self._renames_before(source.ingested), source, run) for source, run in files]
-        if len({position for position, _, _ in entries}) == 1:
-            renames = self._renames_between(0, None, files[0][0].ingested)
-            return renames.run(join_runs([run for _, run in files]))
-        combined, applied = join_runs([]), 0
-        for position, source, run in sorted(entries, key=lambda entry: entry[0]):
-            earlier = self._renames_between(applied, position, _NEVER).run(combined)
-            added = self._renames_between(0, position, source.ingested).run(run)
-            combined, applied = join_runs([earlier, added]), position
-        return self._renames_between(applied, None, _NEVER).run(combined)
-
-    def _renames_before(self, moment: datetime) -> int:
-        """Return how many renames at the start of the log were made by `moment`."""
-        return len(list(takewhile(lambda rename: rename.made <= moment, self._log)))

@@ -253,7 +253,7 @@ renames = Table(
     _required("took", _JSON),
 )
 
-# A row for each time upkeep changed what ids mean. Writers then clear their cached ids.
+# One row, a counter. Upkeep and a new graph advance it, and other connections clear their caches.
 generations = Table(
     "generations",
     metadata,

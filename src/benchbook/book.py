@@ -213,11 +213,13 @@ class Book:
         baseline: RunName | None = None,
         base: str | None = None,
         strict: bool = False,
+        fail_on: str | Iterable[str] = (),
         **filters: Unpack[SeriesFilters],
     ) -> Verdict:
         """Judge a run, or else the commit just ingested, against its base branch's earlier runs.
 
-        `strict` also fails on earlier regressions that are still open.
+        `strict` also fails on earlier regressions that are still open, and `fail_on` on other
+        verdicts, such as `vanished` and `failed`.
         """
         from benchbook.analysis.check import check
 
@@ -231,6 +233,7 @@ class Book:
                 baseline=baseline,
                 base=base,
                 strict=strict,
+                fail_on=fail_on,
                 ci_commit=commit,
             )
 

@@ -488,6 +488,94 @@ class Step(Move):
     """How many commits its range has, if the book has their graph."""
     unmeasured: int | None = None
     """How many of those have no measurement of this series."""
+    runs: int = 1
+    """How many runs it took to reach the new level. More than one make it a creep."""
+    share: float | None = None
+    """For a scope, the step as a fraction of the whole benchmark."""
+    beside: float | None = None
+    """The ratio beside the run's other series, if they moved together and that differs."""
+    is_common: bool = False
+    """True if most of the run's benchmarks took this step together."""
+
+    @property
+    def magnitude(self) -> float:
+        """The size of the step, for ranking. That of a scope is its share of the whole."""
+        return super(Step, self).magnitude if self.share is None else 1 + abs(self.share)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One regression or gain, as a person would count it: a family's moves in one direction.
+
+    If whole runs moved together, it is that common move instead.
+    """
+
+    lead: "Step | Judgement"
+    """The main counter of the benchmark that moved most, or of a typical one for a common move."""
+    echoes: "tuple[Step | Judgement, ...]"
+    """The other counters, parameters and machines that moved with it."""
+    status: str
+    """The lead's status as a step, or its verdict as a judgement."""
+    change: str | None
+    """The id of the change that it belongs to, which `note` takes."""
+    is_common: bool
+
+    @property
+    def moves(self) -> "tuple[Step | Judgement, ...]":
+        return self.lead, *self.echoes
+
+    @property
+    def ratio(self) -> float | None:
+        return self.lead.ratio
+
+    @property
+    def size(self) -> str:
+        return self.lead.size
+
+    @property
+    def name(self) -> str:
+        """The lead's name, or such as "all 59 benchmarks" for a common move."""
+        count = len({(each.suite, each.benchmark) for each in self.moves})
+        return f"all {count:,} benchmarks" if self.is_common else self.lead.name
+
+    @property
+    def remarks(self) -> list[str]:
+        """What qualifies the size, apart from the evidence."""
+        lead = self.lead
+        if self.is_common:
+            return ["the commit or the runner"]
+        found = (
+            [f"a creep over {lead.runs:,} runs"] if isinstance(lead, Step) and lead.runs > 1 else []
+        )
+        return found + (
+            [f"{format_change(1, lead.beside)} beside the others"] if lead.beside else []
+        )
+
+    @property
+    def also(self) -> str:
+        """The echoes in a few words, such as "cpu time, gemm/64 +9%, on pi5"."""
+        lead = self.lead
+        named: dict[str, str] = {}
+        for each in () if self.is_common else self.echoes:
+            if each.name != lead.name:
+                named.setdefault(each.name, f"{each.name} {each.size}")
+            elif each.machine != lead.machine:
+                named.setdefault(each.machine, f"{each.size} on {each.machine}")
+            else:
+                named.setdefault(each.counter, each.counter)
+        words = list(named.values())
+        return ", ".join(words[:3]) + (f" and {len(words) - 3:,} more" if words[3:] else "")
+
+    @property
+    def explanation(self) -> str:
+        """The remarks and, unless the move is common, the lead's evidence, as one line."""
+        why = "" if self.is_common else self.lead.explanation
+        return "; ".join(filter(None, [*self.remarks, why]))
+
+    @property
+    def title(self) -> str:
+        """Text such as "all 59 benchmarks +21%: the commit or the runner"."""
+        return ": ".join(filter(None, [f"{self.name} {self.size}", "; ".join(self.remarks)]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -506,10 +594,7 @@ class NoteRow:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """The steps at one commit, or in one run with no commit.
-
-    The most severe leading step is first.
-    """
+    """The findings over one range of commits, and their steps. The most severe are first."""
 
     id: str
     date: datetime
@@ -519,22 +604,35 @@ class Change:
     steps: tuple[Step, ...]
     notes: tuple[NoteRow, ...]
     previous_commit: str | None = None
-    """The range is after this commit and up to `commit`. It covers the range of every step."""
+    """The range is after this commit and up to `commit`. It covers that of every finding."""
     commits: int | None = None
     unmeasured: int | None = None
+    runs: int = 1
+    """How many runs are in the range. More than one make it a creep."""
+    findings: tuple[Finding, ...] = ()
 
     @property
     def title(self) -> str:
         """The commit and its subject if the range is one commit, and otherwise the range."""
-        if (self.commits or 1) == 1:
+        if not (extent := describe_range(self)):
             return f"{self.id} {self.message}".strip()
-        counts = f"{self.commits:,} commits, {self.unmeasured:,} not measured"
-        return f"{short_hash(self.previous_commit)}..{self.id} ({counts})"
+        return f"{short_hash(self.previous_commit)}..{self.id} ({extent})"
+
+
+def describe_range(extent: Change | Step) -> str:
+    """Return text such as "3 commits, 2 not measured", or "" if it may be just one commit."""
+    parts = [f"a creep over {extent.runs:,} runs"] if extent.runs > 1 else []
+    if (extent.commits or 1) > 1:
+        parts += f"{extent.commits:,} commits", f"{extent.unmeasured:,} not measured"
+    return ", ".join(parts)
 
 
 @dataclass(frozen=True, slots=True)
 class Judgement(Move):
-    """The gate's verdict on one reading: the value `after`, compared with the level `before`."""
+    """The gate's verdict on one reading: the value `after`, compared with the level `before`.
+
+    If the verdict is "open", those are the levels of the step that is open.
+    """
 
     run: int
     verdict: str
@@ -542,9 +640,19 @@ class Judgement(Move):
     """The id of the change where the regression began."""
     budget: float | None = None
     is_open: bool = False
-    """True if an earlier regression of this series is neither reverted nor accepted."""
+    """True if this series has an open step."""
     is_back: bool = False
     """True if this reading recovered, but the series is noisy and needs a second to confirm it."""
+    value: float | None = None
+    """What this run measured."""
+    beside: float | None = None
+    """The ratio beside the run's other series, if they moved together and that differs."""
+    is_common: bool = False
+    """True if the verdict is due to a move of the whole run."""
+    sensitivity: float | None = None
+    """The smallest step that the gate could confirm in this series, as a fraction."""
+    is_too_noisy: bool = False
+    """True if the noise would hide a step of 50%."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -586,15 +694,23 @@ class Verdict:
     strict: bool
     warnings: Sequence[str]
     baselines: Sequence[Baseline] = ()
+    findings: Sequence[Finding] = ()
+    """This run's findings and the earlier ones that are open, the most severe first."""
+    fail_on: Sequence[str] = ()
+    """The other verdicts that fail the check."""
+    is_proposal: bool = False
+    """True if the runs are outside their base's history, as a pull request's are."""
 
     @property
     def failed(self) -> bool:
-        return bool(self.regressions or (self.strict and self.open))
+        fails_on_open = self.strict or "open" in self.fail_on
+        others = any(each in self.counts for each in self.fail_on)
+        return bool(self.regressions or (fails_on_open and self.open) or others)
 
     @property
     def judged(self) -> int:
         """The number of series that could be judged."""
-        return len(self.results) - len(self.having("too little history", "no direction"))
+        return len(self.results) - len(self.having("too little history", "no direction", "failed"))
 
     @property
     def regressions(self) -> Listing[Judgement]:
@@ -606,8 +722,13 @@ class Verdict:
 
     @property
     def open(self) -> Listing[Judgement]:
-        """The results whose series has an earlier regression that is still open."""
+        """The results whose series has an open step."""
         return Listing(Judgement, (row for row in self.results if row.is_open))
+
+    @property
+    def too_noisy(self) -> Listing[Judgement]:
+        """The results whose series is too noisy to be gated."""
+        return Listing(Judgement, (row for row in self.results if row.is_too_noisy))
 
     @property
     def counts(self) -> Mapping[str, int]:

@@ -45,11 +45,11 @@ def test_a_second_regression_fails_on_top_of_an_open_one(book, clean, add):
 
 
 def test_one_odd_reading_on_a_noisy_series_is_a_suspect_until_a_second(book, rough, add, commit):
-    add(3)
+    add(1.7)
     assert (word(book), len(book.check().suspects)) == (("suspect", False), 1)
-    add(1, 3)
+    add(1, 1.7)
     assert word(book) == ("suspect", False)
-    add(3)
+    add(1.7)
     assert word(book) == ("regression", True)
     assert book.check().regressions[0].since == commit(32)[:10]
 
@@ -80,10 +80,10 @@ def test_the_latest_ingest_is_all_its_files(book, results):
 
 
 def test_a_branch_confirms_only_its_own_suspects_and_fails_until_fixed(book, rough, add):
-    add(3)
-    add(3, branch="other")
+    add(1.7)
+    add(1.7, branch="other")
     steps = []
-    for value in (3, 3, 3, 1):
+    for value in (1.7, 1.7, 1.7, 1):
         add(value, branch="mine")
         steps.append(word(book)[0])
     assert steps == ["suspect", "regression", "regression", "same"]
@@ -209,12 +209,12 @@ def test_a_baseline_of_one_machine_does_not_judge_its_neighbour(book, add, noisy
 
 
 def test_against_a_baseline_a_second_run_confirms_and_a_note_holds(book, rough, add):
-    add(3)
+    add(1.7)
     assert word(book, baseline=20) == ("suspect", False)
-    add(3)
+    add(1.7)
     assert word(book, baseline=20) == ("regression", True)
     book.note(book.check(baseline=20).regressions[0].since, accept=True)
-    add(3)
+    add(1.7)
     assert word(book, baseline=20) == ("same", False)
 
 

@@ -48,7 +48,7 @@ def test_accepting_a_later_run_means_the_change_that_it_inherits(book, regressed
 
 
 def test_accepting_the_run_that_confirmed_it_closes_the_change(book, add, noisy):
-    add(*noisy(1, 0.1, 30), *noisy(3, 0.1, 10))
+    add(*noisy(1, 0.1, 30), *noisy(1.7, 0.02, 10))
     assert book.check(32).failed
     book.note(32, accept=True)
     assert (book.changes()[0].status, book.check().open) == ("accepted", [])
@@ -101,10 +101,10 @@ def test_a_notes_file_cannot_name_a_run_by_its_id(book, write):
     assert "identity" in str(error)
 
 
-def test_the_start_that_check_names_can_be_accepted(book, add):
-    add(*[1, 1.01, 0.99] * 5, 1.035, 1.056)
+def test_the_start_that_check_names_can_be_accepted(book, add, noisy):
+    add(*noisy(1, 0.1, 30), 1.4, 1.4, 1.4)
     [row] = book.check().regressions
-    assert book.check(row.since).counts == {"same": 1}
+    assert book.check(row.since).counts == {"suspect": 1}
     book.note(row.since, accept=True)
     assert book.check().counts == {"accepted": 1}
 
@@ -116,7 +116,7 @@ def test_a_regression_against_a_baseline_can_be_accepted(book, add, noisy):
 
 
 def test_a_suspect_does_not_take_the_note_meant_for_an_open_change(book, add):
-    rough = [1, 1.1, 0.9] * 6 + [3]
+    rough = [1, 1.1, 0.9] * 6 + [1.4]
     add(*({"a": x, "b": y} for x, y in zip([1] * 10 + [2] * 9, rough, strict=True)))
     with pytest.raises(benchbook.AmbiguousError, match="suspect"):
         book.note("latest", accept=True)

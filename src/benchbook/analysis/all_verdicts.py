@@ -1,143 +1,106 @@
-"""Every step, and the gate's verdict on every measurement, as the site shows them."""
+"""Every step, and the verdict on every measurement, for the site."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import partial, reduce
+from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import chain
-from operator import itemgetter
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from benchbook.analysis.changes import steps
 from benchbook.analysis.context import Context
-from benchbook.analysis.replay import (
-    EXPLAINED,
-    Reading,
-    Replay,
-    over_budget,
-    replays,
-    tolerance,
-    with_budget,
-)
+from benchbook.analysis.judgements import over_budget, settled
+from benchbook.analysis.replay import OUTCOMES, UNJUDGED, Reading, Replay, replay
+from benchbook.analysis.steps import SeriesStep, find_steps, mark_common
 from benchbook.parallel import parallel_map, split_evenly, worker_count
-from benchbook.results import Outcome, Step
-
-_NOT_OF_THE_GATE = (
-    "worse",
-    "different",
-    "added",
-    "removed",
-    "too few samples",
-    "failed",
-    "skipped",
-    "vanished",
-)
-WORDS = tuple(outcome for outcome in Outcome if outcome not in _NOT_OF_THE_GATE)
-"""The gate's verdicts. A verdict's code is its position here, so the most severe is the lowest."""
-_CODES = {outcome: code for code, outcome in enumerate(WORDS)}
-UNJUDGED = len(WORDS)
+from benchbook.query.table import RowIndices
+from benchbook.results import SEVERITY, Outcome
 
 _SHARES_A_CORE = 4
 _LEAST_SHARE = 25_000
-_OPEN, _ACCEPTED = _CODES[Outcome.OPEN], _CODES[Outcome.ACCEPTED]
 
 
 class AllVerdicts(NamedTuple):
-    """The gate's verdicts and the detector's steps for a whole table."""
+    """The verdicts and steps of a whole table."""
 
     codes: NDArray[np.uint8]
-    """The verdict code of each row of the table."""
-    readings: dict[int, bytes]
-    """The readings that need evidence, by row. Of consecutive open readings, only the newest does.
-    They are packed with msgpack, since a large book has hundreds of thousands."""
-    steps: list[tuple[int, Step]]
-    """(series index, step) pairs."""
-
-    def reading(self, row: int) -> Reading:
-        """Unpack the reading of a row that is in `readings`."""
-        verdict, level, before, after, *marks = msgspec.msgpack.decode(self.readings[row])
-        return Reading(
-            row,
-            Outcome(verdict),
-            level,
-            np.array(before, np.intp),
-            np.array(after, np.intp),
-            *marks,
-        )
+    """Each row's verdict as the gate gave it then. Only a series' newest row can be open."""
+    readings: dict[int, Reading]
+    """The flagged readings, by row."""
+    steps: list[SeriesStep]
 
 
 def all_verdicts(context: Context) -> AllVerdicts:
     """Judge every measurement by its own base branch, and find each long-lived branch's steps."""
     table, branches = context.table, context.table.branches
-    found = _judge_in_parallel(context, range(len(table.all_series)))
+    found = _judge(context, set(range(len(table.runs))))
     for branch in sorted(set(table.bases) - {branches.main}):
-        own = np.array([base == branch for base in table.bases])[table.run]
-        other = _judge_in_parallel(context.for_branch(branch), set(table.series[own].tolist()))
+        is_own = np.array([base == branch for base in table.bases])
+        other = _judge(context.for_branch(branch), set(np.flatnonzero(is_own).tolist()))
+        own = is_own[table.run]
         found.codes[own] = other.codes[own]
         readings = {row: each for row, each in found.readings.items() if not own[row]}
         readings |= {row: each for row, each in other.readings.items() if own[row]}
-        own_steps = [
-            (index, step)
-            for index, step in other.steps
-            if branches.home(table.runs[table.run_position[step.run]]) == branch
-        ]
-        found = AllVerdicts(found.codes, readings, found.steps + own_steps)
+        steps = [each for each in other.steps if branches.home(table.run_of(each.row)) == branch]
+        found = AllVerdicts(found.codes, readings, found.steps + steps)
     return found
 
 
-def _judge_in_parallel(context: Context, indices: Iterable[int]) -> AllVerdicts:
-    table = context.table
-    count = worker_count(len(table.value) // 100)
-    # More shares than cores balance the load, but each share costs the detector a batch.
-    turns = count * min(len(table.value) // (count * _LEAST_SHARE) + 1, _SHARES_A_CORE)
-    # `steps` needs a benchmark together with its scopes, so a benchmark stays in one share.
-    by_benchmark = defaultdict(list)
-    for index in sorted(indices):
-        by_benchmark[table.all_series[index].benchmark].append(index)
-    shares = [sorted(chain(*each)) for each in split_evenly([*by_benchmark.values()], turns)]
-    with parallel_map(partial(_judge_series, context), shares or [[]], count) as parts:
-        return reduce(_joined, parts)
-
-
-def _joined(a: AllVerdicts, b: AllVerdicts) -> AllVerdicts:
-    found = sorted(a.steps + b.steps, key=itemgetter(0))
-    return AllVerdicts(np.minimum(a.codes, b.codes), a.readings | b.readings, found)
-
-
-def _judge_series(context: Context, indices: Sequence[int]) -> AllVerdicts:
-    table = context.table
-    found = AllVerdicts(np.full(len(table.value), UNJUDGED, np.uint8), {}, steps(context, indices))
-    for index in filter(context.is_gated, indices):
-        rows, readings = table.valid_rows(index), {}
-        if allowed := tolerance(context, index):
-            for main, others in replays(context, rows, allowed):
-                found.codes[main.history] = codes = _codes(main)
-                news = (codes <= _ACCEPTED) & (codes != _OPEN)
-                news[-1:] |= codes[-1:] == _OPEN
-                for each in (*map(main.reading, np.flatnonzero(news).tolist()), *others):
-                    readings[each.row] = each
-        if context.rules[index].budget and len(rows):
+def _judge(context: Context, run_positions: Collection[int]) -> AllVerdicts:
+    """Judge these runs by the context's branch, and find its steps on their machines."""
+    table, by_machine = context.table, defaultdict(list)
+    machines = {table.runs[position].machine for position in run_positions}
+    for position, run in enumerate(table.runs):
+        if position in run_positions or (table.in_history[position] and run.machine in machines):
+            by_machine[run.machine].append(position)
+    workers = worker_count(len(table.value) // 100)
+    gate = _replay_in_parallel(context, sorted(by_machine.values(), key=len)[::-1], workers)
+    indices = [index for index, each in enumerate(table.all_series) if each.machine in machines]
+    steps = mark_common(context, _steps_in_parallel(context, gate, indices, workers))
+    by_series = defaultdict(list)
+    for each in steps:
+        by_series[each.series].append(each)
+    for index, own in by_series.items():
+        row = int(table.history(index)[-1])
+        verdict = Outcome.SAME if gate.codes[row] == UNJUDGED else OUTCOMES[gate.codes[row]]
+        gate.codes[row] = SEVERITY[settled(context, Reading(row, verdict), own)]
+    for index in context.gated:
+        if context.rules[index].budget and len(rows := table.valid_rows(index)):
             for row in rows[over_budget(context, rows)].tolist():
-                readings[row] = with_budget(context, readings.get(row, Reading(row, Outcome.SAME)))
-        for row, each in readings.items():
-            found.codes[row] = _CODES[each.verdict]
-            if each.verdict in EXPLAINED:
-                found.readings[row] = _packed(each)
-    return found
+                reading = gate.readings.get(row, Reading(row, Outcome.SAME))
+                gate.readings[row] = reading._replace(verdict=Outcome.OVER_BUDGET)
+                gate.codes[row] = SEVERITY[Outcome.OVER_BUDGET]
+    return AllVerdicts(gate.codes, gate.readings, steps)
 
 
-def _packed(reading: Reading) -> bytes:
-    _, verdict, level, before, after, *marks = reading
-    rows: list[object] = [[] if each is None else each.tolist() for each in (before, after)]
-    return msgspec.msgpack.encode([verdict, level, *rows, *marks])
+def _replay_in_parallel(
+    context: Context, machines: Sequence[Sequence[int]], workers: int
+) -> Replay:
+    def replay_some(share: Sequence[Sequence[int]]) -> tuple[RowIndices, Replay]:
+        codes, luck, readings = replay(context, gated, chain(*share))
+        rows = np.flatnonzero(codes != UNJUDGED)
+        return rows, Replay(codes[rows], luck[rows], readings)
+
+    gated, gate = context.gated, Replay.empty(len(context.table.value))
+    shares = split_evenly(machines, workers * _SHARES_A_CORE)
+    with parallel_map(replay_some, shares, min(workers, len(shares))) as parts:
+        for rows, part in parts:
+            gate.codes[rows], gate.luck[rows] = part.codes, part.luck
+            gate.readings.update(part.readings)
+    return gate
 
 
-def _codes(main: Replay) -> NDArray[np.uint8]:
-    codes = np.array([_CODES[outcome] for outcome in main.outcomes], np.uint8)
-    for each in main.regressions:
-        stretch = codes[each.confirmed + 1 : each.closed]
-        np.minimum(stretch, _OPEN, out=stretch)
-    return codes
+def _steps_in_parallel(
+    context: Context, gate: Replay, indices: Sequence[int], workers: int
+) -> list[SeriesStep]:
+    table = context.table
+    # More shares than cores balance the load, but each share costs the detector a batch.
+    count = workers * min(len(table.value) // (workers * _LEAST_SHARE) + 1, _SHARES_A_CORE)
+    # A benchmark and its scopes stay in one share.
+    by_benchmark = defaultdict(list)
+    for index in indices:
+        by_benchmark[table.all_series[index].benchmark].append(index)
+    shares = [sorted(chain(*each)) for each in split_evenly([*by_benchmark.values()], count)]
+    with parallel_map(partial(find_steps, context, gate), shares, workers) as parts:
+        return sorted(chain(*parts), key=lambda each: each.row)

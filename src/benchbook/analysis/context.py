@@ -1,10 +1,12 @@
 """The input to all analysis: a table of measurements, with the config's rules and the notes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from copy import copy
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from msgspec.structs import asdict
 
 from benchbook.config import Config, Rule, Subject, effective_rule
@@ -14,6 +16,8 @@ from benchbook.query.table import RowIndices, Table, load_table
 from benchbook.query.view import View
 from benchbook.records import Benchmark, Better, Note
 from benchbook.results import Evidence, NoteRow, Outcome, RunRow
+from benchbook.stats.gate import DEFAULT_THRESHOLD, Tolerance
+from benchbook.stats.segments import Ints
 from benchbook.store.notes import notes as stored_notes
 
 MIN_CHANGE = 0.01
@@ -42,12 +46,22 @@ class Context:
             effective_rule(config.rules, subject(s)) for s in table.all_series
         ]
         self._accepting = [each for each in self.notes if each.note.accept]
+        self.has_acceptances = bool(self._accepting)
+        self._by_branch = {table.branch: self}
+        self._totals: dict[tuple[Any, ...], float] = {}
 
     @classmethod
     def of(cls, view: View, config: Config, series: Iterable[Series]) -> Self:
         """Load a context with these series and every run."""
         table = load_table(view, view.branches.ordered, sorted(series, key=lambda each: each.order))
         return cls(table, config, stored_notes(view.connection))
+
+    @classmethod
+    def of_machines(cls, view: View, config: Config, machines: Container[str]) -> Self:
+        """Load every series of these machines, since the gate judges each beside the others."""
+        return cls.of(
+            view, config, (s for s in view.series(view.benchmarks) if s.machine in machines)
+        )
 
     @classmethod
     def with_siblings(cls, view: View, config: Config, chosen: Sequence[Series]) -> Self:
@@ -57,11 +71,12 @@ class Context:
         series = view.series({id: b for id, b in view.benchmarks.items() if b in benchmarks})
         return cls.of(view, config, (s for s in series if (s.benchmark, s.machine) in wanted))
 
-    def for_branch(self, branch: str) -> Self:
+    def for_branch(self, branch: str) -> "Context":
         """Return the same context, with another branch as the history."""
-        other = copy(self)
-        other.table = self.table.for_branch(branch)
-        return other
+        if branch not in self._by_branch:
+            self._by_branch[branch] = other = copy(self)
+            other.table = self.table.for_branch(branch)
+        return self._by_branch[branch]
 
     @cached_property
     def index(self) -> dict[Any, int]:
@@ -91,6 +106,79 @@ class Context:
         is_evidence_only = series.scope and (series.benchmark, series.machine) in self._judged_whole
         return not rule.ignore and (not is_evidence_only or is_named or rule.scope is not None)
 
+    @cached_property
+    def gated(self) -> list[int]:
+        """The series that the gate judges."""
+        return list(filter(self.is_gated, range(len(self.rules))))
+
+    @cached_property
+    def workloads(self) -> Ints:
+        """A number for each series, which the same series of other machines shares."""
+        numbers: dict[Any, int] = {}
+        keys = (each.key[:3] for each in self.table.all_series)
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+    def tolerance(self, index: int) -> Tolerance:
+        """Return how the gate judges a series."""
+        return self._tolerances[index]
+
+    @cached_property
+    def _tolerances(self) -> list[Tolerance]:
+        found = []
+        leaders: dict[tuple[Benchmark, str], int] = {}
+        for index, series in enumerate(self.table.all_series):
+            given, unit = self.rules[index].threshold, series.counter.unit
+            threshold = DEFAULT_THRESHOLD if given is None else given
+            is_clocked = unit == "s" or unit.endswith("/s")
+            is_timed = is_clocked and not series.scope and self.better(index) != "unknown"
+            # A benchmark has one vote, by its first timed counter.
+            votes = (
+                is_timed and leaders.setdefault((series.benchmark, series.machine), index) == index
+            )
+            found.append(
+                Tolerance(
+                    sign=-1 if self.better(index) == "higher" else 1,
+                    threshold=threshold,
+                    # A time that repeats itself was rounded, and is not exact.
+                    exact_threshold=threshold if is_clocked else given or 0,
+                    timed=is_timed,
+                    # Other times, such as the system's, can really be zero.
+                    is_time=votes and unit == "s",
+                    votes=votes,
+                )
+            )
+        return found
+
+    def share(self, row: int, difference: float) -> float | None:
+        """Return a scope's move as a fraction of its whole benchmark in the same run.
+
+        It is None for a whole benchmark, a scope that a rule names, and what does not add up.
+        """
+        table, index = self.table, int(self.table.series[row])
+        series = table.all_series[index]
+        adds_up = not (series.recipe or series.counter.unit.endswith(("/s", "%")))
+        if not (series.scope and adds_up) or self.rules[index].scope is not None:
+            return None
+        key = (series.benchmark, series.machine, series.counter.key, int(table.run[row]))
+        if key not in self._totals:
+            values = {
+                other.scope: float(table.value[rows[0]])
+                for each in table.siblings[key[:2]]
+                if (other := table.all_series[each]).counter.key == key[2]
+                and len(rows := table.rows_in_runs(each, [key[3]]))
+            }
+            self._totals[key] = sum(
+                value
+                for scope, value in values.items()
+                if not any(scope[:depth] in values for depth in range(len(scope)))
+            )
+        return difference / self._totals[key] if self._totals[key] else None
+
+    def is_retired(self, last: RunRow) -> bool:
+        """True if `last` is more than `retire_after` days older than the branch's newest run."""
+        age = self.table.newest_run.order[0] - last.order[0]
+        return age > timedelta(self.config.site.retire_after)
+
     def is_accepted(self, previous: int, span: RowIndices) -> bool:
         """True if a note accepts a change after the row `previous`, up to the end of `span`."""
         table = self.table
@@ -116,6 +204,8 @@ class Context:
 
     def accepts(self, row: int) -> bool:
         """True if an accepting note is attached to this row's own run."""
+        if not self._accepting:
+            return False
         series, position = self.table.all_series[self.table.series[row]], self.table.run[row]
         return any(
             position in each.run_positions and each.is_about(series) for each in self._accepting

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from benchbook.analysis.changes import changes
 from benchbook.analysis.check import check
 from benchbook.analysis.context import Context, attach_notes, change_id, note_row
-from benchbook.analysis.replay import replays, tolerance
+from benchbook.analysis.replay import replay, streak_rows
 from benchbook.config import Config
 from benchbook.errors import AmbiguousError, Error
 from benchbook.names import same_commit
@@ -65,7 +65,7 @@ def _inherited_regression_start(
     began = changes(view, config, None, None, filters | {"run": target, "branch": home})
     if any(step.verdict == Outcome.WORSE for change in began for step in change.steps):
         return None
-    starts = sorted({each.since for each in verdict.having(Outcome.OPEN) if each.since})
+    starts = sorted({e.change for e in verdict.findings if e.status == "open" and e.change})
     if starts and verdict.suspects:
         raise AmbiguousError(
             f"{target!r} has both a suspect and an earlier regression; "
@@ -89,16 +89,16 @@ def _inherited_regression_start(
 
 def _starts_regression(view: View, config: Config, selection: Selection) -> bool:
     """True if the gate now dates a regression from one of these runs, even one that it passed."""
-    context = Context.with_siblings(view, config, selection.series)
+    context = Context.of_machines(view, config, {each.machine for each in selection.runs})
     context = context.for_branch(view.branches.base(selection.runs[-1]))
-    ids = {run.id for run in selection.runs}
-    for index in filter(context.is_gated, (context.index[each.key] for each in selection.series)):
-        if allowed := tolerance(context, index):
-            for main, _ in replays(context, context.table.history(index), allowed):
-                starts = (main.history[each.start] for each in main.regressions + main.accepted)
-                if any(context.table.run_of(row).id in ids for row in starts):
-                    return True
-    return False
+    table, ids = context.table, {run.id for run in selection.runs}
+    keys = {each.key for each in selection.series}
+    gate = replay(context, context.gated, table.in_history.nonzero()[0].tolist())
+    return any(
+        table.run_of(streak_rows(context, each)[1][0]).id in ids
+        for each in gate.readings.values()
+        if each.verdict != Outcome.SUSPECT and table.all_series[table.series[each.row]].key in keys
+    )
 
 
 def _has_later_run(view: View, runs: Sequence[RunRow]) -> bool:

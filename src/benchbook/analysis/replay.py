@@ -1,35 +1,24 @@
-"""Replays a series through the gate, one reading at a time, on every branch."""
+"""Replays a book's runs through the gate, a machine at a time, on every branch."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchbook.analysis.context import Context, change_id
-from benchbook.analysis.evidence import evidence
+from benchbook.analysis.context import MIN_CHANGE, Context
+from benchbook.names import same_commit
 from benchbook.query.table import RowIndices
-from benchbook.results import Evidence, Judgement, Outcome
-from benchbook.stats.gate import (
-    DEFAULT_THRESHOLD,
-    Bar,
-    Regression,
-    Tolerance,
-    Watch,
-    judge_branch,
-)
+from benchbook.results import SEVERITY, Outcome
+from benchbook.stats.gate import Branch, Gate, Judged
+from benchbook.stats.segments import Floats, Ints, Mask, distinct
 
-_CONTEXT = 5
-_LOOK_BACK = 20
-EXPLAINED = (
-    Outcome.REGRESSION,
-    Outcome.OVER_BUDGET,
-    Outcome.SUSPECT,
-    Outcome.OPEN,
-    Outcome.ACCEPTED,
-)
+OUTCOMES = tuple(Outcome)
+"""The verdicts by their codes, which are their ranks in `SEVERITY`."""
+UNJUDGED = len(OUTCOMES)
+_FLAGGED = (Outcome.REGRESSION, Outcome.SUSPECT, Outcome.ACCEPTED)
 
 
 class Reading(NamedTuple):
@@ -38,194 +27,139 @@ class Reading(NamedTuple):
     row: int
     verdict: Outcome
     level: float | None = None
-    before: RowIndices | None = None
-    """The rows that `level` is based on. `after` has the rows that moved away from it."""
-    after: RowIndices | None = None
-    is_open: bool = False
-    lasts: bool = False
-    """True if this confirms a regression of the main branch that no later reading has undone."""
-    is_back: bool = False
+    streak: int = 0
+    """How many readings in a row, up to this one, have moved away from the level."""
+    is_common: bool = False
+    luck: float = 1
+    sensitivity: float | None = None
+    sides: tuple[RowIndices, RowIndices] | None = None
+    """The rows before and after the move, if they are not those of the series' history."""
 
 
-@dataclass(slots=True)
-class Replay:
-    """The gate's results for one version of one series on the main branch.
+class Replay(NamedTuple):
+    """The gate's results for a table."""
 
-    Positions are indices into `history`, which holds the table's rows.
-    """
+    codes: NDArray[np.uint8]
+    """Each row's verdict code."""
+    luck: NDArray[np.float32]
+    """Each row's part of its run's common move."""
+    readings: dict[int, Reading]
+    """By row, the readings that are flagged, and all those of the runs that were asked for."""
 
-    history: RowIndices
-    values: list[float]
-    outcomes: list[Outcome] = field(default_factory=list)
-    bars: list[Bar | None] = field(default_factory=list)
-    """The bar before each reading, and then the bar after the last."""
-    regressions: list[Regression] = field(default_factory=list)
-    accepted: list[Regression] = field(default_factory=list)
-
-    def open_at(self, position: int) -> Regression | None:
-        """Return the earliest regression that is still open at this position."""
-        lasting = (r for r in self.regressions if r.closed is None or position < r.closed)
-        return next((r for r in lasting if r.confirmed <= position), None)
-
-    def before(self, position: int, bar: Bar | None) -> RowIndices:
-        """Return the nearest earlier rows that are at the bar's level, skipping spikes."""
-        earlier = range(position - 1, max(position - _LOOK_BACK, -1), -1)
-        level = (p for p in earlier if bar and abs(bar.move(self.values[p])) <= bar.odd)
-        nearest = list(islice(level, _CONTEXT if bar and bar.sure else 1)) or list(earlier[:1])
-        return self.history[sorted(nearest)]
-
-    def reading(self, position: int) -> Reading:
-        row, outcome, bar = (
-            int(self.history[position]),
-            self.outcomes[position],
-            self.bars[position],
-        )
-        earlier = self.open_at(position - 1)
-        if earlier and earlier.closed == position:
-            earlier = None
-        verdict, start, lasts = outcome, position, False
-        if outcome is Outcome.REGRESSION:
-            own = next(r for r in self.regressions + self.accepted if r.confirmed == position)
-            verdict, start = Outcome.ACCEPTED if own in self.accepted else verdict, own.start
-            lasts = own.closed is None
-        elif earlier and outcome is not Outcome.SUSPECT:
-            return self.as_open(row, self.values[position], earlier)
-        before, after = self.before(start, bar), self.history[start : position + 1]
-        return Reading(
-            row, verdict, bar.level if bar else None, before, after, bool(earlier), lasts
-        )
-
-    def as_open(self, row: int, value: float, regression: Regression) -> Reading:
-        """Return the reading for a row that inherits an open regression."""
-        bar, before = regression.bar, self.before(regression.start, regression.bar)
-        after = self.history[regression.start : regression.confirmed + 1]
-        is_back = regression.is_undone_by(value)
-        return Reading(row, Outcome.OPEN, bar.level, before, after, is_open=True, is_back=is_back)
+    @classmethod
+    def empty(cls, size: int) -> "Replay":
+        return cls(np.full(size, UNJUDGED, np.uint8), np.ones(size, np.float32), {})
 
 
-def tolerance(context: Context, index: int) -> Tolerance | None:
-    """Return how far a series may move, or None if it has no better direction."""
-    if (better := context.better(index)) == "unknown":
-        return None
-    given, unit = context.rules[index].threshold, context.table.all_series[index].counter.unit
-    threshold = DEFAULT_THRESHOLD if given is None else given
-    # A time that repeats itself was rounded, and is not exact.
-    clocked = unit == "s" or unit.endswith("/s")
-    return Tolerance(
-        1 if better == "lower" else -1, threshold, threshold if clocked else given or 0
-    )
+class MachineGate:
+    """The gate for some rows of a table. Each version of a series has a history of its own."""
+
+    def __init__(self, context: Context, rows: RowIndices) -> None:
+        self._context, self._table = context, context.table
+        self._versions = int(self._table.version[rows].max(initial=0)) + 1
+        self._keys, first = np.unique(self._key(rows), return_index=True)
+        series = self._table.series[rows[first]].tolist()
+        self._gate = Gate(list(map(context.tolerance, series)))
+        self._commit: tuple[str | None, int] = None, 0
+
+    def _key(self, rows: RowIndices) -> Ints:
+        workloads = self._context.workloads[self._table.series[rows]]
+        return np.asarray(workloads * self._versions + self._table.version[rows], np.int64)
+
+    def _inputs(self, rows: RowIndices) -> tuple[Ints, Floats]:
+        return self._keys.searchsorted(self._key(rows)), self._table.value[rows]
+
+    def see(self, rows: RowIndices) -> Judged:
+        """Judge one run's rows, and add them to the history."""
+        commit, (last, number) = self._table.run_of(rows[0]).commit, self._commit
+        self._commit = commit, number + (not same_commit(commit, last))
+        return self._gate.see(*self._inputs(rows), self._commit[1])
+
+    def see_branch(self, branch: Branch, rows: RowIndices, levels: Floats | None = None) -> Judged:
+        """Judge one run's rows by the history so far, without adding them to it."""
+        accepted = np.array(list(map(self._context.accepts, rows.tolist())), bool)
+        return branch.see(self._gate, *self._inputs(rows), accepted, levels)
 
 
-def replay(context: Context, history: RowIndices, allowed: Tolerance) -> Replay:
-    """Run the gate over these rows, and separate the regressions that notes accept."""
-    watch, result = Watch(allowed), Replay(history, context.table.value[history].tolist())
-    for value in result.values:
-        result.bars.append(watch.bar)
-        result.outcomes.append(watch.see(value))
-    result.bars.append(watch.bar)
-    for each in watch.regressions:
-        span = history[each.start : each.confirmed + 1]
-        accepted = context.is_accepted(history[each.start - 1], span)
-        (result.accepted if accepted else result.regressions).append(each)
-    return result
-
-
-def readings(context: Context, index: int, wanted: RowIndices) -> Iterator[Reading]:
-    """Yield the readings for these rows of a series."""
-    table, allowed = context.table, tolerance(context, index)
-    if not allowed:
-        yield from (
-            with_budget(context, Reading(row, Outcome.NO_DIRECTION)) for row in wanted.tolist()
-        )
-        return
-    rows, end = table.valid_rows(index), table.baseline_end[table.run[wanted]].max()
-    for main, others in replays(
-        context, rows[(rows <= wanted.max()) | (table.run[rows] < end)], allowed
-    ):
-        positions = np.flatnonzero(np.isin(main.history, wanted)).tolist()
-        found = (*map(main.reading, positions), *(each for each in others if each.row in wanted))
-        yield from (with_budget(context, each) for each in found)
-
-
-def replays(
-    context: Context, rows: RowIndices, allowed: Tolerance
-) -> Iterator[tuple[Replay, Iterator[Reading]]]:
-    """Yield the main branch's replay and other branches' readings, for each version of a series."""
-    for own in context.table.by_version(rows):
-        on_main = context.table.in_history[context.table.run[own]]
-        main = replay(context, own[on_main], allowed)
-        yield main, _branches(context, main, own[~on_main])
-
-
-def _branches(context: Context, main: Replay, rows: RowIndices) -> Iterator[Reading]:
-    branches: dict[object, list[int]] = {}
-    for row in rows.tolist():
-        branches.setdefault(context.table.branches.group(context.table.run_of(row)), []).append(row)
-    table = context.table
-    for own in branches.values():
-        yield from judge_beside(
-            context,
-            main,
-            own,
-            table.run[main.history].searchsorted(table.baseline_end[table.run[own]]).tolist(),
-        )
-
-
-def judge_beside(
-    context: Context, main: Replay, rows: Sequence[int], positions: Sequence[int]
+def readings(
+    rows: RowIndices, judged: Judged, wanted: Mask | slice = slice(None)
 ) -> Iterator[Reading]:
-    """Yield a branch's readings, each judged by the main branch's history before its position."""
-    values = context.table.value[list(rows)].tolist()
-    judged = judge_branch(
-        values, [main.bars[p] for p in positions], list(map(context.accepts, rows))
-    )
-    streak: list[int] = []
-    for row, value, position, (outcome, bar) in zip(rows, values, positions, judged, strict=True):
-        inherited = main.open_at(position - 1)
-        inherited = None if inherited and inherited.is_undone_by(value) else inherited
-        flagged = outcome in (Outcome.SUSPECT, Outcome.REGRESSION)
-        streak = [*streak, row] if flagged else []
-        if inherited and not flagged:
-            yield main.as_open(row, value, inherited)
+    """Yield the readings of a run's wanted rows."""
+    columns = (each[wanted].tolist() for each in (rows, *judged))
+    for row, code, level, streak, common, luck, sensitivity in zip(*columns, strict=True):
+        known = (None, None) if isnan(level) else (level, sensitivity)
+        yield Reading(row, OUTCOMES[code], known[0], streak, common, luck, known[1])
+
+
+def replay(
+    context: Context,
+    indices: Iterable[int],
+    run_positions: Iterable[int],
+    kept: Collection[int] = (),
+) -> Replay:
+    """Judge these series in these runs. Every reading of the runs in `kept` is returned."""
+    table, found = context.table, Replay.empty(len(context.table.value))
+    is_judged = np.zeros(len(table.all_series), bool)
+    is_judged[[each for each in indices if context.better(each) != "unknown"]] = True
+    by_machine: dict[str, dict[int, RowIndices]] = {}
+    for position in run_positions:
+        rows = table.rows_of_run(position)
+        if len(rows := rows[is_judged[table.series[rows]] & ~table.failed[rows]]):
+            by_machine.setdefault(table.runs[position].machine, {})[position] = rows
+    for runs in by_machine.values():
+        _replay_machine(context, runs, kept, found)
+    return found
+
+
+def _replay_machine(
+    context: Context, runs: dict[int, RowIndices], kept: Collection[int], found: Replay
+) -> None:
+    table, branches = context.table, defaultdict[int, Branch](Branch)
+    gate = MachineGate(context, np.concatenate(list(runs.values())))
+    # A run of another branch is judged when the history has reached its merge base.
+    for position in sorted(runs, key=lambda p: (table.baseline_end[p], table.in_history[p], p)):
+        rows = runs[position]
+        if table.in_history[position]:
+            judged = gate.see(rows)
         else:
-            before, after = main.before(position, bar), np.array(streak or [row])
-            yield Reading(row, outcome, bar.level if bar else None, before, after, bool(inherited))
+            judged = gate.see_branch(branches[table.groups[position]], rows)
+        found.codes[rows], found.luck[rows] = judged.outcome, judged.luck
+        wanted = (judged.outcome <= SEVERITY[Outcome.ACCEPTED]) | (position in kept)
+        for each in readings(rows, judged, wanted) if wanted.any() else ():
+            found.readings[each.row] = each = _with_exceptions(context, each)
+            found.codes[each.row] = SEVERITY[each.verdict]
 
 
-def over_budget(context: Context, rows: RowIndices) -> NDArray[np.bool_]:
-    """Return a mask of the rows that break their series' budget."""
-    index, values = int(context.table.series[rows[0]]), context.table.value[rows]
-    if not (budget := context.rules[index].budget):
-        return np.zeros(len(rows), bool)
-    return values < budget.value if context.better(index) == "higher" else values > budget.value
-
-
-def with_budget(context: Context, reading: Reading) -> Reading:
-    """Return the reading with its series' budget, if any, applied to the verdict."""
-    if not context.rules[context.table.series[reading.row]].budget:
+def _with_exceptions(context: Context, reading: Reading) -> Reading:
+    """Let a move pass if it is a tiny share of its benchmark, or if a note accepts it."""
+    if reading.verdict not in _FLAGGED or reading.level is None:
         return reading
-    if over_budget(context, np.array([reading.row]))[0]:
-        return reading._replace(verdict=Outcome.OVER_BUDGET)
-    unjudged = reading.verdict in (Outcome.TOO_LITTLE_HISTORY, Outcome.NO_DIRECTION)
-    return reading._replace(verdict=Outcome.SAME) if unjudged else reading
+    table, row = context.table, reading.row
+    share = context.share(row, float(table.value[row]) - reading.level)
+    if share is not None and abs(share) < MIN_CHANGE:
+        return reading._replace(verdict=Outcome.SAME, streak=0)
+    if reading.verdict == Outcome.REGRESSION and context.has_acceptances:
+        before, after = streak_rows(context, reading)
+        if table.in_history[table.run[row]] and context.is_accepted(int(before[-1]), after):
+            return reading._replace(verdict=Outcome.ACCEPTED)
+    return reading
 
 
-def judgement(context: Context, reading: Reading) -> Judgement:
-    """Convert a reading to a public `Judgement`, with its evidence."""
-    table, (row, verdict, level, before, after, is_open, *_) = context.table, reading
-    index = int(table.series[row])
-    why: tuple[Evidence, ...] = ()
-    since = None
-    if verdict in EXPLAINED and before is not None and after is not None and len(before):
-        why, since = evidence(table, before, after), change_id(table.run_of(after[0]))
-    budget = context.rules[index].budget
-    move = context.move_fields(index, level, float(table.value[row]), why)
-    return Judgement(
-        **move,
-        run=table.run_of(row).id,
-        verdict=verdict.value,
-        since=since,
-        budget=budget.value if budget else None,
-        is_open=is_open,
-        is_back=reading.is_back,
-    )
+def streak_rows(context: Context, reading: Reading) -> tuple[RowIndices, RowIndices]:
+    """Return the history's rows before a reading's streak, and the rows of the streak."""
+    table, row = context.table, reading.row
+    rows = table.valid_rows(int(table.series[row]))
+    rows = rows[table.version[rows] == table.version[row]]
+    runs = table.run[rows]
+    own = rows[(table.groups[runs] == table.groups[table.run[row]]) & (rows <= row)]
+    streak = own[-max(reading.streak, 1) :]
+    end = table.baseline_end[table.run[streak[0] if table.in_history[table.run[row]] else row]]
+    return rows[table.in_history[runs] & (runs < end)], streak
+
+
+def by_run(context: Context, rows: Sequence[RowIndices]) -> list[RowIndices]:
+    """Regroup rows by their runs, in order."""
+    joined = distinct(np.concatenate(rows))
+    joined = joined[np.argsort(context.table.run[joined], kind="stable")]
+    starts = np.flatnonzero(np.diff(context.table.run[joined])) + 1
+    return np.split(joined, starts) if len(joined) else []

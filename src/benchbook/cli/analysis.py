@@ -3,7 +3,7 @@
 import json
 import sys
 from textwrap import shorten
-from typing import Any
+from typing import Any, cast
 
 import click
 import msgspec
@@ -21,10 +21,10 @@ from benchbook.cli.reports import print_comparison, print_rows, print_verdict, s
 from benchbook.config import Percentage
 from benchbook.errors import Error
 from benchbook.names import short_hash
-from benchbook.results import Listing, Step, Verdict
+from benchbook.results import Listing, Step, Verdict, describe_range
 
 _TEXT_FORMATS = ("table", "markdown")
-_STEPS_SHOWN = 5
+_FINDINGS_SHOWN = 5
 
 _note_filters = combine(
     benchmark_filter,
@@ -65,7 +65,7 @@ def _percentage(_: click.Context, __: click.Parameter, given: str | None) -> flo
 @click.argument("revisions", metavar="[A..B]", required=False)
 @click.option("--min-size", metavar="N%", callback=_percentage, help="Only larger steps.")
 @click.option("--open", "only_open", is_flag=True, help="Only regressions that are still open.")
-@click.option("--all-steps", is_flag=True, help="Show every step, not just the main ones.")
+@click.option("--all-steps", is_flag=True, help="Show every step, not just each finding's lead.")
 @benchmark_filter
 @listing_options()
 def changes(
@@ -79,14 +79,19 @@ def changes(
         found = book.changes(**filters)
     groups = [[s for s in each.steps if s.status == "open" or not only_open] for each in found]
     brief = format in _TEXT_FORMATS and not all_steps
-    shown = [([s for s in g if s.leads] or g)[:_STEPS_SHOWN] if brief else g for g in groups]
+    findings = [[f for f in e.findings if f.status == "open" or not only_open] for e in found]
+    by_lead = {id(f.lead): f for each in findings for f in each}
+    leads = [[cast(Step, f.lead) for f in each[:_FINDINGS_SHOWN]] for each in findings]
+    shown = leads if brief else groups
     steps = Listing(Step, (step for group in shown for step in group))
     step_counts = {
         id(part[0]): len(group) for part, group in zip(shown, groups, strict=True) if part
     }
     # A range is never titled by its last commit alone.
     titles = {
-        each.id: f"{short_hash(each.previous_commit)}..{each.id}" if each.unmeasured else each.id
+        each.id: f"{short_hash(each.previous_commit)}..{each.id}"
+        if describe_range(each)
+        else each.id
         for each in found
     }
     columns: Columns = {
@@ -98,12 +103,14 @@ def changes(
             f"{row.commits:,}, {row.unmeasured:,} not measured" if row.unmeasured else row.commits
         ),
         **series_columns(steps),
+        "benchmark": lambda row: (by_lead[id(row)] if brief else row).name,
         "from>": lambda row: row.readable(row.before),
         "to>": lambda row: row.readable(row.after),
         "size>": lambda row: row.size,
         "verdict": lambda row: row.verdict,
         "status": lambda row: f"reverted by {row.reverted_by}" if row.reverted_by else row.status,
-        "what moved with it": lambda row: row.explanation,
+        "also": lambda row: by_lead[id(row)].also if brief else None,
+        "what moved with it": lambda row: (by_lead[id(row)] if brief else row).explanation,
     }
     if steps or format != "table":
         print_rows(steps, format, columns)
@@ -116,13 +123,16 @@ def changes(
 @click.option("--baseline", metavar="RUN", help="Judge against this run, commit or branch.")
 @click.option("--base", metavar="REF", help="The branch to judge against, at the merge base.")
 @click.option("--strict", is_flag=True, help="Also fail on earlier regressions that are open.")
+@click.option(
+    "--fail-on", metavar="KINDS", default="", help="Also fail on these, as in vanished,failed."
+)
 @click.option("--allow-new", is_flag=True, help="Pass even if nothing could be judged.")
 @_series_options
 def check(allow_new: bool, db: str, config: str | None, format: str, **options: Any) -> None:
     """Judge RUN, or else the commit just ingested, and exit with 1 on a regression.
 
-    Each reading is compared with its base branch's earlier runs on its machine. One odd reading on
-    a noisy series is a suspect, and a second confirms it.
+    Each reading is compared with its base branch's earlier runs on its machine. A move far outside
+    the noise fails at once. A smaller one is a suspect until a rerun confirms it.
     """
     with existing_book(db, config) as book:
         verdict = book.check(**options)
@@ -149,6 +159,16 @@ def _print_check(verdict: Verdict, format: str) -> None:
             "results": list(verdict.results),
             "absences": list(verdict.absences),
             "baselines": list(verdict.baselines),
+            "findings": [
+                {
+                    "title": e.title,
+                    "status": e.status,
+                    "change": e.change,
+                    "lead": e.lead,
+                    "echoes": len(e.echoes),
+                }
+                for e in verdict.findings
+            ],
         }
         click.echo(json.dumps(msgspec.to_builtins(summary | lists), ensure_ascii=False, indent=1))
     else:
@@ -162,6 +182,8 @@ def _why_nothing_judged(verdict: Verdict) -> str:
             "a series needs five earlier readings on the main branch and its own machine, "
             "or a --baseline with enough samples"
         )
+    if verdict.having("failed"):
+        return "each time is zero"
     if verdict.results:
         return "no counter has a better direction (set `better` in the config's [[rules]])"
     return "there is no measurement to judge"

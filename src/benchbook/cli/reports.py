@@ -3,9 +3,10 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from functools import partial
+from math import isinf
 from operator import attrgetter
 from typing import Any
 
@@ -15,7 +16,17 @@ from rich.cells import cell_len
 from benchbook.cli.output import Columns, markdown_text, print_listing
 from benchbook.dates import format_date
 from benchbook.names import same_commit, short_hash
-from benchbook.results import Baseline, Comparison, Judgement, Listing, Move, RunRow, Verdict
+from benchbook.results import (
+    Baseline,
+    Comparison,
+    Finding,
+    Judgement,
+    Listing,
+    Move,
+    RunRow,
+    Step,
+    Verdict,
+)
 from benchbook.units import counted, format_change
 
 # GitHub allows 65,536 characters in a comment.
@@ -23,16 +34,16 @@ _MAX_MARKDOWN_CHARS = 56_000
 _MAX_MARKDOWN_ROWS = 25
 _MAX_CELL_CHARS = 240
 _MAX_BASELINES = 5
+_COMMON_ROWS = 10
 _REFERENCE = re.compile(r"@(?=\w)|(?:#|\b[Gg][Hh]-)(?=\d)|:(?=//)|\bwww(?=\.)")
 
 _SECTIONS: dict[str, str] = {
     "regression": "Regressions",
     "over budget": "Over budget",
-    "suspect": "Suspects, which a second reading would confirm",
+    "suspect": "Suspects, which a rerun would settle",
     "open": "Open regressions, from earlier runs",
     "accepted": "Accepted",
     "better": "Better",
-    "too little history": "Too little history",
 }
 
 
@@ -73,37 +84,98 @@ def print_verdict(verdict: Verdict, format: str) -> None:
     report = _Report(format)
     outcome = "failed" if verdict.failed else "passed" if verdict.judged else "judged nothing"
     report.heading(f"Benchmark check {outcome}", 2)
+    for line in _summary(verdict):
+        report.line(line)
+    fails_on_open = verdict.strict or "open" in verdict.fail_on
+    names = series_columns(verdict.results)
+    for status, title in _SECTIONS.items():
+        findings = [each for each in verdict.findings if each.status == status]
+        if findings and status == "open" and verdict.is_proposal and not fails_on_open:
+            count = counted(len({each.change for each in findings}), "open regression")
+            report.line("")
+            report.line(f"Its base already has {count}, which `benchbook changes --open` lists.")
+        elif findings:
+            _print_findings(report, title, findings, verdict)
+    value: Columns = {**names, "value>": lambda row: row.readable(row.value)}
+    report.section("A time of zero, which is a fault", verdict.having("failed"), value)
+    report.section("Too little history", verdict.having("too little history"), value, True)
+    step: Columns = {**names, "smallest step>": _smallest_step}
+    report.section("Too noisy to be gated", verdict.too_noisy, step, True)
+    absent: Columns = {name: attrgetter(name) for name in verdict.absences.columns}
+    report.section("No result", verdict.absences, absent)
+    failing = ("regression", "open") if fails_on_open else ("regression",)
+    if starts := sorted({e.change for e in verdict.findings if e.status in failing and e.change}):
+        report.line("")
+        report.line("If that was meant, accept it:")
+        report.code([f"benchbook note {shlex.quote(each)} --accept REASON" for each in starts[:5]])
+
+
+def _summary(verdict: Verdict) -> Iterator[str]:
     counts = ", ".join(
         counted(number, name) if name in ("regression", "suspect") else f"{number:,} {name}"
         for name, number in verdict.counts.items()
     )
-    report.line(f"{_describe_runs(verdict.runs)}: {counts or 'no series to judge'}.")
+    yield f"{_describe_runs(verdict.runs)}: {counts or 'no series to judge'}."
     for each in verdict.baselines[:_MAX_BASELINES]:
-        report.line(_describe_baseline(each, with_machine=len(verdict.baselines) > 1))
+        yield _describe_baseline(each, with_machine=len(verdict.baselines) > 1)
+    known = (each for each in verdict.results if each.sensitivity is not None)
+    if ranked := sorted(known, key=attrgetter("sensitivity")):
+        typical, worst = map(_smallest_step, (ranked[(len(ranked) - 1) // 2], ranked[-1]))
+        sizes = worst if typical == worst else f"{typical} typically, and {worst} at worst"
+        yield f"Smallest step that would show: {sizes}."
     if verdict.strict and verdict.open:
-        report.line(f"--strict fails on {len(verdict.open):,} series with an open regression.")
+        yield f"--strict fails on {len(verdict.open):,} series with an open regression."
+    if kinds := [each for each in verdict.fail_on if each in verdict.counts]:
+        yield f"--fail-on fails on: {', '.join(kinds)}."
+
+
+def _smallest_step(row: Judgement) -> str:
+    if not (size := row.sensitivity):
+        return "any"
+    return "unknown" if isinf(size) else format_change(1, 1 + size).removeprefix("+")
+
+
+def _print_findings(
+    report: "_Report", title: str, findings: Sequence[Finding], verdict: Verdict
+) -> None:
+    """Print a row for each finding. A common move is a line, above the values that it measured."""
+    by_lead = {id(each.lead): each for each in findings if not each.is_common}
+    common = [each for each in findings if each.is_common]
+    rows = [
+        *(e.lead for e in by_lead.values()),
+        *(m for e in common for m in e.moves[:_COMMON_ROWS]),
+    ]
+    newest = {_series_key(each): each for each in verdict.results}
+
+    def since(row: Judgement | Step) -> str | None:
+        change = row.change if isinstance(row, Step) else row.since
+        return (
+            f"{change}; recovered in the last run" if newest[_series_key(row)].is_back else change
+        )
+
+    def now(row: Judgement | Step) -> str | None:
+        value = newest[_series_key(row)].value
+        return None if value == row.after else row.readable(value)
+
     columns: Columns = {
         **series_columns(verdict.results),
         "baseline>": lambda row: row.readable(row.before),
         "value>": lambda row: row.readable(row.after),
         "change>": lambda row: row.size,
-        "budget>": lambda row: row.readable(row.budget),
-        "since": lambda row: (
-            f"{row.since}; recovered in the last run" if row.is_back else row.since
+        "this run>": now,
+        "budget>": lambda row: row.readable(newest[_series_key(row)].budget),
+        "since": since,
+        "also": lambda row: by_lead[id(row)].also if id(row) in by_lead else None,
+        "what moved with it": lambda row: (
+            by_lead[id(row)].explanation if id(row) in by_lead else None
         ),
-        "what moved with it": lambda row: row.explanation,
     }
-    for finding, title in _SECTIONS.items():
-        folded = finding in ("better", "too little history")
-        report.section(title, verdict.having(finding), columns, folded)
-    absent: Columns = {name: attrgetter(name) for name in verdict.absences.columns}
-    report.section("No result", verdict.absences, absent)
-    if starts := sorted({r.since for r in verdict.results if _fails(r, verdict) and r.since}):
-        report.line("")
-        report.line("If that was meant, accept it:")
-        report.code(
-            [f"benchbook note {shlex.quote(start)} --accept REASON" for start in starts[:5]]
-        )
+    lines = [f"{each.title}." for each in common]
+    report.section(title, Listing(Move, rows), columns, findings[0].status == "better", lines)
+
+
+def _series_key(row: Move) -> object:
+    return row.suite, row.benchmark, row.scope, row.counter_key, row.machine
 
 
 def _describe_baseline(baseline: Baseline, with_machine: bool) -> str:
@@ -119,10 +191,6 @@ def _describe_baseline(baseline: Baseline, with_machine: bool) -> str:
     )
     age = f"{counted(minutes // size, unit)} {'later' if baseline.age < timedelta() else 'earlier'}"
     return f"Baseline{where}: {baseline.branch} at {what}, measured {age}."
-
-
-def _fails(row: Judgement, verdict: Verdict) -> bool:
-    return row.verdict == "regression" or (verdict.strict and row.verdict == "open")
 
 
 def print_comparison(comparison: Comparison, format: str) -> None:
@@ -200,7 +268,12 @@ class _Report:
         return count
 
     def section(
-        self, title: str, rows: Listing[Any], columns: Columns, folded: bool = False
+        self,
+        title: str,
+        rows: Listing[Any],
+        columns: Columns,
+        folded: bool = False,
+        lines: Sequence[str] = (),
     ) -> None:
         """Print a titled table. A `folded` one has at most ten rows, and collapses in Markdown."""
         if not rows:
@@ -213,6 +286,8 @@ class _Report:
             click.echo(f"<details><summary>{title} ({len(rows):,})</summary>\n")
         else:
             self.heading(title, 3)
+        for line in lines[:_MAX_BASELINES]:
+            self.line(line)
         print_rows(Listing(type(rows[0]), rows[:limit]), self._format, columns)
         if len(rows) > limit:
             click.echo(f"\nand {len(rows) - limit:,} more, which --format json lists")

@@ -69,6 +69,18 @@ class Table:
         return np.array([run.id in ids for run in self.runs], bool)
 
     @cached_property
+    def newest_run(self) -> RunRow:
+        """The history's last run or, if it has none, the last of all."""
+        return self.runs[max(np.flatnonzero(self.in_history).tolist(), default=-1)]
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp]:
+        """For each run, a number for its line of work. The history's runs have -1."""
+        numbers: dict[object, int] = {}
+        own = [numbers.setdefault(self.branches.group(run), len(numbers)) for run in self.runs]
+        return np.where(self.in_history, -1, np.array(own, np.intp))
+
+    @cached_property
     def bases(self) -> list[str]:
         """For each run, the branch that it is judged by."""
         return list(map(self.branches.base, self.runs))

@@ -63,9 +63,9 @@ def _latest_runs(site: Site, rows: list[int]) -> list[int]:
     main = [
         position for position in run_positions if site.table.in_history[position]
     ] or run_positions
-    current = [position for position in main if not site.is_retired(site.runs[position])] or main[
-        -1:
-    ]
+    current = [
+        position for position in main if not site.context.is_retired(site.runs[position])
+    ] or main[-1:]
     return current[-_MAX_LATEST_RUNS:]
 
 

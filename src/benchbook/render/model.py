@@ -3,17 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from benchbook.analysis import changes
-from benchbook.analysis.all_verdicts import WORDS, AllVerdicts
-from benchbook.analysis.check import severity
+from benchbook.analysis.all_verdicts import AllVerdicts
 from benchbook.analysis.context import Context
-from benchbook.analysis.replay import judgement
+from benchbook.analysis.findings import findings_of_run, group_into_changes
+from benchbook.analysis.judgements import judgement
+from benchbook.analysis.replay import OUTCOMES
+from benchbook.analysis.steps import SeriesStep
 from benchbook.config import Config
 from benchbook.names import natural_key
 from benchbook.query.series import Series
@@ -21,14 +20,15 @@ from benchbook.query.table import load_table
 from benchbook.query.view import View
 from benchbook.readers.screening import masked
 from benchbook.records import Benchmark
-from benchbook.results import Judgement, Outcome, RunRow, Step
+from benchbook.results import SEVERITY, Finding, Judgement, Outcome, RunRow, Step
 from benchbook.store import notes, read
 
 T = TypeVar("T")
 K = TypeVar("K")
 
 _COLOURS = 10
-SHOWN_VERDICTS = [*(w if WORDS.index(w) <= WORDS.index(Outcome.BETTER) else "" for w in WORDS), ""]
+_SHOWN = (*OUTCOMES[: SEVERITY[Outcome.ACCEPTED] + 1], Outcome.BETTER, Outcome.FAILED)
+SHOWN_VERDICTS = [*(each.value if each in _SHOWN else "" for each in OUTCOMES), ""]
 """The verdict to display for each code, or "" for verdicts that pages do not show."""
 
 
@@ -92,15 +92,17 @@ class Site:
         self.branches = view.branches
         self.failures = read.failures(view.connection)
         by_branch = grouped(
-            (step for _, step in self.steps), lambda step: self.branches.label(self.run(step.run))
+            (each.step for each in self.steps), lambda step: self.branches.label(self.run(step.run))
         )
-        self.changes = list(changes.group_into_changes(context, by_branch.pop(None, [])))
+        self.changes = group_into_changes(context, by_branch.pop(None, []))
         self.branch_changes = {
-            branch: list(changes.group_into_changes(context, by_branch[branch]))
+            branch: group_into_changes(context, by_branch[branch])
             for branch in self.branches.long_lived
             if branch in by_branch
         }
         """The changes of each other long-lived branch, since it left the main branch."""
+        self.open_changes = [each for each in self.changes if each.status == "open"]
+        self.steps_of = grouped(self.steps, lambda each: each.series)
         self.previous = self.table.previous()
         by_age = grouped(self.runs, lambda run: run.machine)
         self.machines = {name: by_age[name] for name in sorted(by_age, key=natural_key)}
@@ -112,17 +114,8 @@ class Site:
     def _line(self, position: int) -> Line | None:
         if not len(rows := self.table.display_rows(position)):
             return None
-        retired = self.is_retired(self.table.run_of(rows[-1]))
+        retired = self.context.is_retired(self.table.run_of(rows[-1]))
         return Line(position, self.table.all_series[position], int(rows[-1]), len(rows), retired)
-
-    def is_retired(self, last: RunRow) -> bool:
-        """True if `last` is more than `retire_after` days older than the newest run."""
-        return self._newest.order[0] - last.order[0] > timedelta(self.config.site.retire_after)
-
-    @cached_property
-    def _newest(self) -> RunRow:
-        main = (run for run in reversed(self.runs) if not self.branches.label(run))
-        return next(main, self.runs[-1])
 
     def _families(self, benchmarks: Iterable[Benchmark]) -> list[Family]:
         ordered = sorted(
@@ -152,12 +145,14 @@ class Site:
     @cached_property
     def failing(self) -> set[int]:
         """The ids of the runs that failed the gate."""
-        run_positions = self.table.run[self.verdicts.codes <= WORDS.index(Outcome.OVER_BUDGET)]
+        run_positions = self.table.run[self.verdicts.codes <= SEVERITY[Outcome.OVER_BUDGET]]
         return {self.runs[position].id for position in set(run_positions.tolist())}
 
     @property
     def current_machines(self) -> list[str]:
-        return [name for name, runs in self.machines.items() if not self.is_retired(runs[-1])]
+        return [
+            name for name, runs in self.machines.items() if not self.context.is_retired(runs[-1])
+        ]
 
     @cached_property
     def steps_in(self) -> dict[int, list[Step]]:
@@ -166,22 +161,31 @@ class Site:
         return grouped((step for each in found for step in each.steps), lambda step: step.run)
 
     @cached_property
-    def findings(self) -> list[Judgement]:
-        """The regressions, suspects and broken budgets in the main branch's newest readings."""
+    def alerts(self) -> list[Finding]:
+        """The suspects and broken budgets in the main branch's newest readings."""
         rows = (line.latest for line in self.lines if not line.retired)
         on_main = (row for row in rows if self.table.in_history[self.table.run[row]])
-        return self.judgements(row for row in on_main if self.verdict(row) != "accepted")
-
-    def judgements(self, rows: Iterable[int]) -> list[Judgement]:
-        """Return the most severe finding among these rows, for each benchmark and machine."""
-        readings, table = self.verdicts.readings, self.table
-        flagged = sorted(filter(readings.__contains__, rows), key=self.verdicts.codes.__getitem__)
-        key = attrgetter("benchmark", "machine")
-        groups = grouped(flagged, lambda row: key(table.all_series[table.series[row]]))
-        return sorted(
-            (judgement(self.context, self.verdicts.reading(g[0])) for g in groups.values()),
-            key=severity,
+        return self.findings(
+            row for row in on_main if self.verdict(row) in ("suspect", "over budget")
         )
+
+    def findings(self, rows: Iterable[int]) -> list[Finding]:
+        """Return the findings among these flagged rows. A row of a step has that step's size."""
+        return findings_of_run(map(self._judgement, rows))
+
+    def _judgement(self, row: int) -> Judgement:
+        step, reading = self.step_at(row), self.verdicts.readings[row]
+        context = self.context.for_branch(self.table.bases[self.table.run[row]])
+        return judgement(context, reading, [step._replace(fails_at=row)] if step else [])
+
+    def step_at(self, row: int) -> SeriesStep | None:
+        """Return the step for the worse that a flagged row is part of, if any."""
+        label = self.branches.label(self.table.run_of(row))
+        for each in reversed(self.steps_of.get(int(self.table.series[row]), ())):
+            is_same_branch = self.branches.label(self.table.run_of(each.row)) == label
+            if row in each.flagged and each.step.verdict == Outcome.WORSE and is_same_branch:
+                return each
+        return None
 
     def verdict(self, row: int) -> str:
         """Return the verdict to display for a row, or ""."""

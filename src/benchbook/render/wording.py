@@ -9,7 +9,7 @@ from benchbook.names import short_hash
 from benchbook.query.series import Series
 from benchbook.records import WITHIN
 from benchbook.render.model import Site
-from benchbook.results import RunRow
+from benchbook.results import Change, RunRow, Step, describe_range
 from benchbook.units import format_change, format_value
 
 # XML cannot represent these characters.
@@ -85,3 +85,15 @@ def source(path: str) -> str:
 def for_xml(text: str) -> str:
     """Replace the characters that XML cannot represent."""
     return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def extent(of: Change | Step) -> str:
+    """Describe the range of a change or step, or return "" if it may be just one commit."""
+    return describe_range(of)
+
+
+def first_step(of: Change) -> Step:
+    """Return the step whose range is the change's own."""
+    return min(
+        of.steps, key=lambda s: (s.commit != of.commit, s.previous_commit != of.previous_commit)
+    )

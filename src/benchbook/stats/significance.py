@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from benchbook.results import Outcome
 from benchbook.stats.detector import is_exact
-from benchbook.stats.gate import LEARNING
+from benchbook.stats.tracks import LEARNING
 
 Sample = NDArray[np.float64]
 

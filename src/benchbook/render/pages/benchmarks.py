@@ -1,6 +1,6 @@
 """A family's page, the data behind its interactive chart, and its badge."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -28,7 +28,6 @@ class Figure(NamedTuple):
 
 def benchmark_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iterator[Job]:
     """Yield a job for each family, which writes its page, data scripts and badge."""
-    steps = grouped(site.steps, lambda each: each[0])
     leading = grouped(
         (step for each in reversed(site.changes) for step in each.steps if step.leads),
         lambda step: (step.suite, step.family),
@@ -40,9 +39,7 @@ def benchmark_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> It
         for part, address in enumerate(scripts):
             lines = family.lines[part * _LINES_IN_A_SCRIPT :][:_LINES_IN_A_SCRIPT]
             content = {"points": [_points(site, line) for line in lines]}
-            yield data.script(
-                address, content if part else content | _chart_index(site, family, steps)
-            )
+            yield data.script(address, content if part else content | _chart_index(site, family))
         message = wording.value(site, family.shown.latest) if family.shown else "no result"
         yield pages.render(badge, "badge.svg", label=family.name, message=message, good=None)
 
@@ -87,9 +84,11 @@ def _page_variables(
         ),
         "more_scopes": len(scoped[_ROWS_ON_A_PAGE:]),
         "findings": [
-            f for f in site.findings if (f.suite, f.family) == (family.suite, family.name)
+            each
+            for each in site.alerts
+            if any((m.suite, m.family) == (family.suite, family.name) for m in each.moves)
         ],
-        "steps": steps[:_CHANGES_ON_A_PAGE],
+        "steps": [s for n, s in enumerate(steps) if n < _CHANGES_ON_A_PAGE or s.status == "open"],
         "step_count": len(steps),
         "notes": _notes(site, family),
     }
@@ -115,9 +114,7 @@ def _notes(site: Site, family: Family) -> list[tuple[RunRow, Note]]:
     return sorted(found, key=lambda each: site.table.run_position[each[0].id], reverse=True)
 
 
-def _chart_index(
-    site: Site, family: Family, steps: Mapping[int, Sequence[tuple[int, Step]]]
-) -> dict[str, Any]:
+def _chart_index(site: Site, family: Family) -> dict[str, Any]:
     """Return what the interactive chart needs to know about a family, apart from the points."""
     members = {benchmark: position for position, benchmark in enumerate(family.benchmarks)}
     counters = _counters(family)
@@ -149,7 +146,7 @@ def _chart_index(
                 "retired": line.retired,
                 "steps": [
                     (run_position[step.run], step.verdict, step.size, step.status)
-                    for _, step in steps.get(line.position, ())
+                    for step in (each.step for each in site.steps_of.get(line.position, ()))
                 ],
                 "notes": [
                     (sorted(each.run_positions), each.note.text or "accepted")

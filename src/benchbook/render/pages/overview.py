@@ -22,6 +22,7 @@ from benchbook.units import counted
 _RUNS_ON_A_PAGE = 200
 _CHANGES_ON_A_PAGE = 20
 _CHANGES_IN_THE_FEED = 50
+_OPEN_ON_THE_OVERVIEW = 5
 _LISTED_BYTES = 150_000
 _LISTED_LINES = 4000
 
@@ -29,8 +30,9 @@ _LISTED_LINES = 4000
 def summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iterator[Job]:
     """Yield the jobs for the overview, feed, status badge, indexes and shared data."""
     families = sorted(site.families, key=lambda family: family.retired)
-    failing = [each for each in site.findings if each.verdict != "suspect"]
-    status = counted(len(failing), "open regression") if failing else "no open regression"
+    count, over = len(site.open_changes), sum(e.status == "over budget" for e in site.alerts)
+    status = counted(count, "open regression") if count else "no open regression"
+    status += f", {over:,} over budget" if over else ""
     yield pages.job(
         "index.html",
         "overview",
@@ -41,7 +43,11 @@ def summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iter
         "changes.xml", "feed.xml", changes=site.changes[::-1][:_CHANGES_IN_THE_FEED], digest=digest
     )
     yield pages.job(
-        "badges/status.svg", "badge.svg", label="benchmarks", message=status, good=not failing
+        "badges/status.svg",
+        "badge.svg",
+        label="benchmarks",
+        message=status,
+        good=not (count or over),
     )
     yield pages.job("compare.html", "compare")
     yield from pages.paged("benchmarks/index.html", "benchmarks", families, SERIES_ON_A_PAGE)
@@ -52,12 +58,13 @@ def summary_jobs(site: Site, reference: ReferenceModel, pages: Renderer) -> Iter
 
 
 def _recent_changes(changes: Sequence[Change]) -> list[Change]:
-    """Return the newest three of the last twenty changes, preferring those the gate would flag."""
-    newest = list(changes[:-21:-1])
-    large = sorted(
-        newest, key=lambda each: all(s.magnitude < 1 + DEFAULT_THRESHOLD for s in each.steps)
-    )
-    return sorted(large[:3], key=newest.index)
+    """Return the newest open changes, filled up to three with recent ones, the large ones first."""
+    newest = changes[::-1]
+    still_open = [each for each in newest if each.status == "open"][:_OPEN_ON_THE_OVERVIEW]
+    others = [each for each in newest[:20] if each.status != "open"]
+    others.sort(key=lambda each: all(s.magnitude < 1 + DEFAULT_THRESHOLD for s in each.steps))
+    chosen = {each.id for each in others[: max(3 - len(still_open), 0)]}
+    return [*still_open, *(each for each in newest if each.id in chosen)]
 
 
 def archive_jobs(site: Site, pages: Renderer, digests: Digests) -> Iterator[Job]:

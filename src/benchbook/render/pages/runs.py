@@ -41,14 +41,19 @@ def run_jobs(
 ) -> Iterator[Job]:
     """Yield a job for each run, and one for each distinct layout."""
     table = site.table
-    flagged = grouped(sorted(site.verdicts.readings), lambda row: table.run_of(row).id)
+    flagged = grouped(
+        filter(site.verdict, sorted(site.verdicts.readings)), lambda row: table.run_of(row).id
+    )
     layouts: dict[bytes, _Layout] = {}
 
     def job(run: RunRow, before: RunRow | None, after: RunRow | None, is_recent: bool) -> Job:
         rows, page = table.rows_of_run(table.run_position[run.id]), urls.run(run)
         if (key := table.series[rows].tobytes()) not in layouts:
             layouts[key] = _layout(site, reference, table.series[rows].tolist())
-        layout, findings = layouts[key], flagged.get(run.id, [])
+        steps = {row: site.step_at(row) for row in flagged.get(run.id, ())}
+        # A step that begins here has a section of its own.
+        findings = [row for row, each in steps.items() if not each or each.step.run != run.id]
+        layout = layouts[key]
         sampled = is_recent and bool(table.sampled[rows].any())
         reads_book = sampled or bool(table.detailed[rows].any())
         position = table.run_position[run.id]
@@ -65,6 +70,7 @@ def run_jobs(
             ),
             rows.searchsorted(findings).tolist() if findings else (),
             list(map(step_inputs, site.steps_in.get(run.id, ()))),
+            [step_inputs(each.step) for each in steps.values() if each],
         )
 
         def files() -> Iterator[bytes]:
@@ -82,7 +88,7 @@ def run_jobs(
                 after=after,
                 profilers=layout.profilers,
                 sources=digests.sources.get(run.id, ()),
-                findings=site.judgements(findings),
+                findings=site.findings(findings),
                 results=pages.macros["result"].rows(results.largest_moves()),
                 **_page_variables(site, run, rows),
             )

@@ -1,0 +1,99 @@
+"""Turns the gate's readings into judgements, with the budgets and the open steps applied."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchbook.analysis.context import Context, change_id
+from benchbook.analysis.evidence import evidence
+from benchbook.analysis.replay import Reading, streak_rows
+from benchbook.analysis.steps import SeriesStep, beside_others, rows_at_level
+from benchbook.query.table import RowIndices
+from benchbook.results import SEVERITY, Evidence, Judgement, Outcome
+from benchbook.stats.segments import Mask
+
+_EXPLAINED = (Outcome.REGRESSION, Outcome.OVER_BUDGET, Outcome.SUSPECT, Outcome.ACCEPTED)
+_TOO_NOISY = 0.5
+"""A series whose noise hides a step of this size is not really gated."""
+
+
+def over_budget(context: Context, rows: RowIndices) -> Mask:
+    """Return a mask of the rows that break their series' budget."""
+    index, values = int(context.table.series[rows[0]]), context.table.value[rows]
+    if not (budget := context.rules[index].budget):
+        return np.zeros(len(rows), bool)
+    return values < budget.value if context.better(index) == "higher" else values > budget.value
+
+
+def with_budget(context: Context, reading: Reading) -> Reading:
+    """Return the reading with its series' budget, if any, applied to the verdict."""
+    if not context.rules[context.table.series[reading.row]].budget:
+        return reading
+    if over_budget(context, np.array([reading.row]))[0]:
+        return reading._replace(verdict=Outcome.OVER_BUDGET)
+    unjudged = reading.verdict in (Outcome.TOO_LITTLE_HISTORY, Outcome.NO_DIRECTION)
+    return reading._replace(verdict=Outcome.SAME) if unjudged else reading
+
+
+def open_steps(context: Context, row: int, steps: Sequence[SeriesStep]) -> list[SeriesStep]:
+    """Return those of a series' steps that are open at a row, unless it is a branch's fix."""
+    table, position = context.table, context.table.run[row]
+    is_history, value = table.in_history[position], table.value[row]
+    return [
+        each
+        for each in steps
+        if each.step.status == "open"
+        and table.version[each.row] == table.version[row]
+        and table.run[each.row] < table.baseline_end[position] + is_history
+        and (is_history or not each.is_undone_by(value))
+    ]
+
+
+def settled(context: Context, reading: Reading, steps: Sequence[SeriesStep]) -> Outcome:
+    """Return a series' newest verdict, given its steps."""
+    verdict, fresh = reading.verdict, _fresh_step(reading, steps)
+    if verdict == Outcome.REGRESSION and fresh and fresh.step.status == "accepted":
+        verdict = Outcome.ACCEPTED
+    is_quiet = SEVERITY[verdict] > SEVERITY[Outcome.ACCEPTED] and verdict != Outcome.FAILED
+    return Outcome.OPEN if is_quiet and open_steps(context, reading.row, steps) else verdict
+
+
+def _fresh_step(reading: Reading, steps: Sequence[SeriesStep]) -> SeriesStep | None:
+    return next((each for each in steps if each.fails_at == reading.row), None)
+
+
+def judgement(context: Context, reading: Reading, steps: Sequence[SeriesStep] = ()) -> Judgement:
+    """Return the public form of a reading. One that is part of a step has that step's size."""
+    table, row = context.table, reading.row
+    index, value = int(table.series[row]), float(table.value[row])
+    verdict, still_open = settled(context, reading, steps), open_steps(context, row, steps)
+    own = still_open[0] if verdict == Outcome.OPEN else _fresh_step(reading, steps)
+    before, after, is_common = reading.level, value, reading.is_common
+    beside = None if is_common else beside_others(context, index, before, value, reading.luck)
+    why: tuple[Evidence, ...] = ()
+    since = None
+    if own:
+        step = own.step
+        before, after, why, since = step.before, step.after or 0, step.why, step.change
+        beside, is_common = step.beside, step.is_common
+    elif verdict in _EXPLAINED and before is not None:
+        earlier, streak = reading.sides or streak_rows(context, reading)
+        if len(earlier):
+            level_rows = earlier if reading.sides else rows_at_level(table, earlier, before, value)
+            why = evidence(table, level_rows, streak if reading.sides else streak[-1:])
+            since = change_id(table.run_of(streak[0]))
+    rule, sensitivity = context.rules[index], reading.sensitivity
+    return Judgement(
+        **context.move_fields(index, before, after, why),
+        run=table.run_of(row).id,
+        verdict=verdict.value,
+        since=since,
+        budget=rule.budget.value if rule.budget else None,
+        is_open=bool(still_open),
+        is_back=any(each.is_back for each in still_open),
+        value=value,
+        beside=beside,
+        is_common=is_common,
+        sensitivity=sensitivity,
+        is_too_noisy=(sensitivity or 0) > max(_TOO_NOISY, 1.01 * (rule.threshold or 0)),
+    )

@@ -28,3 +28,11 @@ def test_pyproject_is_the_config_when_there_is_no_other(write, results):
     write("pyproject.toml", '[tool.benchbook]\nmachine = "pi5"')
     with benchbook.open() as book:
         assert book.ingest(results({"a": 1})).runs[0].machine == "pi5"
+
+
+def test_only_a_budget_is_dropped_for_a_counter_in_another_unit(configured, results):
+    rules = '[[rules]]\nbudget = "9 s"\n[[rules]]\nbudget = "1 B"\nbetter = "higher"'
+    book = configured(rules)
+    book.ingest(results({"a": 1}))
+    [row] = book.check().results
+    assert (row.budget, row.better) == (9, "higher")

@@ -180,23 +180,35 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     better: Better | None = None
     ignore: bool | None = None
 
-    def applies_to(self, subject: Subject) -> bool:
+    def matches(self, subject: Subject) -> bool:
+        """True if the series matches all five globs."""
         return (
             subject.matches(self.benchmark, self.counter, self.machine)
             and _any_matches(self.suite, subject.benchmark.suite)
             and _any_matches(self.scope, "/".join(subject.scope))
-            and (not self.budget or self.budget.unit in (None, subject.unit))
         )
+
+    def applies_to(self, subject: Subject) -> bool:
+        """True if the whole rule applies: the series matches, and any budget fits its unit."""
+        fits = not self.budget or self.budget.unit in (None, subject.unit)
+        return fits and self.matches(subject)
 
 
 def effective_rule(rules: Iterable[Rule], subject: Subject) -> Rule:
-    """Merge the settings of the rules that apply to a series. Where they differ, the last wins."""
+    """Merge the settings of the rules that match a series. Where they differ, the last wins.
+
+    A budget in another unit is dropped, and the rest of its rule is kept.
+    """
     merged = Rule()
-    for rule in rules:
-        if rule.applies_to(subject):
-            keys = ("scope", "threshold", "budget", "better", "ignore")
-            settings = {key: value for key in keys if (value := getattr(rule, key)) is not None}
-            merged = replace(merged, **settings)
+    for rule in (each for each in rules if each.matches(subject)):
+        keys = ("threshold", "budget", "better", "ignore")
+        settings = {key: value for key in keys if (value := getattr(rule, key)) is not None}
+        if rule.budget and not rule.applies_to(subject):
+            del settings["budget"]
+            if not settings:
+                continue
+        scope = merged.scope if rule.scope is None else rule.scope
+        merged = replace(merged, scope=scope, **settings)
     return merged
 
 

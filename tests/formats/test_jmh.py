@@ -48,7 +48,17 @@ def test_a_huge_histogram_is_thinned_to_its_quantiles(ingest, write, one):
     bins = [[9, 10**9], [1, 10**9], [2, 2 * 10**9]]
     ingest(write("jmh.json", entry({"rawDataHistogram": [[bins]]})))
     row = one()
-    assert (row.value, len(row.samples), row.stated["count"]) == (2, 100_001, 4e9)
+    assert (row.value, len(row.samples), row.stated["count"]) == (2, 1000, 4e9)
+
+
+@pytest.mark.parametrize("count", [3, 1500])
+@pytest.mark.parametrize("extra", [0, 1])
+def test_a_thinned_histogram_keeps_its_median_and_extremes(ingest, write, one, count, extra):
+    bins = [[1 + n, 2000] for n in range(2 * count)] + [[0.5, 1], [9999, 1 + extra]]
+    ingest(write("jmh.json", entry({"rawDataHistogram": [[bins]]})))
+    row = one()
+    assert (row.value, min(row.samples), max(row.samples)) == (count + (1 + extra) / 2, 0.5, 9999)
+    assert len(row.samples) == max(len(bins), 1000)
 
 
 def test_logins_stay_out_of_names(ingest, write, one):

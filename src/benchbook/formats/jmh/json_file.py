@@ -18,8 +18,7 @@ Figure = float | str | None
 """JMH writes a non-finite number as a string: "NaN", "+INF"."""
 Bin = tuple[float, Annotated[int, Meta(ge=0, le=2**53)]]
 
-# Sample mode can time millions of calls. An odd number of quantiles keeps their median.
-_MAX_SAMPLES = 100_001
+_MIN_QUANTILES = 1000
 _PERCENTILES = {"0.0": "min", "50.0": "median", "100.0": "max"}
 
 
@@ -124,12 +123,18 @@ def _iterations(metric: _Metric) -> list[float]:
 
 
 def _expand_histogram(bins: list[Bin]) -> list[float]:
-    """Expand a histogram into samples, or into evenly spaced quantiles if there are too many."""
-    if sum(count for _, count in bins) <= _MAX_SAMPLES:
+    """Expand a histogram into samples, or into evenly spaced quantiles if there are too many.
+
+    Sample mode can time millions of calls. With a quantile for each bin, they take about as much
+    space as in the file. The quantiles have the calls' own minimum, median and maximum.
+    """
+    total, size = sum(count for _, count in bins), max(len(bins) // 2 * 2, _MIN_QUANTILES)
+    if total <= size:
         return [value for value, count in bins for _ in range(count)]
     bins = sorted(bins)
     ends = list(accumulate(count for _, count in bins))
-    ranks = (step * (ends[-1] - 1) // (_MAX_SAMPLES - 1) for step in range(_MAX_SAMPLES))
+    ranks = [step * (total - 1) // (size - 1) for step in range(size)]
+    ranks[size // 2 - 1 : size // 2 + 1] = (total - 1) // 2, total // 2
     return [bins[bisect_right(ends, rank)][0] for rank in ranks]
 
 

@@ -184,7 +184,7 @@ class Book:
             return history(view, named)
 
     def compare(self, a: RunName, b: RunName, **filters: Unpack[Filters]) -> Comparison:
-        """Compare every series of two runs, commits, branches or machines, the worst first."""
+        """Compare two runs, commits, branches, machines, hosts or dates, the worst series first."""
         from benchbook.analysis.compare import comparison
 
         with self._views.view() as view:

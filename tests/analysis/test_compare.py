@@ -63,13 +63,13 @@ def test_history_judges_single_values(book, add, noisy):
     assert verdicts(book.compare(a, b)) == {
         "calm": ("worse", "history"),
         "exact": ("worse", "exact"),
-        "wild": ("same", "history"),
+        "wild": ("too few samples", "history"),
     }
 
 
 def test_tight_samples_do_not_outweigh_a_history_of_loose_runs(book, add, noisy):
     add(*(noisy(level, 0.001, 20) for level in [*noisy(1, 0.1, 20), 1, 1.1]))
-    assert verdicts(book.compare(21, 22)) == {"b": ("same", "U test")}
+    assert verdicts(book.compare(21, 22)) == {"b": ("too few samples", "U test")}
 
 
 def test_a_commit_pools_its_runs(book, add, noisy):
@@ -134,7 +134,7 @@ def test_repeats_of_a_commit_show_how_much_runs_differ(book, add, noisy):
 
 def test_a_coarse_timer_is_not_exact(book, add):
     add(*([10] * 11 + [11]) * 5)
-    assert verdicts(book.compare(59, 60)) == {"b": ("same", "history")}
+    assert verdicts(book.compare(59, 60)) == {"b": ("too few samples", "history")}
 
 
 def test_a_spike_like_earlier_ones_is_no_finding(book, add, noisy):
@@ -160,3 +160,51 @@ def test_negative_and_huge_values_leave_the_summary_sound(book, add):
 def test_an_empty_book_says_so(book):
     with pytest.raises(benchbook.NotFoundError, match="has no run"):
         book.compare("latest", "main")
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(0.005, "same"), (0.3, "too few samples")])
+def test_same_needs_a_narrow_interval_with_every_method(book, add, noisy, noise, verdict):
+    add(*({"history": value} for value in noisy(1, noise, 20)))
+    for _ in "ab":
+        add({"history": 1, "U test": noisy(1, noise, 12), "t test": noisy(1, noise, 3)})
+    methods = ("history", "U test", "t test")
+    assert verdicts(book.compare(21, 22)) == {method: (verdict, method) for method in methods}
+
+
+@pytest.mark.parametrize(("threshold", "verdict"), [("50%", "same"), ("1%", "too few samples")])
+def test_a_rules_threshold_says_how_narrow(add, noisy, configured, threshold, verdict):
+    add(*noisy(1, 0.05, 20), 1, 1)
+    book = configured(f'[[rules]]\nthreshold = "{threshold}"')
+    assert book.compare(21, 22)[0].verdict == verdict
+
+
+def test_hosts_are_paired_by_environment(book, add):
+    for machine, value in {"a/py1": 1, "a/py2": 2, "a/py3": 3, "b/py1": 4, "b/py2": 5}.items():
+        add(value, machine=machine, commit="aaaa1111")
+    add(6, machine="a/py1", commit="bbbb2222")
+    add(7, machine="b/py1", commit="bbbb2222")
+    add(8, machine="a/py2", commit="bbbb2222")
+    add(9, machine="c/py4")
+    rows = {(row.machine, row.before, row.after) for row in book.compare("a", "machine:b")}
+    assert rows == {("b/py1", 6, 7), ("b/py2", 2, 5)}
+    with pytest.raises(benchbook.Error, match="no machine in common"):
+        book.compare("a", "c")
+
+
+@pytest.mark.parametrize("labels", [{}, {"commit": None}])
+def test_a_date_stands_for_the_main_branch_on_that_day(book, add, labels):
+    add(1, 2, 3, **labels)
+    add(9, branch="mine")
+    add(5, **labels)
+    [row] = book.compare("2025-01-02", "date:2025-01-04")
+    assert (row.before, row.after) == (2, 3)
+    with pytest.raises(benchbook.NotFoundError, match="the first is of 2025-01-01"):
+        book.compare("2024-12-31", "main")
+    with pytest.raises(benchbook.Error, match="not a date"):
+        book.compare("2025-13-01", "main")
+
+
+def test_a_date_is_looked_up_within_the_filters(book, add):
+    add({"a": 1}, {"b": 2}, {"a": 3}, {"b": 4})
+    [row] = book.compare("2025-01-02", "2025-01-04", benchmark="a")
+    assert (row.before, row.after) == (1, 3)

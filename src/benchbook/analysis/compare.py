@@ -1,5 +1,6 @@
 """`compare`: chooses each side's measurements, pairs them up, and tests the differences."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,9 +10,9 @@ from benchbook.analysis.context import MIN_CHANGE, Context, direction
 from benchbook.analysis.evidence import evidence
 from benchbook.config import Config
 from benchbook.errors import Error, NotFoundError
-from benchbook.names import commit_bucket, same_commit
+from benchbook.names import commit_bucket, host_of, same_commit
 from benchbook.query.run_names import RunName
-from benchbook.query.selection import Filters, Selection, select
+from benchbook.query.selection import Filters, Selection, date_range, measured_runs, select
 from benchbook.query.table import RowIndices, Table
 from benchbook.query.view import View
 from benchbook.records import median
@@ -20,10 +21,11 @@ from benchbook.stats.significance import Result, Side, compare
 from benchbook.store.measurements import StoredRow
 
 _HISTORY_LENGTH = 60
+_DATE = re.compile(r"(?:date:)?(\d{4}-\d\d-\d\d(?:[T ].+)?)")
 
 
 def comparison(view: View, config: Config, a: RunName, b: RunName, filters: Filters) -> Comparison:
-    """Compare every series of two runs, commits, branches or machines, the worst first."""
+    """Compare every series of two sides, the worst first."""
     first, second = (select_runs(view, name, filters) for name in (a, b))
     machines = _paired_machines(first.runs, second.runs)
     named = {*machines, *machines.values()}
@@ -59,7 +61,12 @@ def select_runs(view: View, name: RunName, filters: Filters) -> Selection:
         raise NotFoundError("the book has no run; ingest some results first")
     branches, text = view.branches, name.removeprefix("branch:") if isinstance(name, str) else ""
     is_branch = bool(text) and (branches.is_main(text) or text in branches.long_lived)
-    selection = select(view, filters | {"run": None if is_branch else name})
+    try:
+        selection = select(view, filters | {"run": None if is_branch else name})
+    except NotFoundError:
+        if not (found := _select_host(view, name, filters) or _select_date(view, name, filters)):
+            raise
+        selection = found
     runs, ids = selection.runs, branches.history(text if is_branch else branches.main)
     history = [run for run in runs if run.id in ids]
     # A machine's name selects only its runs on the main branch. A commit selects all its runs,
@@ -73,6 +80,31 @@ def select_runs(view: View, name: RunName, filters: Filters) -> Selection:
     return replace(selection, runs=runs)
 
 
+def _select_host(view: View, name: RunName, filters: Filters) -> Selection | None:
+    """Return the runs of all a host's environments, or None if the name is no host's."""
+    host = str(name).removeprefix("machine:")
+    if not any(host_of(run.machine) == host for run in view.runs):
+        return None
+    selection = select(view, filters | {"run": None})
+    return replace(selection, runs=[run for run in selection.runs if host_of(run.machine) == host])
+
+
+def _select_date(view: View, name: RunName, filters: Filters) -> Selection | None:
+    """Return the runs of the main branch's newest commit by a date, or None if it is no date."""
+    if not (date := _DATE.fullmatch(str(name))):
+        return None
+    _, end = date_range({"until": date[1]})
+    selection = select(view, filters | {"run": None})
+    ids = view.branches.history(view.branches.main)
+    history = view.in_order(ids & {run.id for run in measured_runs(view, selection)})
+    if not (earlier := [run for run in history if run.order[0] <= end]):
+        advice = f"the first is of {history[0].order[0].date()}" if history else "it has none"
+        raise NotFoundError(f"the main branch has no run on or before {date[1]}; {advice}")
+    if commit := earlier[-1].commit:
+        return replace(selection, runs=[run for run in history if same_commit(run.commit, commit)])
+    return replace(selection, runs=earlier)
+
+
 def _paired_machines(a: Sequence[RunRow], b: Sequence[RunRow]) -> dict[str, str]:
     """Map each machine of side A to the machine of side B that it is compared with."""
     first, second = ({run.machine for run in runs} for runs in (a, b))
@@ -80,8 +112,13 @@ def _paired_machines(a: Sequence[RunRow], b: Sequence[RunRow]) -> dict[str, str]
         return {machine: machine for machine in first & second}
     if len(first) == len(second) == 1:
         return {min(first): min(second)}
+    hosts, other_hosts = ({host_of(machine) for machine in each} for each in (first, second))
+    if len(hosts) == len(other_hosts) == 1:
+        moved = {each: min(other_hosts) + each.removeprefix(min(hosts)) for each in first}
+        if pairs := {machine: other for machine, other in moved.items() if other in second}:
+            return pairs
     names = " against ".join(", ".join(sorted(each)) for each in (first, second))
-    raise Error(f"the sides have no machine in common ({names}); name a run of one machine on each")
+    raise Error(f"the sides have no machine in common ({names}); name one machine on each")
 
 
 def _rows_to_compare(
@@ -92,12 +129,17 @@ def _rows_to_compare(
     machines: Mapping[str, str],
 ) -> tuple[dict[int, RowIndices], dict[int, RowIndices]]:
     """Return the rows to compare on side A and on side B, each by series index."""
-    a = [run for run in a if run.machine in machines]
-    b = [run for run in b if run.machine in machines.values()]
-    # Two machines are best compared on the same code.
-    if machines.keys().isdisjoint(machines.values()) and (shared := _with_shared_commit(a, b)):
-        a, b = shared, _with_shared_commit(b, a)
-    return _newest_rows(table, indices, a), _newest_rows(table, indices, b)
+    old: list[RunRow] = []
+    new: list[RunRow] = []
+    for machine, other in machines.items():
+        first = [run for run in a if run.machine == machine]
+        second = [run for run in b if run.machine == other]
+        # Two machines are best compared on the same code.
+        if machine != other and (shared := _with_shared_commit(first, second)):
+            first, second = shared, _with_shared_commit(second, first)
+        old += first
+        new += second
+    return _newest_rows(table, indices, old), _newest_rows(table, indices, new)
 
 
 def _with_shared_commit(runs: Sequence[RunRow], others: Sequence[RunRow]) -> list[RunRow]:
@@ -122,7 +164,7 @@ def _newest_rows(
 
     A series is skipped if its suite has a newer commit on the same machine.
     """
-    run_positions = sorted(table.run_position[run.id] for run in runs)
+    run_positions = np.array(sorted(table.run_position[run.id] for run in runs), np.int32)
     found = {
         i: newest_commit_rows(table, rows)
         for i in indices
@@ -188,7 +230,8 @@ def _pooled_side(
     stated = measurements[-1].stated
     summary = (stated["stddev"], stated["count"]) if {"stddev", "count"} <= stated.keys() else None
     values = table.value[history[end - _HISTORY_LENGTH : end]]
-    return Side(median(samples), np.array(samples), table.value[own], values, summary)
+    runs = table.value[own]
+    return Side(median(runs.tolist()), np.array(samples), runs, values, summary)
 
 
 def _differences(

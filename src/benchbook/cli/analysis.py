@@ -45,7 +45,7 @@ _series_options = combine(
 @click.argument("b")
 @_series_options
 def compare(a: str, b: str, db: str, config: str | None, format: str, **filters: Any) -> None:
-    """Compare two runs, commits, branches or machines, series by series."""
+    """Compare two runs, commits, branches, machines, hosts or dates, series by series."""
     with existing_book(db, config) as book:
         comparison = book.compare(a, b, **filters)
     if format in _TEXT_FORMATS:

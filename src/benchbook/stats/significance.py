@@ -17,17 +17,18 @@ Sample = NDArray[np.float64]
 ALPHA = 0.05
 _EXACT_UP_TO = 50
 _MAX_FOR_INTERVAL = 400
-_NEAR = log(1.05)
+_NEAR = 0.05
+"""How far from no change the interval of a "same" may reach, unless a threshold is given."""
 _MIN_SAMPLES_FOR_T = 3
 _SPIKE = 0.8
 """The fraction of a difference that a spike in the history must reach to cast doubt on it."""
-_WEAK_METHODS = ("t test", "repeats")
 
 
 class Side(NamedTuple):
     """The measurements on one side of a comparison."""
 
     value: float
+    """The median of `runs`."""
     samples: Sample
     runs: Sample
     """The value of each run that the samples come from."""
@@ -73,6 +74,7 @@ def compare(
 
     A pair differs if its p is significant after Holm's correction and the change exceeds its
     threshold, a fraction. None means `default_threshold`, or zero for an exact counter.
+    Otherwise it is the same only if its whole interval lies within the threshold, or 5% for None.
     """
     with np.errstate(all="ignore"):
         tests = [_test(a, b, ALPHA / len(pairs)) for a, b in pairs]
@@ -84,21 +86,15 @@ def compare(
             continue
         p, (low, high) = next(corrected), test[1:]
         interval = (exp(min(low, 700)), exp(min(high, 700))) if relative else None
-        near = _NEAR * (1 if relative else abs(a.value))
-        if p <= ALPHA:
-            threshold = (
-                threshold if threshold is not None else default_threshold if low < high else 0
-            )
-            large = abs(b.value - a.value) > threshold * abs(a.value)
-            results.append(
-                Result(Outcome.DIFFERENT if large else Outcome.SAME, method, p, interval)
-            )
+        least = threshold if threshold is not None else default_threshold if low < high else 0
+        # The furthest change that the interval allows, in the values' own unit.
+        reach = a.value * max(1 - interval[0], interval[1] - 1) if interval else max(-low, high)
+        near = (_NEAR if threshold is None else threshold) * abs(a.value)
+        if p <= ALPHA and abs(b.value - a.value) > least * abs(a.value):
+            outcome = Outcome.DIFFERENT
         else:
-            # A weak test that finds nothing is no sign of sameness, unless its interval is narrow.
-            unsure = max(-low, high) > near if method in _WEAK_METHODS else max(low, -high) > near
-            results.append(
-                Result(Outcome.TOO_FEW_SAMPLES if unsure else Outcome.SAME, method, p, interval)
-            )
+            outcome = Outcome.SAME if reach <= near * (1 + 1e-9) else Outcome.TOO_FEW_SAMPLES
+        results.append(Result(outcome, method, p, interval))
     return results
 
 

@@ -336,24 +336,37 @@ class Evidence:
     before: float | str | None
     after: float | str | None
     share: float | None = None
-    """How much of the difference a scope accounts for, where 1 is all."""
+    """How much of the difference a scope accounts for, where 1 is all. Below 0, it moved back."""
     counter: tuple[str, str, str, str] | None = None
     """For evidence from another counter: its library, profiler, name and dimension."""
+    unit: str | None = None
+    """A scope's unit, if the shares pass 100% and so the text gives amounts instead."""
 
     @property
     def remark(self) -> str:
         """The text that follows the name in a sentence, such as "held still"."""
-        share = f"{self.share:.0%} of it" if self.share else ""
         match self.kind, self.before, self.after:
+            case "scope", _, _ if self.unit is None:
+                return f"accounts for {self._part}"
             case "scope", _, _:
-                return f"accounts for {share}"
+                return f"moved back ({self._part})" if (self.share or 0) < 0 else self._part
             case "appeared" | "vanished", _, _:
-                return f"{self.kind} ({share})" if share else self.kind
+                return f"{self.kind} ({self._part})" if self._part else self.kind
             case "moved", float(before), float(after):
                 return format_change(before, after)
             case "still", _, _:
                 return "held still"
         return f"{self.before or '(none)'} to {self.after or '(none)'}"
+
+    @property
+    def _part(self) -> str:
+        """A scope's amount or share as text, or "" if it has neither."""
+        if self.unit is not None:
+            amount = float(self.after or 0) - float(self.before or 0)
+            return f"{'+' if amount > 0 else ''}{format_value(amount, self.unit)}"
+        if not self.share:
+            return ""
+        return "all of it" if self.share > 1.005 else f"{self.share:.0%} of it"
 
     def __str__(self) -> str:
         return f"{self.name} {self.remark}"

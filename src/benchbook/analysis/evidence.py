@@ -1,209 +1,280 @@
 """Finds the evidence for a change: the scopes, other counters and metadata that changed too."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+from math import inf, log, nan
+from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from benchbook.query.series import Series
 from benchbook.query.table import RowIndices, Table
-from benchbook.records import BASE_BRANCH, TAG, WITHIN, Scope, median
+from benchbook.records import BASE_BRANCH, TAG, WITHIN, Benchmark, Scope, median
 from benchbook.results import Evidence, RunRow
 from benchbook.stats.significance import noise
 
-_MAX_SCOPES = 3
+_MAX_LISTED = 3
+_MAX_MOVED_BACK = 2
+_MAX_STILL = 2
+_MAX_CANDIDATES = 50
+"""How many counters each call looks at, so that its cost does not grow with their number."""
 _MIN_SHARE = 0.1
 _NEARLY_ALL = 0.8
 _MIN_MOVE = 0.02
 _MAX_STILL_MOVE = 0.05
-_MAX_LISTED = 3
 _RECENT_RUNS = 20
 ABOUT_THE_COMMIT = ("message", "commit_url", BASE_BRANCH, TAG)
 """Metadata keys that describe the commit, not the conditions of the run."""
 
+_CounterKey = tuple[str, str, str, str]
+
 
 def evidence(table: Table, before: RowIndices, after: RowIndices) -> tuple[Evidence, ...]:
-    """Return the evidence for the change between two sets of a series' rows, strongest first."""
-    old, own = (table.all_series[table.series[rows[0]]] for rows in (before, after))
-    metadata = _metadata_evidence(table, int(table.run[before[-1]]), int(table.run[after[0]]))
-    if old is own and len(table.siblings[own.benchmark, own.machine]) == 1:
-        return tuple(metadata)
-    whole = _Levels(_level(table, before), _level(table, after))
-    pairs = list(_siblings(table, before, after))
-    others = [each for each in pairs if each.series.scope == own.scope and each.series is not own]
+    """Return the evidence for the change between two sets of a series' rows, strongest first.
+
+    Every figure is a median over the runs of those rows. The sides may be on different machines.
+    """
+    cache = _CACHES.get(table) or _CACHES.setdefault(table, _Cache())
+    old, new = (_Side(table, rows, cache.siblings_of(table, rows)) for rows in (before, after))
+    lead = _Move(new.series, *(median(table.value[rows].tolist()) for rows in (before, after)))
     return (
-        *_scope_evidence(table, own, whole, pairs),
-        *_counter_evidence(table, others),
-        *metadata,
+        *_scope_evidence(lead, old, new),
+        *_counter_evidence(lead, *cache.counters_of(old, new)),
+        *cache.metadata_of(table, int(table.run[before[-1]]), int(table.run[after[0]])),
     )
 
 
-class _Levels(NamedTuple):
+class _Move(NamedTuple):
     """A series' level before and after a change. A level is None if it was not measured."""
 
+    series: Series
     before: float | None
     after: float | None
-    noise: float = 0
+
+    @property
+    def unit(self) -> str:
+        return self.series.counter.unit
 
     @property
     def difference(self) -> float:
         return (self.after or 0) - (self.before or 0)
 
     @property
+    def extent(self) -> float:
+        return abs(self.before or 0) + abs(self.after or 0)
+
+    @property
     def size(self) -> float:
         """The difference as a fraction of the smaller level."""
         smaller = min(abs(self.before or 0), abs(self.after or 0))
-        return abs(self.difference) / smaller if smaller else self.difference and float("inf")
+        return abs(self.difference) / smaller if smaller else self.difference and inf
 
     @property
-    def moved(self) -> bool:
-        """True if the difference is neither tiny nor within the noise."""
-        return self.size > _MIN_MOVE and abs(self.difference) > 3 * self.noise
+    def log_ratio(self) -> float:
+        """The logarithm of after over before, or NaN unless both are positive."""
+        before, after = self.before or 0, self.after or 0
+        return log(after) - log(before) if min(before, after) > 0 else nan
 
     @property
-    def still(self) -> bool:
-        """True if the series barely changed. A noisy series may be neither moved nor still."""
-        return not self.moved and self.size <= _MAX_STILL_MOVE
+    def is_rate(self) -> bool:
+        return self.unit.endswith("/s")
 
-    def spans(self, whole: "_Levels") -> bool:
-        """True if this scope is nearly all of `whole`, both before and after."""
-        sides = ((self.before, whole.before), (self.after, whole.after))
-        return all(own and total and own / total >= _NEARLY_ALL for own, total in sides)
+    @property
+    def is_timing(self) -> bool:
+        """True for a positive time or rate."""
+        return (self.unit == "s" or self.is_rate) and min(self.before or 0, self.after or 0) > 0
+
+    @property
+    def slowdown(self) -> float:
+        """The log ratio, turned for a rate so that it compares with a time's."""
+        return -self.log_ratio if self.is_rate else self.log_ratio
 
 
-class _Sibling(NamedTuple):
-    """A series of the same benchmark, with its index on each side and the rows being compared."""
+class _Siblings:
+    """The table indices of one benchmark's series on one machine."""
 
-    series: Series
-    old: int | None
-    new: int | None
-    before: RowIndices
-    after: RowIndices
+    def __init__(self, table: Table, indices: Iterable[int]) -> None:
+        self.at: dict[Scope, dict[_CounterKey, int]] = {}
+        """By scope, then by counter."""
+        self.inside: dict[Scope, dict[_CounterKey, dict[Scope, int]]] = {}
+        """By each enclosing scope, then by counter, then by the series' own scope."""
+        for index in indices:
+            scope, key = table.all_series[index].scope, table.all_series[index].counter.key
+            self.at.setdefault(scope, {})[key] = index
+            for depth in range(len(scope)):
+                self.inside.setdefault(scope[:depth], {}).setdefault(key, {})[scope] = index
 
-    def levels(self, table: Table) -> _Levels:
-        sides = ((self.old, self.before), (self.new, self.after))
-        before, after = (
-            None if index is None else _level(table, table.rows_in_runs(index, table.run[rows]))
-            for index, rows in sides
+
+class _Side:
+    """The runs on one side of a change."""
+
+    def __init__(self, table: Table, rows: RowIndices, siblings: _Siblings) -> None:
+        self.table = table
+        self.series = table.all_series[table.series[rows[0]]]
+        self.runs = table.run[rows]
+        self.counters = siblings.at[self.series.scope]
+        self.inside = siblings.inside.get(self.series.scope, {})
+
+    def level(self, index: int | None) -> float | None:
+        """Return a series' median in these runs, or None if it has no reading in them."""
+        if index is None or not len(rows := self.table.rows_in_runs(index, self.runs)):
+            return None
+        return median(self.table.value[rows].tolist())
+
+    def noise(self, index: int) -> float:
+        """Return a series' deviation from run to run, up to the last of these runs."""
+        rows = self.table.history(index)
+        return noise(self.table.value[rows[self.table.run[rows] <= self.runs[-1]][-_RECENT_RUNS:]])
+
+
+@dataclass
+class _Cache:
+    """What the calls for one table share. It holds no reference to the table."""
+
+    siblings: dict[tuple[Benchmark, str], _Siblings] = field(default_factory=dict)
+    counters: dict[object, tuple[list[_Move], list[_Move]]] = field(default_factory=dict)
+    metadata: dict[tuple[int, int], list[Evidence]] = field(default_factory=dict)
+    similar_runs: dict[object, list[int]] = field(default_factory=dict)
+
+    def siblings_of(self, table: Table, rows: RowIndices) -> _Siblings:
+        series = table.all_series[table.series[rows[0]]]
+        if (key := (series.benchmark, series.machine)) not in self.siblings:
+            self.siblings[key] = _Siblings(table, table.siblings[key])
+        return self.siblings[key]
+
+    def counters_of(self, old: _Side, new: _Side) -> tuple[list[_Move], list[_Move]]:
+        if len(new.counters) == 1:
+            return [], []
+        key = new.series.benchmark, new.series.scope, old.runs.tobytes(), new.runs.tobytes()
+        if key not in self.counters:
+            self.counters[key] = _moved_and_still(old, new)
+        return self.counters[key]
+
+    def metadata_of(self, table: Table, before: int, after: int) -> list[Evidence]:
+        old, new = table.runs[before], table.runs[after]
+        if old.meta == new.meta:
+            return []
+        if (before, after) not in self.metadata:
+            recent = self._recent_runs(table, before)
+            self.metadata[before, after] = _metadata_evidence(old, new, recent)
+        return self.metadata[before, after]
+
+    def _recent_runs(self, table: Table, position: int) -> list[RunRow]:
+        """Return the latest runs up to this one that have the same machine and metadata keys.
+
+        Runs with other keys come from another tool.
+        """
+        if not self.similar_runs:
+            for place, run in enumerate(table.runs):
+                self.similar_runs.setdefault((run.machine, frozenset(run.meta)), []).append(place)
+        last = table.runs[position]
+        places = self.similar_runs[last.machine, frozenset(last.meta)]
+        end = bisect_right(places, position)
+        return [table.runs[place] for place in places[max(end - _RECENT_RUNS, 0) : end]]
+
+
+_CACHES: WeakKeyDictionary[Table, _Cache] = WeakKeyDictionary()
+
+
+def _scope_evidence(lead: _Move, old: _Side, new: _Side) -> Iterator[Evidence]:
+    """Yield the inner scopes that account for the difference, moved back, appeared or vanished."""
+    scopes = _inner_scopes(lead.series, old, new)
+    shares = _shares(lead, scopes) if _adds_up(lead, scopes) else {}
+    named = {scope: shares[scope] for scope in _largest(shares, _MIN_SHARE)}
+    excess = sum(named.values()) - 1
+    # Medians do not add up exactly, so a lone scope that is slightly over is all of it.
+    gives_amounts = excess > (0.05 if len(named) == 1 else 0.005)
+    if gives_amounts:
+        others = {scope: -share for scope, share in shares.items() if not _overlaps(scope, named)}
+        moved_back = _largest(others, _MIN_SHARE * excess)[:_MAX_MOVED_BACK]
+        named |= {scope: shares[scope] for scope in moved_back}
+    one_sided = _outermost(s for s, each in scopes.items() if None in (each.before, each.after))
+    unnamed = [scope for scope in one_sided if not any(_is_within(s, scope) for s in named)]
+    unnamed.sort(key=lambda scope: -abs(scopes[scope].difference))
+    for scope in [*named, *unnamed[:_MAX_LISTED]]:
+        _, before, after = scopes[scope]
+        yield Evidence(
+            "appeared" if before is None else "vanished" if after is None else "scope",
+            WITHIN.join(scope[len(lead.series.scope) :]),
+            before,
+            after,
+            named.get(scope),
+            unit=lead.unit if gives_amounts else None,
         )
-        return _Levels(before, after)
 
 
-def _level(table: Table, rows: RowIndices) -> float | None:
-    return median(table.value[rows].tolist()) if len(rows) else None
+def _inner_scopes(own: Series, old: _Side, new: _Side) -> dict[Scope, _Move]:
+    """Return the moves of the scopes inside a series.
 
-
-def _siblings(table: Table, before: RowIndices, after: RowIndices) -> Iterator[_Sibling]:
-    """Yield every series of the benchmark. The two sides may be on different machines."""
-    old, new = (
-        {
-            (table.all_series[index].scope, table.all_series[index].counter.key): index
-            for index in table.siblings[series.benchmark, series.machine]
-        }
-        for series in (table.all_series[table.series[rows[0]]] for rows in (before, after))
-    )
-    for key, index in (old | new).items():
-        yield _Sibling(table.all_series[index], old.get(key), new.get(key), before, after)
-
-
-def _scope_evidence(
-    table: Table, own: Series, whole: _Levels, pairs: Sequence[_Sibling]
-) -> Iterator[Evidence]:
-    """Yield the inner scopes that account for the difference, appeared or vanished."""
-    inside = [
-        p for p in pairs if p.series.scope != own.scope and _is_within(p.series.scope, own.scope)
-    ]
-    levels = {p.series.scope: p.levels(table) for p in _comparable_scopes(own, inside)}
-    # Rates and percentages do not add up.
-    adds_up = whole.difference and not (own.recipe or own.counter.unit.endswith(("/s", "%")))
-    # Times exceed the whole if they overlap. Bytes exceed it if it is a peak rather than a sum.
-    is_peak = own.counter.unit == "B" and _scopes_exceed(levels, whole)
-    shares = dict(_responsible_scopes(whole, levels)) if adds_up and not is_peak else {}
-    one_sided = _outermost(
-        s for s, each in levels.items() if (each.before is None) != (each.after is None)
-    )
-    named = [s for s in one_sided if not any(_is_within(other, s) for other in shares)]
-    named.sort(key=lambda scope: -abs(levels[scope].difference))
-    for scope in [*shares, *named[:_MAX_LISTED]]:
-        before, after, _ = levels[scope]
-        name, share = _scope_name(scope[len(own.scope) :]), shares.get(scope)
-        if before is None or after is None:
-            yield Evidence("appeared" if before is None else "vanished", name, before, after, share)
-        else:
-            yield Evidence("scope", name, before, after, share)
-
-
-def _comparable_scopes(own: Series, inside: Sequence[_Sibling]) -> list[_Sibling]:
-    """Return the scopes of the same counter, or else of the top-ranked counter in the same unit."""
-    same_unit = [p.series for p in inside if p.series.counter.unit == own.counter.unit]
-    keys = [each.counter.key for each in sorted(same_unit, key=lambda each: each.rank)]
-    key = (
-        own.counter.key if own.counter.key in keys or not own.counter.main else next(iter(keys), ())
-    )
-    return [p for p in inside if p.series.counter.key == key]
-
-
-def _scope_name(scope: Scope) -> str:
-    return WITHIN.join(scope)
-
-
-def _responsible_scopes(
-    whole: _Levels, scopes: Mapping[Scope, _Levels]
-) -> list[tuple[Scope, float]]:
-    """Return the scopes that account for a difference, with their shares, the largest first.
-
-    A scope such as `main`, which spans the whole benchmark and the other scopes, accounts for
-    everything and explains nothing. It is returned only if the others account for too little.
+    A main counter that has no scopes borrows those of the top-ranked counter in the same unit.
     """
-    parts = {scope: each for scope, each in scopes.items() if not each.spans(whole)}
-    if len(parts) < len(scopes) and _total(parts) >= _extent(whole) / 2:
-        found = _largest_shares(whole.difference, parts)
-        if sum(share for _, share in found) >= _NEARLY_ALL:
-            return found
-    return _largest_shares(whole.difference, scopes)
+    key, all_series = own.counter.key, new.table.all_series
+    if own.counter.main and key not in old.inside and key not in new.inside:
+        inner = (all_series[min(each.values())] for each in (old.inside | new.inside).values())
+        same_unit = (each for each in inner if each.counter.unit == own.counter.unit)
+        key = min(same_unit, key=lambda each: each.rank, default=own).counter.key
+    first, second = old.inside.get(key, {}), new.inside.get(key, {})
+    moves = (
+        _Move(all_series[index], old.level(first.get(scope)), new.level(second.get(scope)))
+        for scope, index in (first | second).items()
+    )
+    return {m.series.scope: m for m in moves if m.before is not None or m.after is not None}
 
 
-def _scopes_exceed(scopes: Mapping[Scope, _Levels], whole: _Levels) -> bool:
-    """True if the scopes sum to far more than the whole, as when the whole is their peak."""
-    return _total(scopes) * _NEARLY_ALL > _extent(whole)
+def _adds_up(whole: _Move, scopes: Mapping[Scope, _Move]) -> bool:
+    """True if scopes can have shares of the difference. Rates, percentages and peaks cannot."""
+    if not whole.difference or whole.series.recipe or whole.is_rate or whole.unit.endswith("%"):
+        return False
+    # Bytes exceed the whole if it is their peak rather than their sum.
+    total = sum(scopes[scope].extent for scope in _outermost(scopes))
+    return whole.unit != "B" or total * _NEARLY_ALL <= whole.extent
 
 
-def _extent(levels: _Levels) -> float:
-    return abs(levels.before or 0) + abs(levels.after or 0)
+def _shares(whole: _Move, scopes: Mapping[Scope, _Move]) -> dict[Scope, float]:
+    """Return each scope's share of the difference.
 
-
-def _total(scopes: Mapping[Scope, _Levels]) -> float:
-    return sum(_extent(scopes[scope]) for scope in _outermost(scopes))
-
-
-def _largest_shares(
-    difference: float, scopes: Mapping[Scope, _Levels]
-) -> list[tuple[Scope, float]]:
-    """Return the scopes with the largest shares of a difference.
-
-    A scope includes those inside it, so the innermost scope with nearly all its share is chosen.
+    A wrapper such as `main` spans the whole, so it accounts for everything and explains nothing.
+    It is left out if the other scopes hold half of the whole and half of the difference.
     """
-    shares = {scope: each.difference / difference for scope, each in scopes.items()}
-    remaining = {scope: share for scope, share in shares.items() if share >= _MIN_SHARE}
-    found: list[tuple[Scope, float]] = []
-    while remaining and len(found) < _MAX_SCOPES:
-        largest = max(remaining, key=lambda scope: (remaining[scope], -len(scope)))
-        inner = (
-            s
-            for s in remaining
-            if _is_within(s, largest) and remaining[s] >= _NEARLY_ALL * remaining[largest]
-        )
-        chosen = max(inner, key=len)
-        found.append((chosen, remaining[chosen]))
-        remaining = {
-            s: v
-            for s, v in remaining.items()
-            if not (_is_within(s, chosen) or _is_within(chosen, s))
-        }
-    return found
+    parts = {scope: each for scope, each in scopes.items() if not _spans(each, whole)}
+    outer = [parts[scope] for scope in _outermost(parts)]
+    if (
+        sum(each.extent for each in outer) >= whole.extent / 2
+        and sum(each.difference for each in outer) / whole.difference >= 1 / 2
+    ):
+        scopes = parts
+    return {scope: each.difference / whole.difference for scope, each in scopes.items()}
+
+
+def _spans(scope: _Move, whole: _Move) -> bool:
+    """True if a scope is nearly all of the whole, both before and after."""
+    sides = ((scope.before, whole.before), (scope.after, whole.after))
+    return all(own and total and own / total >= _NEARLY_ALL for own, total in sides)
+
+
+def _largest(shares: Mapping[Scope, float], least: float) -> list[Scope]:
+    """Return the scopes with the largest shares of at least `least`, none inside another.
+
+    A scope gives way to those inside it if they account for half of its share.
+    """
+    explained: dict[Scope, float] = defaultdict(float)
+    found = []
+    for scope in sorted((s for s in shares if shares[s] >= least), key=len, reverse=True):
+        if (rest := shares[scope] - explained[scope]) > shares[scope] / 2:
+            found.append(scope)
+            for depth in range(len(scope)):
+                explained[scope[:depth]] += rest
+    return sorted(_outermost(found), key=lambda scope: -shares[scope])[:_MAX_LISTED]
 
 
 def _is_within(scope: Scope, outer: Scope) -> bool:
     return scope[: len(outer)] == outer
+
+
+def _overlaps(scope: Scope, others: Iterable[Scope]) -> bool:
+    return any(_is_within(scope, other) or _is_within(other, scope) for other in others)
 
 
 def _outermost(scopes: Iterable[Scope]) -> Iterator[Scope]:
@@ -212,56 +283,84 @@ def _outermost(scopes: Iterable[Scope]) -> Iterator[Scope]:
     return (s for s in given if not any(s[:depth] in given for depth in range(1, len(s))))
 
 
-def _changed_keys(
-    before: Mapping[str, str], after: Mapping[str, str], earlier: Sequence[Mapping[str, str]]
-) -> list[str]:
-    """Return the keys whose values differ, except those that often differ in `earlier` runs."""
-    return [
-        key
-        for key in sorted(before.keys() | after.keys())
-        if before.get(key) != after.get(key)
-        and sum(a.get(key) != b.get(key) for a, b in pairwise(earlier)) <= max(len(earlier) / 3, 1)
-    ]
-
-
-def _counter_evidence(table: Table, pairs: Sequence[_Sibling]) -> Iterator[Evidence]:
+def _counter_evidence(
+    lead: _Move, moved: Sequence[_Move], still: Sequence[_Move]
+) -> Iterator[Evidence]:
     """Yield the other counters that moved the most, then those that held still."""
-    found = []
-    for pair in pairs:
-        levels = pair.levels(table)
-        if pair.old is not None and None not in levels:
-            rows = table.history(pair.old)
-            earlier = rows[table.run[rows] <= table.run[pair.before[-1]]][-_RECENT_RUNS:]
-            found.append((pair.series.counter, levels._replace(noise=noise(table.value[earlier]))))
-    moved = sorted((each for each in found if each[1].moved), key=lambda each: -each[1].size)
-    for counter, (before, after, _) in moved[:_MAX_LISTED]:
-        yield Evidence("moved", counter.name, before, after, counter=counter.key)
-    # Skip counters that stayed at zero, which explain little.
-    for counter, (before, after, _) in [e for e in found if e[1].still and e[1].before][:2]:
-        yield Evidence("still", counter.name, before, after, counter=counter.key)
+
+    def listed(kind: Literal["moved", "still"], moves: Iterable[_Move]) -> Iterator[Evidence]:
+        for each in moves:
+            if not _restates(each, lead):
+                counter = each.series.counter
+                yield Evidence(kind, counter.name, each.before, each.after, counter=counter.key)
+
+    yield from islice(listed("moved", moved), _MAX_LISTED)
+    # Beside a move of 2%, another of 1% is not still.
+    yield from islice(listed("still", (m for m in still if m.size <= lead.size / 5)), _MAX_STILL)
 
 
-def _metadata_evidence(table: Table, before: int, after: int) -> Iterator[Evidence]:
-    """Yield the metadata that differs between two runs, unless it differs in most runs."""
-    old, new = table.runs[before], table.runs[after]
-    if old.meta != new.meta:
-        keys = _changed_keys(
-            old.meta, new.meta, [run.meta for run in _recent_similar_runs(table, before)]
-        )
-        for key in [key for key in keys if key not in ABOUT_THE_COMMIT][: 2 * _MAX_LISTED]:
-            yield Evidence("metadata", key, old.meta.get(key), new.meta.get(key))
+def _moved_and_still(old: _Side, new: _Side) -> tuple[list[_Move], list[_Move]]:
+    """Return a scope's counters that moved, the largest first, and those that barely did, by rank.
 
-
-def _recent_similar_runs(table: Table, position: int) -> list[RunRow]:
-    """Return the latest runs up to this one that have the same machine and metadata keys.
-
-    Runs with other keys come from another tool.
+    A noisy counter may be in neither list. One that stayed at zero explains little.
     """
-    last, nearby = (
-        table.runs[position],
-        table.runs[max(position - 10 * _RECENT_RUNS, 0) : position + 1],
-    )
-    keys = last.meta.keys()
-    return [r for r in nearby if r.machine == last.machine and r.meta.keys() == keys][
-        -_RECENT_RUNS:
-    ]
+    moved, still = [], []
+    for key, index in new.counters.items():
+        before, after = old.level(old.counters.get(key)), new.level(index)
+        if before is None or after is None:
+            continue
+        move = _Move(new.table.all_series[index], before, after)
+        if move.size > _MIN_MOVE and abs(move.difference) > 3 * old.noise(old.counters[key]):
+            moved.append(move)
+        elif before and move.size <= _MAX_STILL_MOVE:
+            still.append(move)
+    moved = sorted(_distinct(moved), key=lambda each: -each.size)
+    return moved[:_MAX_CANDIDATES], _distinct(still)[:_MAX_CANDIDATES]
+
+
+def _distinct(moves: Sequence[_Move]) -> list[_Move]:
+    """Return the moves, with only the first of each group of times and rates that moved alike."""
+    groups: list[list[int]] = []
+    for slowdown, place in sorted((m.slowdown, i) for i, m in enumerate(moves) if m.is_timing):
+        if not (groups and _is_alike(slowdown, moves[groups[-1][0]].slowdown)):
+            groups.append([])
+        groups[-1].append(place)
+    firsts = set(map(min, groups))
+    return [each for place, each in enumerate(moves) if place in firsts or not each.is_timing]
+
+
+def _restates(other: _Move, lead: _Move) -> bool:
+    """True if a counter's move is only the lead's own move in other terms."""
+    own, its = lead.series, other.series
+    if its is own or any(each.id == own.id for each in its.inputs.values()):
+        return True
+    if [each.id for each in own.inputs.values()] == [its.id]:
+        return True
+    if other.is_timing and (lead.is_timing or lead.unit == "cycles"):
+        return _is_alike(other.slowdown, lead.slowdown)
+    if other.is_rate:
+        return _is_alike(abs(other.log_ratio), abs(lead.log_ratio))
+    # The unit does not tell, so only a close match counts: an inverse, or a percentage of the lead.
+    # A formula of other counters, such as instructions per cycle, matches for a reason of its own.
+    signs = (1, -1) if "%" in (lead.unit, other.unit) else (-1,)
+    gap = min(abs(other.log_ratio - sign * lead.log_ratio) for sign in signs)
+    return not (own.recipe or its.recipe) and gap < abs(lead.log_ratio) / 100
+
+
+def _is_alike(one: float, other: float) -> bool:
+    """True if two log ratios differ by no more than two clocks of one execution would."""
+    return abs(one - other) <= 0.01 + max(abs(one), abs(other)) / 10
+
+
+def _metadata_evidence(old: RunRow, new: RunRow, recent: Sequence[RunRow]) -> list[Evidence]:
+    """Return the metadata that differs between two runs, unless it often does in `recent` runs."""
+
+    def often_differs(key: str) -> bool:
+        changes = sum(a.meta.get(key) != b.meta.get(key) for a, b in pairwise(recent))
+        return changes > max(len(recent) / 3, 1)
+
+    return [
+        Evidence("metadata", key, old.meta.get(key), new.meta.get(key))
+        for key in sorted({*old.meta, *new.meta}.difference(ABOUT_THE_COMMIT))
+        if old.meta.get(key) != new.meta.get(key) and not often_differs(key)
+    ][: 2 * _MAX_LISTED]

@@ -13,7 +13,7 @@ from benchbook.definitions import Member, Origin
 from benchbook.errors import Error
 from benchbook.names import short_hash
 from benchbook.records import WITHIN, Better, Counter, Problem, Profiler, Scope
-from benchbook.units import format_change, format_value
+from benchbook.units import counted, format_change, format_value
 
 if TYPE_CHECKING:
     import pandas
@@ -503,6 +503,8 @@ class Step(Move):
     """How many of those have no measurement of this series."""
     runs: int = 1
     """How many runs it took to reach the new level. More than one make it a creep."""
+    give_or_take: int = 0
+    """How many runs earlier or later it might as well have begun, as far as the noise can tell."""
     share: float | None = None
     """For a scope, the step as a fraction of the whole benchmark."""
     beside: float | None = None
@@ -560,9 +562,12 @@ class Finding:
         found = (
             [f"a creep over {lead.runs:,} runs"] if isinstance(lead, Step) and lead.runs > 1 else []
         )
-        return found + (
-            [f"{format_change(1, lead.beside)} beside the others"] if lead.beside else []
-        )
+        if isinstance(lead, Step) and lead.give_or_take:
+            found.append(f"give or take {counted(lead.give_or_take, 'run')}")
+        if lead.beside:
+            size = "" if lead.beside == lead.ratio else f"{format_change(1, lead.beside)} "
+            found.append(f"{size}beside the others")
+        return found
 
     @property
     def also(self) -> str:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from benchbook.analysis.context import Context
 from benchbook.analysis.judgements import over_budget, settled
 from benchbook.analysis.replay import OUTCOMES, UNJUDGED, Reading, Replay, replay
-from benchbook.analysis.steps import SeriesStep, find_steps, mark_common
+from benchbook.analysis.steps import SeriesStep, find_steps
+from benchbook.analysis.together import reconcile
 from benchbook.parallel import parallel_map, split_evenly, worker_count
 from benchbook.query.table import RowIndices
 from benchbook.results import SEVERITY, Outcome
@@ -57,7 +58,7 @@ def _judge(context: Context, run_positions: Collection[int]) -> AllVerdicts:
     workers = worker_count(len(table.value) // 100)
     gate = _replay_in_parallel(context, sorted(by_machine.values(), key=len)[::-1], workers)
     indices = [index for index, each in enumerate(table.all_series) if each.machine in machines]
-    steps = mark_common(context, _steps_in_parallel(context, gate, indices, workers))
+    steps = reconcile(context, _steps_in_parallel(context, gate, indices, workers))
     by_series = defaultdict(list)
     for each in steps:
         by_series[each.series].append(each)
@@ -78,15 +79,15 @@ def _replay_in_parallel(
     context: Context, machines: Sequence[Sequence[int]], workers: int
 ) -> Replay:
     def replay_some(share: Sequence[Sequence[int]]) -> tuple[RowIndices, Replay]:
-        codes, luck, readings = replay(context, gated, chain(*share))
+        codes, shared, readings = replay(context, gated, chain(*share))
         rows = np.flatnonzero(codes != UNJUDGED)
-        return rows, Replay(codes[rows], luck[rows], readings)
+        return rows, Replay(codes[rows], shared[rows], readings)
 
     gated, gate = context.gated, Replay.empty(len(context.table.value))
     shares = split_evenly(machines, workers * _SHARES_A_CORE)
     with parallel_map(replay_some, shares, min(workers, len(shares))) as parts:
         for rows, part in parts:
-            gate.codes[rows], gate.luck[rows] = part.codes, part.luck
+            gate.codes[rows], gate.shared[rows] = part.codes, part.shared
             gate.readings.update(part.readings)
     return gate
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from benchbook.analysis.context import Context
 from benchbook.analysis.findings import group_into_changes
 from benchbook.analysis.replay import replay
-from benchbook.analysis.steps import find_steps, mark_common
+from benchbook.analysis.steps import find_steps
+from benchbook.analysis.together import reconcile
 from benchbook.config import Config
 from benchbook.errors import Error
 from benchbook.names import same_commit
@@ -27,12 +28,13 @@ def changes(
     machines = {each.machine for each in selection.series}
     context = Context.of_machines(view, config, machines).for_branch(span.branch)
     gate = replay(context, context.gated, context.table.in_history.nonzero()[0].tolist())
-    indices = sorted(context.index[each.key] for each in selection.series)
-    found = mark_common(context, find_steps(context, gate, indices, min_size))
+    # Other series help to place a step, so filters apply only afterwards.
+    found = reconcile(context, find_steps(context, gate, range(len(context.rules)), min_size))
+    indices = {context.index[each.key] for each in selection.series}
     ids = {run.id for run in selection.runs}
     listed = (
         step
-        for step in (each.step for each in found)
+        for step in (each.step for each in found if each.series in indices)
         if step.run in ids
         and since <= step.date <= until
         # The step's own range overlaps the one that was asked for.

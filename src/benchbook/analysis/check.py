@@ -12,7 +12,8 @@ from benchbook.analysis.context import Context, subject
 from benchbook.analysis.findings import findings_of_run, group_into_changes, in_order
 from benchbook.analysis.judgements import judgement, open_steps, with_budget
 from benchbook.analysis.replay import Reading, replay
-from benchbook.analysis.steps import SeriesStep, find_steps, mark_common
+from benchbook.analysis.steps import SeriesStep, find_steps
+from benchbook.analysis.together import reconcile
 from benchbook.config import Config
 from benchbook.errors import Error
 from benchbook.names import not_found, same_commit, short_hash
@@ -76,8 +77,8 @@ def check(
         context = whole.for_branch(branch)
         table, row_groups = context.table, list(_rows_to_judge(context.table, run_positions))
         if baseline is None:
-            rows = [int(each[-1]) for each in row_groups if table.series[each[0]] in chosen]
-            found, still_open = _judge_by_history(context, gated, rows)
+            rows = [int(each[-1]) for each in row_groups]
+            found, still_open = _judge_by_history(context, gated, chosen, rows)
             earlier += still_open
             baselines += _baselines(table, run_positions)
         else:
@@ -132,9 +133,9 @@ def _rows_to_judge(table: Table, run_positions: Sequence[int]) -> Iterator[RowIn
 
 
 def _judge_by_history(
-    context: Context, gated: Collection[int], rows: Sequence[int]
+    context: Context, gated: Collection[int], chosen: Collection[int], rows: Sequence[int]
 ) -> tuple[list[Judgement], list[Finding]]:
-    """Return these rows' judgements, and the findings of earlier runs that are still open."""
+    """Return the chosen series' judgements, and their earlier findings that are still open."""
     table, ends = context.table, defaultdict[int, int](int)
     for index, position in zip(table.series[rows].tolist(), table.run[rows].tolist(), strict=True):
         ends[index] = max(ends[index], table.baseline_end[position] + table.in_history[position])
@@ -145,12 +146,11 @@ def _judge_by_history(
     )
     gate = replay(context, gated, np.flatnonzero(is_history | is_own).tolist(), judged)
     steps: dict[int, list[SeriesStep]] = defaultdict(list)
-    directed = [each for each in sorted(ends) if context.better(each) != "unknown"]
-    for each in mark_common(context, find_steps(context, gate, directed, ends=ends)):
+    for each in reconcile(context, find_steps(context, gate, sorted(ends), ends=ends)):
         steps[each.series].append(each)
     results = []
     inherited: dict[int, Step] = {}
-    for row in rows:
+    for row in (each for each in rows if table.series[each] in chosen):
         index = int(table.series[row])
         still_open = open_steps(context, row, steps[index])
         inherited |= {each.row: each.step for each in still_open if each.fails_at != row}

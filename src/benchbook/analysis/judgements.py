@@ -7,10 +7,11 @@ import numpy as np
 from benchbook.analysis.context import Context, change_id
 from benchbook.analysis.evidence import evidence
 from benchbook.analysis.replay import Reading, streak_rows
-from benchbook.analysis.steps import SeriesStep, beside_others, rows_at_level
-from benchbook.query.table import RowIndices
+from benchbook.analysis.steps import SeriesStep
+from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Evidence, Judgement, Outcome
 from benchbook.stats.segments import Mask
+from benchbook.stats.shifts import LUCKY
 
 _EXPLAINED = (Outcome.REGRESSION, Outcome.OVER_BUDGET, Outcome.SUSPECT, Outcome.ACCEPTED)
 _TOO_NOISY = 0.5
@@ -69,7 +70,7 @@ def judgement(context: Context, reading: Reading, steps: Sequence[SeriesStep] = 
     verdict, still_open = settled(context, reading, steps), open_steps(context, row, steps)
     own = still_open[0] if verdict == Outcome.OPEN else _fresh_step(reading, steps)
     before, after, is_common = reading.level, value, reading.is_common
-    beside = None if is_common else beside_others(context, index, before, value, reading.luck)
+    beside = None if is_common else _beside_others(context, index, before, value, reading.luck)
     why: tuple[Evidence, ...] = ()
     since = None
     if own:
@@ -79,7 +80,7 @@ def judgement(context: Context, reading: Reading, steps: Sequence[SeriesStep] = 
     elif verdict in _EXPLAINED and before is not None:
         earlier, streak = reading.sides or streak_rows(context, reading)
         if len(earlier):
-            level_rows = earlier if reading.sides else rows_at_level(table, earlier, before, value)
+            level_rows = earlier if reading.sides else _rows_at_level(table, earlier, before, value)
             why = evidence(table, level_rows, streak if reading.sides else streak[-1:])
             since = change_id(table.run_of(streak[0]))
     rule, sensitivity = context.rules[index], reading.sensitivity
@@ -97,3 +98,19 @@ def judgement(context: Context, reading: Reading, steps: Sequence[SeriesStep] = 
         sensitivity=sensitivity,
         is_too_noisy=(sensitivity or 0) > max(_TOO_NOISY, 1.01 * (rule.threshold or 0)),
     )
+
+
+def _beside_others(
+    context: Context, index: int, before: float | None, after: float, luck: float
+) -> float | None:
+    """Return a move's ratio without its run's common move, if that makes a visible difference."""
+    if not before or abs(luck - 1) <= LUCKY or after / before <= 0:
+        return None
+    return float(after / before / luck ** context.tolerance(index).sign)
+
+
+def _rows_at_level(table: Table, earlier: RowIndices, level: float, value: float) -> RowIndices:
+    """Return the newest of these rows that are at the level which a value has left."""
+    recent = earlier[-20:]
+    near: RowIndices = recent[np.abs(table.value[recent] - level) <= abs(value - level) / 3]
+    return near[-5:] if len(near) else earlier[-1:]

@@ -41,14 +41,14 @@ class Replay(NamedTuple):
 
     codes: NDArray[np.uint8]
     """Each row's verdict code."""
-    luck: NDArray[np.float32]
-    """Each row's part of its run's common move."""
+    shared: NDArray[np.float32]
+    """The part of each row's figure that common moves account for."""
     readings: dict[int, Reading]
     """By row, the readings that are flagged, and all those of the runs that were asked for."""
 
     @classmethod
     def empty(cls, size: int) -> "Replay":
-        return cls(np.full(size, UNJUDGED, np.uint8), np.ones(size, np.float32), {})
+        return cls(np.full(size, UNJUDGED, np.uint8), np.zeros(size, np.float32), {})
 
 
 class MachineGate:
@@ -85,7 +85,7 @@ def readings(
     rows: RowIndices, judged: Judged, wanted: Mask | slice = slice(None)
 ) -> Iterator[Reading]:
     """Yield the readings of a run's wanted rows."""
-    columns = (each[wanted].tolist() for each in (rows, *judged))
+    columns = (each[wanted].tolist() for each in (rows, *judged[:6]))
     for row, code, level, streak, common, luck, sensitivity in zip(*columns, strict=True):
         known = (None, None) if isnan(level) else (level, sensitivity)
         yield Reading(row, OUTCOMES[code], known[0], streak, common, luck, known[1])
@@ -123,7 +123,7 @@ def _replay_machine(
             judged = gate.see(rows)
         else:
             judged = gate.see_branch(branches[table.groups[position]], rows)
-        found.codes[rows], found.luck[rows] = judged.outcome, judged.luck
+        found.codes[rows], found.shared[rows] = judged.outcome, judged.shared
         wanted = (judged.outcome <= SEVERITY[Outcome.ACCEPTED]) | (position in kept)
         for each in readings(rows, judged, wanted) if wanted.any() else ():
             found.readings[each.row] = each = _with_exceptions(context, each)

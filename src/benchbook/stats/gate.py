@@ -66,6 +66,8 @@ class Judged(NamedTuple):
     """Each series' part of the run's common move, as a ratio that is above 1 if worse."""
     sensitivity: Floats
     """The smallest step that confirming could show, as a fraction. NaN while learning."""
+    shared: Floats
+    """The part of each figure that all the common moves so far account for."""
 
 
 class _Moves(NamedTuple):
@@ -109,7 +111,7 @@ class Gate:
             moves, tracks.measured[series], tracks.streak[rows], tracks.last[rows], False
         )
         self._keep_red(moves, judged, commit)
-        self._learn(moves, values, streak, failed)
+        self._learn(moves, values, judged.shared, streak, failed)
         return judged
 
     def _fraction(self, series: Ints, bar: Floats) -> Floats:
@@ -131,10 +133,10 @@ class Gate:
         streak, common = np.zeros(len(series), np.int64), np.zeros(len(series), bool)
         sensitivity = self._fraction(series, self._tracks.bars[series, 0])
         level = np.where(np.isnan(sensitivity), np.nan, self._tracks.measured[series])
-        luck = np.ones(len(series))
+        luck, shared = np.ones(len(series)), np.zeros(len(series))
         outcome[valid], level[valid], streak[valid], common[valid] = part[:4]
-        luck[valid], sensitivity[valid] = part.luck, part.sensitivity
-        return Judged(outcome, level, streak, common, luck, sensitivity)
+        luck[valid], sensitivity[valid], shared[valid] = part[4:]
+        return Judged(outcome, level, streak, common, luck, sensitivity, shared)
 
     def _figures(self, series: Ints, values: Floats) -> Floats:
         """Convert values to the scale on which moves are measured."""
@@ -221,7 +223,9 @@ class Gate:
         length[outcome == _SAME] = 0
         outcome[~known[:n]] = SEVERITY[Outcome.TOO_LITTLE_HISTORY]
         level, sensitivity = np.where(known[:n], level, np.nan), self._fraction(series, odd[:n])
-        return Judged(outcome, level, length, common, luck, sensitivity), streak, failed
+        index = self._tracks.level[self._group[series]] + (moves.common or 0)
+        shared = self._offset[series] + self._loading[series] * index
+        return Judged(outcome, level, length, common, luck, sensitivity, shared), streak, failed
 
     def _keep_red(self, moves: _Moves, judged: Judged, commit: int) -> None:
         """Repeat this commit's earlier regressions if they are still bad, and record new ones."""
@@ -247,11 +251,12 @@ class Gate:
             for name in "level", "streak", "common":
                 failures[name][series[new]] = getattr(judged, name)[new]
 
-    def _learn(self, moves: _Moves, values: Floats, streak: Ints, failed: Mask) -> None:
+    def _learn(
+        self, moves: _Moves, values: Floats, shared: Floats, streak: Ints, failed: Mask
+    ) -> None:
         """Add a judged run to the levels, the noise and the loadings."""
         tracks, (series, figures, _, rows, own, bars, common) = self._tracks, moves
-        odd, shared = bars[:, 0], tracks.level[self._group[series]] + (common or 0)
-        figures = figures - self._offset[series] - self._loading[series] * shared
+        odd, figures = bars[:, 0], figures - shared
         if common is not None:
             self._join(series[self._timed[series]], int(rows[-1]))
             values = np.append(values, 0)

@@ -6,19 +6,32 @@ logarithms if all are positive, turned so that up is worse.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
-from math import log1p
+from math import exp, log1p, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
+from benchbook.records import median
 from benchbook.stats.creep import find_creep
-from benchbook.stats.detector import is_exact
+from benchbook.stats.detector import detect_changes, is_exact
 from benchbook.stats.segments import Floats
 from benchbook.stats.tracks import quick_median
 
+LUCKY = 0.03
+"""A common move of less than this is not worth mentioning beside a series' own."""
 _WINDOW = 10
-"""A level is the median of this many readings beside a shift. A gain that lasts fewer is short."""
+"""A level is the median of this many readings beside a shift."""
+_NOISY, _NOISY_WINDOW = 0.02, 30
+"""A series that usually moves by more than this from run to run needs more readings."""
+_SHARED = 0.7
+"""Runs differ in speed if dividing that out leaves less of the noise: half of its variance."""
+_SEEN_BEFORE = 0.2
+"""A level is not new if this share of the earlier readings was already there."""
+_SHORT_GAIN = 15
+_SLACK, _LIKELIER = 6, 3.0
+"""A step may begin up to so many readings away, unless the log-likelihood is this much lower."""
 _NEAR = 3
 """The gate and the detector may place one step this many readings apart."""
 _BURSTS = 3
@@ -35,6 +48,7 @@ class Regression(NamedTuple):
     confirmed: int
     level: float
     is_common: bool
+    luck: float
 
 
 @dataclass(slots=True, eq=False)
@@ -59,6 +73,14 @@ class Shift:
     """The reading where a later shift undid it. None if it faded away."""
     matters: bool = False
     """True if it is for the worse, beyond the threshold, and no mere return from a short gain."""
+    is_common: bool = False
+    """True if whole runs took it together."""
+    levels: tuple[float, float] = (0, 0)
+    """The values before and after."""
+    beside: float | None = None
+    """The ratio beside the run's other series, where runs differ in speed."""
+    could_be: range = range(0)
+    """The readings where it might as well begin, as far as the noise can tell."""
     is_back: bool = False
     """True if the newest reading has recovered, but that needs confirming."""
 
@@ -71,37 +93,45 @@ class Readings(NamedTuple):
     """One series, oldest first."""
 
     values: Floats
-    luck: Floats
-    """Each reading's part of its run's common move, as a ratio that is above 1 if worse."""
+    shared: Floats
+    """The part of each figure that moves of the whole run account for."""
     sign: int
     """1 if a rise is worse, and -1 if a fall is."""
     threshold: float
     exact_threshold: float
+    regressions: Sequence[Regression]
 
 
-def find_shifts(
-    series: Readings, cuts: Sequence[int], regressions: Sequence[Regression]
-) -> list[Shift]:
-    """Return a series' shifts in order, given the detector's cuts and the gate's regressions."""
-    return _Reader(series).read(cuts, regressions)
+def find_shifts(batch: Sequence[Readings]) -> list[list[Shift]]:
+    """Return each series' shifts, in order."""
+    readers = list(map(_Reader, batch))
+    cuts = iter(detect_changes(part for each in readers for part in each.parts))
+    return [each.read(*(next(cuts) for _ in each.parts)) for each in readers]
 
 
 class _Reader:
     def __init__(self, series: Readings) -> None:
-        values = series.values
+        self._series, values = series, series.values
         self._size, self._is_exact = len(values), is_exact(values)
-        self._window = 1 if self._is_exact else _WINDOW
         self._threshold = series.exact_threshold if self._is_exact else series.threshold
         self._is_log = bool(values.min() > 0)
         figures = np.log(values) if self._is_log else values / (np.abs(values).max() or 1)
-        self._measured: Floats = series.sign * figures
-        self._own = self._measured - np.log(series.luck) if self._is_log else self._measured
+        self._measured = self._own = series.sign * figures
+        self.parts = [values]
+        """What the detector should search: the values, or their own and their shared part."""
+        if self._is_log and not self._is_exact and series.shared.any():
+            own = self._measured - series.shared
+            if np.abs(np.diff(own)).sum() < _SHARED * np.abs(np.diff(self._measured)).sum():
+                self._own, self.parts = own, [np.exp(own - own.max()), np.exp(series.shared)]
         self._shifts: list[Shift] = []
 
-    def read(self, cuts: Sequence[int], regressions: Sequence[Regression]) -> list[Shift]:
-        self._shifts = [Shift(cut, cut, self._measured) for cut in cuts]
+    def read(self, cuts: Sequence[int], common_cuts: Sequence[int] = ()) -> list[Shift]:
+        """Return the shifts, given the detector's cuts in each of `parts`."""
+        self._shifts = [Shift(cut, cut, self._own) for cut in cuts]
+        for cut in common_cuts:
+            self._add_common(cut)
         # A retry fails again for the same readings.
-        distinct = {each.start: each for each in regressions if each.start > 0}
+        distinct = {each.start: each for each in self._series.regressions if each.start > 0}
         for start, following in pairwise([*sorted(distinct), self._size]):
             self._add_regression(distinct[start], following)
         if not self._is_exact:
@@ -113,7 +143,81 @@ class _Reader:
             self._add_return()
             self._drop_bursts()
         self._settle()
-        return self._shifts
+        for each in self._shifts:
+            self._find_values(each)
+            each.could_be = self._plausible_starts(each)
+        return [each for each in self._shifts if each.is_fresh or self._is_visible(each)]
+
+    @cached_property
+    def _window(self) -> int:
+        if self._is_exact:
+            return 1
+        return _NOISY_WINDOW if quick_median(np.abs(np.diff(self._own))) > _NOISY else _WINDOW
+
+    def _insert(self, shift: Shift, replaces: range) -> None:
+        others = (each for each in self._shifts if each.end not in replaces)
+        self._shifts = sorted([*others, shift], key=lambda each: each.end)
+
+    def _add_common(self, cut: int) -> None:
+        """Add a step of whole runs, unless it is only another mix of the same runners."""
+        since = max((e.end for e in self._shifts if e.is_common and e.end < cut), default=0)
+        if self._is_new(self._series.shared, since, cut, cut + _WINDOW):
+            shift = Shift(cut, cut, self._measured, is_common=True)
+            self._insert(shift, replaces=range(cut - 1, cut + 2))
+
+    def _is_new(self, figures: Floats, since: int, start: int, end: int) -> bool:
+        """True if the level from `start` to `end` was rare in the readings before it."""
+        earlier, new = figures[max(since, start - 60) : start], quick_median(figures[start:end])
+        move = new - quick_median(earlier)
+        is_there = (earlier - new) * np.sign(move) >= -abs(move) / 4
+        return bool(is_there.mean() < _SEEN_BEFORE)
+
+    def _find_values(self, shift: Shift) -> None:
+        """Express a shift's levels as values. Only a fresh regression keeps its runner's speed."""
+        values, sign, regression = self._series.values, self._series.sign, shift.regression
+        if shift.is_fresh and regression:
+            shift.levels = old, new = regression.level, float(values[-1])
+            if min(old, new) > 0 and abs(regression.luck - 1) > LUCKY and not shift.is_common:
+                shift.beside = new / old / regression.luck**sign
+        elif shift.figures is self._measured:
+            shift.levels = (
+                median(values[shift.before].tolist()),
+                median(values[shift.after].tolist()),
+            )
+        else:
+            usual = quick_median(self._series.shared[shift.before.start : shift.after.stop])
+            shift.levels = exp(sign * (shift.old + usual)), exp(sign * (shift.new + usual))
+            shift.beside = shift.levels[1] / shift.levels[0]
+
+    def _plausible_starts(self, shift: Shift) -> range:
+        """Return the starts whose likelihood is near enough to that of the shift's own."""
+        if self._is_exact or shift.is_fresh or shift.start < shift.end or not shift.move:
+            return range(shift.end, shift.end + 1)
+        low, high = (
+            max(shift.before.start + 1, shift.end - _SLACK),
+            min(shift.after.stop - 1, shift.end + _SLACK),
+        )
+        figures = shift.figures[low:high]
+        # Laplace noise forgives a spike. Each term favours a start after that reading.
+        for_later = (np.abs(figures - shift.new) - np.abs(figures - shift.old)) / self._noise(shift)
+        scores = np.append(0, np.cumsum(for_later))
+        near = low + np.flatnonzero(scores > scores[shift.end - low] - _LIKELIER)
+        return range(near[0], near[-1] + 1)
+
+    def _noise(self, shift: Shift) -> float:
+        """Return the mean distance of the readings around a shift from their levels."""
+        figures = shift.figures
+        errors = np.abs(
+            np.append(figures[shift.before] - shift.old, figures[shift.after] - shift.new)
+        )
+        return max(float(np.minimum(errors, abs(shift.move)).mean()), abs(shift.move) / 1e6)
+
+    def _is_visible(self, shift: Shift) -> bool:
+        """False if a series only seems to move because the others did, and it did not."""
+        if shift.figures is self._measured:
+            return shift.levels[0] != shift.levels[1]
+        old, new = (self._measured[each].mean() for each in (shift.before, shift.after))
+        return bool((new - old) / (shift.move or 1) > 0.1)
 
     def _least(self, level: float) -> float:
         """Return the threshold as a move from this level."""
@@ -121,35 +225,32 @@ class _Reader:
 
     def _add_regression(self, regression: Regression, following: int) -> None:
         """Attach a regression to the detector's cut for it, or else add it if it has lasted."""
-        start, confirmed, _, is_common = regression
+        start, confirmed, is_common = regression.start, regression.confirmed, regression.is_common
         figures, is_fresh = self._measured if is_common else self._own, confirmed == self._size - 1
-        earlier = max((each.end for each in self._shifts if each.end < start), default=0)
-        halfway = (self._level_before(figures, start) + figures[confirmed]) / 2
+        since = max((each.end for each in self._shifts if each.end < start - _NEAR), default=0)
+        halfway = (
+            quick_median(figures[max(since, start - _WINDOW) : start]) + figures[confirmed]
+        ) / 2
         for each in reversed(self._shifts):
             is_near = start - _NEAR * (not self._is_exact) <= each.end <= confirmed
             rest = figures[each.end : max(start, each.end + 1)]
             if is_near and (each.end >= start or not each.regression) and rest.min() > halfway:
                 each.regression, each.is_fresh = regression, is_fresh
+                each.is_common |= is_common
                 return
+        since = max((each.end for each in self._shifts if each.end < start), default=0)
         end = min([following, *(each.end for each in self._shifts if each.end > start)])
-        since, old = (
-            figures[start:end],
-            quick_median(figures[max(earlier, start - _WINDOW) : start]),
-        )
-        halfway = (old + figures[confirmed]) / 2
-        lasts = min(quick_median(since), quick_median(since[:_WINDOW])) > halfway > old
-        if is_fresh or (lasts and not self._is_exact):
-            self._shifts = [each for each in self._shifts if each.end != start]
-            self._shifts.append(Shift(start, start, figures, regression, is_fresh))
-            self._shifts.sort(key=lambda each: each.end)
-
-    def _level_before(self, figures: Floats, position: int) -> float:
-        return quick_median(figures[max(position - self._window, 0) : position])
+        old = quick_median(figures[max(since, start - self._window) : start])
+        levels = (quick_median(figures[start : min(end, start + n)]) for n in (_WINDOW, self._size))
+        lasts = min(levels) > (old + figures[confirmed]) / 2 > old
+        if is_fresh or (lasts and not self._is_exact and self._is_new(figures, since, start, end)):
+            shift = Shift(start, start, figures, regression, is_fresh, is_common=is_common)
+            self._insert(shift, replaces=range(start, start + 1))
 
     def _find_creeps(self) -> None:
         """Replace the cuts within a gradual move by one shift over its whole range."""
-        figures = self._measured
-        firm = list(filter(self._is_abrupt, self._shifts))
+        figures = self._own
+        firm = [each for each in self._shifts if each.is_common or self._is_abrupt(each)]
         for low, high in pairwise([0, *(each.end for each in firm), self._size]):
             inside = [each for each in self._shifts if low < each.end < high]
             cuts, least = [each.end - low for each in inside], self._least(figures[low])
@@ -239,11 +340,22 @@ class _Reader:
         """Decide which shifts were reverted, and which matter."""
         shifts = self._shifts
         for position, each in enumerate(shifts):
+            since = shifts[position - 1].end if position else 0
             each.matters = each.is_fresh or (
-                each.move > self._least(each.old) and not self._ends_short_gain(position)
+                each.move - self._doubt(each) > self._least(each.old)
+                and not self._ends_short_gain(position)
+                and (
+                    each.start < each.end
+                    or self._is_new(each.figures, since, each.end, each.after.stop)
+                )
             )
             if not each.is_fresh:
                 self._find_revert(each, shifts[position + 1 :])
+
+    def _doubt(self, shift: Shift) -> float:
+        """Return about one standard error of a shift's size."""
+        weights = sum(1 / (each.stop - each.start) for each in (shift.before, shift.after))
+        return 0 if self._is_exact else 1.5 * self._noise(shift) * sqrt(weights)
 
     def _find_revert(self, shift: Shift, later: Sequence[Shift]) -> None:
         margin = self._margin(shift)
@@ -276,7 +388,10 @@ class _Reader:
             return False
         gain, shift = self._shifts[position - 1 : position + 1]
         is_fix = any(
-            each.matters and each.reverted_at == gain.end for each in self._shifts[:position]
+            each.matters and each.reverted_at == gain.end and gain.move > -2 * each.move
+            for each in self._shifts[:position]
         )
-        is_short = gain.move < 0 and shift.start - gain.end < _WINDOW and not is_fix
+        is_short = (
+            gain.move < 0 and shift.start - gain.end < max(_SHORT_GAIN, self._window) and not is_fix
+        )
         return is_short and self._level(gain, shift.after) - gain.old <= self._margin(gain)

@@ -1,0 +1,59 @@
+"""What a machine's series do together: steps that share a run, and moves of the whole run."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from math import log
+
+from benchbook.analysis.context import Context
+from benchbook.analysis.steps import SeriesStep, range_fields
+from benchbook.records import median
+from benchbook.stats.gate import QUORUM
+
+_MOST = 0.6
+"""A step in this share of a run's timed benchmarks is common to the run."""
+
+
+def reconcile(context: Context, found: Collection[SeriesStep]) -> list[SeriesStep]:
+    """Return the steps, placed where their series agree, and marked if they are a common move."""
+    return _mark_common(context, list(_align(context, found)))
+
+
+def _align(context: Context, found: Collection[SeriesStep]) -> Iterator[SeriesStep]:
+    """Move each step whose start is uncertain to the candidate that other steps support most."""
+    table, support = context.table, defaultdict[tuple[int, str], float](float)
+    for each in found:
+        for position in table.run[each.could_be[1:]].tolist():
+            support[position, each.step.verdict] += 1 / (len(each.could_be) - 1)
+    for each in found:
+        rows = each.could_be.tolist()
+        scores = [(support[table.run[row], each.step.verdict], row == each.row) for row in rows[1:]]
+        best = 1 + scores.index(max(scores))
+        if len(scores) == 1:
+            yield each
+        else:
+            fields = range_fields(table, each.could_be[best - 1 : best + 1])
+            step = replace(each.step, **fields, give_or_take=max(best - 1, len(scores) - best))
+            yield each._replace(row=rows[best], step=step)
+
+
+def _mark_common(context: Context, found: Collection[SeriesStep]) -> list[SeriesStep]:
+    """Mark the steps that most of a run's timed benchmarks take together, at about one size."""
+    table, together = context.table, defaultdict(list)
+    for each in found:
+        if context.tolerance(each.series).timed and each.step.ratio:
+            together[table.run[each.row], each.step.verdict].append(each)
+    common = set()
+    for (position, _), members in together.items():
+        if (count := sum(context.tolerance(each.series).votes for each in members)) < QUORUM:
+            continue
+        in_run = table.series[table.rows_of_run(position)].tolist()
+        if count >= _MOST * sum(context.tolerance(each).votes for each in in_run):
+            usual = median([log(each.step.magnitude) for each in members])
+            common |= {each.row for each in members if log(each.step.magnitude) <= 2.5 * usual}
+    return [
+        each._replace(step=replace(each.step, is_common=True, beside=None))
+        if each.row in common
+        else each
+        for each in found
+    ]

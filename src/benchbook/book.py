@@ -223,7 +223,7 @@ class Book:
         """
         from benchbook.analysis.check import check
 
-        commit = current_job(os.environ).trigger_commit
+        commits = current_job(os.environ).commits
         with self._views.view() as view:
             return check(
                 view,
@@ -234,7 +234,7 @@ class Book:
                 base=base,
                 strict=strict,
                 fail_on=fail_on,
-                ci_commit=commit,
+                ci_commits=commits,
             )
 
     def note(

@@ -105,3 +105,84 @@ def test_another_branch_is_not_said_to_have_no_changes(book, add):
     add(1, branch="mine")
     with pytest.raises(benchbook.Error, match="only on the main branch"):
         book.changes(branch="mine")
+
+
+def statuses(book):
+    return [change.status for change in book.changes()]
+
+
+@pytest.mark.parametrize(("rate", "length"), [(1.006, 50), (1.03, 12), (0.995, 60)])
+def test_a_creep_is_one_change_over_its_range(book, add, noisy, rate, length):
+    add(
+        *(
+            x * rate ** min(max(n - 20, 0), length)
+            for n, x in enumerate(noisy(1, 0.008, length + 40))
+        )
+    )
+    [change] = book.changes()
+    [step] = change.steps
+    assert step.ratio == pytest.approx(rate**length, 0.04)
+    assert (step.previous_run, step.run) == pytest.approx((21, 21 + length), abs=5)
+    assert "a creep over" in change.title
+    if rate > 1:
+        assert change.status == "open"
+        book.note(change.id, accept=True)
+    assert statuses(book) == ["accepted" if rate > 1 else "lasting"]
+
+
+def test_a_step_after_a_creep_keeps_its_own_commit(book, add, noisy, commit):
+    add(*(x * 1.005**n for n, x in enumerate(noisy(1, 0.005, 50))), *noisy(2, 0.005, 10))
+    creep, step = book.changes()
+    assert (creep.runs > 30, step.runs, step.commit) == (True, 1, commit(50))
+
+
+def test_a_burst_that_keeps_recurring_is_noise_until_it_stays(book, add, noisy):
+    for _ in range(4):
+        add(*noisy(1, 0.005, 20), *noisy(1.3, 0.005, 6))
+    assert book.changes() == []
+    add(*noisy(1.3, 0.005, 30))
+    assert statuses(book) == ["open"]
+
+
+@pytest.mark.parametrize(
+    ("levels", "expected"),
+    [
+        ([(1, 20), (1.03, 20)], ["lasting"]),
+        ([(1, 20), (0.7, 6), (1, 20)], ["reverted", "lasting"]),
+        ([(1, 20), (0.7, 30), (1, 20)], ["reverted", "open"]),
+        ([(1, 20), (0.7, 6), (1.5, 20)], ["lasting", "open"]),
+        ([(1, 20), (2, 8), (1, 6), (2, 20)], ["reverted", "reverted", "open"]),
+        ([(1, 20), (10, 20), (2, 20)], ["open", "lasting"]),
+    ],
+    ids=["small", "short gain", "long gain", "far worse", "fix is lost", "partly fixed"],
+)
+def test_what_is_open(book, add, noisy, levels, expected):
+    add(*(value for level, count in levels for value in noisy(level, 0.003, count)))
+    assert statuses(book) == expected
+    assert bool(book.check().open) == ("open" in expected)
+
+
+@pytest.mark.parametrize("later", [{"machine": "new"}, {"entry": {"version": "2"}}])
+def test_a_step_of_what_is_no_longer_measured_is_not_open(book, add, noisy, later):
+    add(*noisy(1, 0.005, 20), *noisy(1.3, 0.005, 10))
+    assert statuses(book) == ["open"]
+    add(*noisy(1, 0.005, 40), **later)
+    assert statuses(book) == ["lasting"]
+
+
+@pytest.mark.parametrize("whole", [{"net": 5e-3}, {}])
+def test_a_scopes_step_matters_by_its_share(book, add, whole):
+    def run(small):
+        return whole | {("net", "time", "big"): 4.99e-3, ("net", "time", "small"): small}
+
+    add(*[run(7e-6)] * 8, run(8e-6))
+    assert (book.check().failed, statuses(book)) == (False, ["lasting"])
+    assert book.changes()[0].steps[0].share == pytest.approx(1 / 5000, 0.01)
+
+
+def test_an_uncertain_start_is_said_to_be_and_follows_a_firm_one(book, add, noisy, commit):
+    vague = [*noisy(1, 0.003, 29), 1.02, 1.02, *noisy(1.04, 0.003, 29)]
+    add(*({"vague": x, "firm": 1 + (n >= 30)} for n, x in enumerate(vague)))
+    [change] = book.changes()
+    assert change.commit == commit(30)
+    assert [each.remarks for each in change.findings] == [[], ["give or take 1 run"]]

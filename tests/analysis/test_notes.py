@@ -116,7 +116,7 @@ def test_a_regression_against_a_baseline_can_be_accepted(book, add, noisy):
 
 
 def test_a_suspect_does_not_take_the_note_meant_for_an_open_change(book, add):
-    rough = [1, 1.1, 0.9] * 6 + [1.4]
+    rough = [1, 1.1, 0.9] * 6 + [1.25]
     add(*({"a": x, "b": y} for x, y in zip([1] * 10 + [2] * 9, rough, strict=True)))
     with pytest.raises(benchbook.AmbiguousError, match="suspect"):
         book.note("latest", accept=True)

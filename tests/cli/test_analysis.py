@@ -58,7 +58,7 @@ def test_programs_get_json_and_csv(cli, regressed):
 
 def test_compare_and_changes_print_tables(cli, regressed, results):
     assert "Geometric mean: time +51.5%." in cli("compare", 12, "latest").stdout
-    assert "No change" in cli("changes").stderr
+    assert "No change" in cli("changes", "--min-size", "60%").stderr
     cli("ingest", *(results({HOSTILE: 1.5 + n / 1000}) for n in range(8)))
     row = cli("changes", "--open").stdout.splitlines()[2].split()
     assert (row[0], row[3], row[-2:]) == ("c0ffee12", "c0ffee11", ["worse", "open"])

@@ -128,3 +128,40 @@ def test_check_never_judges_another_jobs_commit(project, github, measure, cli):
     outcome = cli("check", "--allow-new")
     assert outcome.exit_code == 2
     assert "bbbbbbb" in outcome.stderr
+
+
+def test_check_in_ci_never_judges_what_was_ingested_elsewhere(project, github, cli):
+    github("push", "b" * 40, "heads/main")
+    assert cli("check", "--allow-new").exit_code == 2
+
+
+def test_a_push_after_the_merge_queue_enters_history(github, measure, book):
+    github("merge_group", "a" * 40, f"heads/gh-readonly-queue/main/pr-7-{'b' * 40}")
+    measure(100, repo=None)
+    github("push", "a" * 40, "heads/main")
+    measure(100, repo=None)
+    assert book.history("size").commits == ["a" * 40]
+
+
+def test_a_comments_job_is_judged_though_main_once_gave_the_same_bytes(
+    project, github, measure, book
+):
+    github(*events(project)["comment"])
+    measure(100, repo=None)
+    assert [run.branch for run in book.check().runs] == ["pr/7"]
+
+
+def test_a_default_checkout_that_is_not_the_jobs_commit_is_named(project, github, measure):
+    github(*events(project)["target"])
+    assert any("--commit" in each.remedy for each in measure(100).problems)
+
+
+def test_a_shallow_trial_merge_shows_where_its_base_is(project, github, repo, measure, book):
+    repo.git("switch", "--create", "merge", project.main[0])
+    repo.git("merge", "--no-ff", "--no-edit", "topic", day=9)
+    clone = repo.clone("clone", "--depth=1")
+    head = {"sha": project.topic, "ref": "topic", "repo": OURS}
+    event = {"pull_request": {"number": 7, "head": head, "base": {"ref": "stable"}}}
+    github("pull_request", clone.git("rev-parse", "HEAD"), "pull/7/merge", event)
+    measure(100, repo=clone.path)
+    assert [each.commit for each in book.check().baselines] == [project.main[0]]

@@ -146,3 +146,34 @@ def test_merging_keeps_two_machines_equal_files_apart(book, write, repo, measure
         book.ingest("left.db", "right.db")
         assert not book.reingest().runs
         assert sorted(run.machine for run in book.runs()) == ["left", "right"]
+
+
+@pytest.mark.parametrize("date", ["", "2025-03-01,"])
+def test_a_log_that_gains_a_row_for_each_commit(date, repo, book, write):
+    text = f"{date and 'date,'}benchmark,size (B)\n"
+    for size in (sizes := [100, 100, 100, 100, 100, 100, 150]):
+        repo.commit()
+        text += f"{date}fw,{size}\n"
+        for _ in range(2):
+            book.ingest(write("log.csv", text), repo=repo.path)
+    assert book.history("fw").values == sizes
+    assert book.check().failed
+    assert (book.reingest().runs, book.verify()) == ([], [])
+
+
+@pytest.mark.parametrize("kind", ["perf", "csv"])
+def test_a_log_that_is_moved_and_then_grows(kind, book, write):
+    book.ingest(write("log", GROWING[kind](2)), benchmark="infer")
+    Path("log").unlink()
+    book.ingest(write("moved", GROWING[kind](3)), benchmark="infer")
+    assert not book.reingest().runs
+    with benchbook.open("once.db") as once:
+        once.ingest("moved", benchmark="infer")
+        assert samples(book) == samples(once)
+
+
+def test_removing_a_run_with_no_commit_blocks_no_later_commit(repo, measure, book):
+    measure(100, repo=None)
+    book.remove(1)
+    repo.commit()
+    assert len(measure(100).runs) == 1

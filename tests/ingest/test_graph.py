@@ -71,3 +71,42 @@ def test_the_default_branch_is_the_repositorys(repo, measure, book):
     clone.commit()
     measure(2, repo=clone.path)
     assert book.history("size").commits == [first]
+
+
+def test_a_gap_does_not_bring_back_a_commit_that_is_known_to_be_off_main(repo, measure, book):
+    commits = []
+    for _ in range(2):
+        commits.append(repo.commit())
+        measure(1)
+    repo.git("switch", "--detach", "HEAD~1")
+    repo.commit()
+    measure(9)
+    repo.git("switch", "main")
+    for number in range(2):
+        repo.commit()
+        commits.append(repo.commit())
+        assert not measure(2, repo=repo.clone(f"clone{number}", "--depth=1").path).moved
+    assert book.history("size").commits == commits
+
+
+def test_commits_that_were_rewritten_away_are_not_judged_or_blamed(repo, measure, book):
+    for size in [100] * 6 + [200]:
+        repo.commit()
+        measure(size)
+    repo.git("reset", "--hard", "HEAD~1")
+    book.ingest([], repo=repo.path)
+    assert not book.check("main").failed
+    repo.git("switch", "--create", "topic")
+    repo.commit()
+    measure(130)
+    repo.git("commit", "--amend", "--allow-empty", "--message=Again", day=20)
+    measure(130)
+    assert repo.git("rev-parse", "HEAD").startswith(book.check().regressions[0].since)
+
+
+def test_uncommitted_edits_on_main_get_a_warning(repo, measure, write):
+    write("repo/code.c", "old")
+    repo.git("add", "code.c")
+    repo.commit()
+    write("repo/code.c", "new")
+    assert any("code.c has uncommitted edits" in each.cause for each in measure(1).problems)

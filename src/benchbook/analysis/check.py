@@ -48,14 +48,14 @@ def check(
     base: str | None = None,
     strict: bool = False,
     fail_on: str | Iterable[str] = (),
-    ci_commit: str | None = None,
+    ci_commits: Sequence[str] = (),
 ) -> Verdict:
     """Judge a run, or else the commit just ingested, against a baseline or its base's history."""
     selection, branches = select(view, filters | {"run": run}), view.branches
     fail_on = _parse_fail_on(fail_on)
     runs = selection.runs
     if run is None:
-        latest = just_ingested(view, ci_commit)
+        latest = just_ingested(view, ci_commits)
         runs = [each for each in runs if each.id in latest]
     base = base and _resolve_base(view, base)
     baseline_runs = [] if baseline is None else select_runs(view, baseline, {}).runs
@@ -94,12 +94,12 @@ def check(
         for number, rule in enumerate(config.rules, 1)
         if not any(rule.applies_to(subject(each)) for each in all_series)
     ]
-    if branches.graph.commits:
+    if branches.graph.commits and any(each.commit for each in runs):
         warnings += (
             f"the book lacks the merge base with {each.branch}, so the baseline was chosen by date;"
             " run `git fetch --unshallow`, and ingest again with --repo"
             for each in baselines[:1]
-            if not each.merge_base and any(not branches.home(run) for run in runs)
+            if not each.merge_base and not any(map(branches.home, runs))
         )
     return Verdict(
         [each for each in runs if each.id in judged] or runs,

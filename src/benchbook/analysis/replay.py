@@ -153,6 +153,11 @@ def streak_rows(context: Context, reading: Reading) -> tuple[RowIndices, RowIndi
     runs = table.run[rows]
     own = rows[(table.groups[runs] == table.groups[table.run[row]]) & (rows <= row)]
     streak = own[-max(reading.streak, 1) :]
+    if not table.in_history[table.run[row]]:
+        # A commit that was rebased away still confirms, but is not blamed.
+        streak = streak[
+            [table.branches.descends_from(table.run_of(row), table.run_of(e)) for e in streak]
+        ]
     end = table.baseline_end[table.run[streak[0] if table.in_history[table.run[row]] else row]]
     return rows[table.in_history[runs] & (runs < end)], streak
 

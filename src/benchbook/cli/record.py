@@ -127,7 +127,7 @@ def _repo_here(commit: str | None) -> str | None:
 
 
 def _tree_facts(repo: str | None, commit: str | None) -> dict[str, str]:
-    edited = repo and not commit and Repository(Path(repo)).has_uncommitted_changes()
+    edited = repo and not commit and Repository(Path(repo)).edited_files()
     return UNCOMMITTED if edited else {}
 
 

@@ -34,7 +34,6 @@ _MAX_MARKDOWN_CHARS = 56_000
 _MAX_MARKDOWN_ROWS = 25
 _MAX_CELL_CHARS = 240
 _MAX_BASELINES = 5
-_COMMON_ROWS = 10
 _REFERENCE = re.compile(r"@(?=\w)|(?:#|\b[Gg][Hh]-)(?=\d)|:(?=//)|\bwww(?=\.)")
 
 _SECTIONS: dict[str, str] = {
@@ -123,8 +122,8 @@ def _summary(verdict: Verdict) -> Iterator[str]:
         typical, worst = map(_smallest_step, (ranked[(len(ranked) - 1) // 2], ranked[-1]))
         sizes = worst if typical == worst else f"{typical} typically, and {worst} at worst"
         yield f"Smallest step that would show: {sizes}."
-    if verdict.strict and verdict.open:
-        yield f"--strict fails on {len(verdict.open):,} series with an open regression."
+    if verdict.strict and (count := sum(e.verdict != "regression" for e in verdict.open)):
+        yield f"--strict fails on {count:,} series with an open regression."
     if kinds := [each for each in verdict.fail_on if each in verdict.counts]:
         yield f"--fail-on fails on: {', '.join(kinds)}."
 
@@ -143,7 +142,7 @@ def _print_findings(
     common = [each for each in findings if each.is_common]
     rows = [
         *(e.lead for e in by_lead.values()),
-        *(m for e in common for m in e.moves[:_COMMON_ROWS]),
+        *(m for e in common for m in e.moves),
     ]
     newest = {_series_key(each): each for each in verdict.results}
 
@@ -171,7 +170,8 @@ def _print_findings(
         ),
     }
     lines = [f"{each.title}." for each in common]
-    report.section(title, Listing(Move, rows), columns, findings[0].status == "better", lines)
+    most = len(by_lead) + _MAX_MARKDOWN_ROWS
+    report.section(title, Listing(Move, rows), columns, findings[0].status == "better", lines, most)
 
 
 def _series_key(row: Move) -> object:
@@ -274,11 +274,12 @@ class _Report:
         columns: Columns,
         folded: bool = False,
         lines: Sequence[str] = (),
+        most: int | None = None,
     ) -> None:
         """Print a titled table. A `folded` one has at most ten rows, and collapses in Markdown."""
         if not rows:
             return
-        limit = 10 if folded else _MAX_MARKDOWN_ROWS if self._markdown else len(rows)
+        limit = 10 if folded else _MAX_MARKDOWN_ROWS if self._markdown else most or len(rows)
         limit = self._reserve_rows(rows[:limit], columns) if self._markdown else limit
         folded = folded and self._markdown
         click.echo()

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from benchbook.names import natural_key
 
+WHOLE = "whole/"
+"""The prefix of a ref to a branch's last tip whose first-parent line had no gap."""
 _REVISION = re.compile(r"(.+?)((?:[~^]\d{0,9})*)(?:\^\{(?:commit)?\})?")
 _HASH = re.compile(r"[0-9a-f]{4,64}", re.IGNORECASE)
 _LAST_TIMESTAMP = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())

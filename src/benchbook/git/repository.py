@@ -46,8 +46,9 @@ class Repository:
     def is_shallow(self) -> bool:
         return self._git("rev-parse", "--is-shallow-repository").strip() == "true"
 
-    def has_uncommitted_changes(self) -> bool:
-        return bool(self._git("diff", "--name-only", "HEAD", "--"))
+    def edited_files(self) -> list[str]:
+        """Return the tracked files that differ from HEAD."""
+        return self._git("diff", "--name-only", "-z", "HEAD", "--").split("\0")[:-1]
 
     def refs(self) -> Refs:
         found: dict[str, dict[str, str]] = {"heads": {}, "remotes/origin": {}, "tags": {}}

@@ -1,7 +1,8 @@
 """Labels for the commit that is being measured, from `--repo` and CI."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
+from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -9,9 +10,9 @@ from benchbook.errors import Error
 from benchbook.git.graph import Graph
 from benchbook.git.repository import Repository
 from benchbook.ingest.ci import Job
-from benchbook.names import same_commit
+from benchbook.names import same_commit, short_hash
 from benchbook.query.branches import BranchNames
-from benchbook.records import BASE_BRANCH, TAG, UNCOMMITTED, Labels
+from benchbook.records import BASE_BRANCH, TAG, UNCOMMITTED, Labels, Problem
 from benchbook.store.state import LastIngest
 
 
@@ -34,7 +35,7 @@ class Checkout:
         self._repo = repo
         self._graph = graph if repo else Graph({}, {})
         self._names = names
-        self._given_commit = given.commit
+        self._given_commit, self._given_branch = given.commit, given.branch
         self.current = self._current_labels()
         """The labels for a run that states no commit."""
 
@@ -53,6 +54,32 @@ class Checkout:
         """Return the record of this command, for a bare `check`."""
         commit = self._given_commit or self.current.commit
         return LastIngest(tuple(sorted(run_ids)), commit, self.job.trigger_commit)
+
+    def warnings(self, ingested: Collection[str]) -> Iterator[Problem]:
+        """Yield a warning if what was measured may not be the commit that new runs were given."""
+        repo, head, commit = self._repo, self._graph.refs.get("HEAD"), self.current.commit
+        if not (repo and head) or self._given_commit:
+            return
+        if not same_commit(head, commit):
+            cause = (
+                f"{short_hash(head)} is checked out, but the job is about {short_hash(commit)}, "
+                "and the results are taken to be that commit's"
+            )
+            yield Problem(
+                cause, "check out the commit to measure, or give --commit", file=str(repo.path)
+            )
+        elif not self.job.trigger_commit and self._names.is_long_lived(
+            self._given_branch or self.current.branch
+        ):
+            names = {PurePath(each).name for each in ingested}
+            if edited := [each for each in repo.edited_files() if PurePath(each).name not in names]:
+                cause = (
+                    f"{edited[0]} has uncommitted edits, but the run counts as {short_hash(head)}'s"
+                )
+                remedy = (
+                    "if it was an experiment, remove the run, and make such edits on a new branch"
+                )
+                yield Problem(cause, remedy, file=str(repo.path))
 
     def _current_labels(self) -> Labels:
         job, proposed = self.job, self.job.pull_request
@@ -89,7 +116,7 @@ class Checkout:
     def _is_experiment(self, repo: Repository, branch: str | None) -> bool:
         """True for edits on a new branch, whose commit is still one of a long-lived branch's."""
         is_new = not (self._names.is_long_lived(branch) or self._unmerged)
-        return is_new and repo.has_uncommitted_changes()
+        return is_new and bool(repo.edited_files())
 
     def _describe(self, commit: str) -> Labels:
         found = self._graph.commits[commit]

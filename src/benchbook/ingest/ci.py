@@ -38,6 +38,12 @@ class Job(NamedTuple):
     hosted_runner: str | None = None
     """`os-arch`, on one of the provider's own short-lived runners."""
 
+    @property
+    def commits(self) -> list[str]:
+        """The commits that the job may have measured, the default checkout first."""
+        head = self.pull_request and self.pull_request.head
+        return [each for each in (self.trigger_commit, self.commit, head) if each]
+
 
 def current_job(environ: Mapping[str, str]) -> Job:
     """Describe the CI job that these environment variables belong to."""

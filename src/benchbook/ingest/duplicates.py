@@ -13,11 +13,13 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from benchbook.errors import ReadError
+from benchbook.ingest.discover import STDIN
 from benchbook.ingest.growth import Addition, additions, repeats_a_series, same_options
 from benchbook.ingest.identity import another_execution, content_identity
 from benchbook.ingest.parse import Parsed
 from benchbook.ingest.reread import Rereader
 from benchbook.names import same_commit
+from benchbook.records import Labels
 from benchbook.store import contents, sources
 from benchbook.store.renames import Renames
 from benchbook.store.sources import StoredSource
@@ -42,19 +44,19 @@ class NewParts:
 def find_new_parts(
     writer: Writer,
     parsed: Parsed,
-    commit: str | None,
+    checkout: Labels | None,
     modified: datetime,
     renames: Renames,
     project: Path,
 ) -> NewParts:
-    """Return a file's new parts. `commit` is the checkout's, if the file was named."""
+    """Return a file's new parts. `checkout` has the job's labels, if the file was named."""
     connection, source, given = writer.connection, parsed.source, parsed.options.labels
     runs, unplaced = parsed.contents.runs, not (given.commit or given.date or parsed.is_placed)
     parts = {part: part for part in runs}
-    if commit and unplaced and runs:
+    if checkout and (checkout.commit or checkout.branch) and unplaced and runs:
         source = replace(source, per_commit=True)
         parts |= {
-            part: _part_at(connection, part, commit, modified)
+            part: _part_at(connection, part, checkout, modified)
             for part, run in runs.items()
             if not (run.labels.commit or run.labels.date)
         }
@@ -62,13 +64,18 @@ def find_new_parts(
     known = writer.find_parts(parts.values(), restore=parsed.options.restore)
     unknown = {parts[p]: Addition(run) for p, run in runs.items() if parts[p] not in known}
     new = NewParts(source, unknown, known)
-    if not unknown or restoring:
+    if restoring or not runs:
         return new
     versions = {
         id: each
         for id, each in sources.latest_at(connection, source.path).items()
         if same_options(each, source, renames, any_commit=True)
     }
+    # Known parts may still have grown, but not if these very bytes are stored.
+    if not unknown and (not versions or source.digest in {e.digest for e in versions.values()}):
+        return new
+    if checkout and not versions:
+        versions = _moved_from(connection, parsed, renames, project)
     for id, version in versions.items():
         if version.digest == source.digest and _is_repeat(version, source, renames):
             return NewParts(source, {}, known | sources.parts_from(connection, id))
@@ -81,14 +88,35 @@ def find_new_parts(
     return new
 
 
-def _part_at(connection: Connection, part: str, commit: str, modified: datetime) -> str:
-    """Return the identity of the execution that gave these results at this commit."""
-    earlier = sources.executions(connection, part)
+def _part_at(connection: Connection, part: str, checkout: Labels, modified: datetime) -> str:
+    """Return the identity of the execution that gave these results at the checkout's commit."""
+    earlier, commit = sources.executions(connection, part), checkout.commit
+    of_commit = [e for e in earlier if same_commit(e.commit, commit) or not (e.commit or commit)]
     for each in earlier:
-        # A run that was stored with no commit has the file's time, which shows it to be the same.
-        if same_commit(each.commit, commit) or (not each.commit and each.date in (None, modified)):
+        # A run has its file's time, which shows the file to be the same under any labels.
+        is_same_file = each.date == modified and (each in of_commit or not each.commit)
+        is_same_job = each in of_commit and (not each.run_id or each.branch == checkout.branch)
+        # An older book kept no labels of its removed runs.
+        if is_same_file or is_same_job or not (each.run_id or each.machine):
             return each.part
-    return another_execution(part, None, commit) if earlier else part
+    branch = (checkout.branch or "") if of_commit else None
+    return another_execution(part, branch, commit) if earlier else part
+
+
+def _moved_from(
+    connection: Connection, parsed: Parsed, renames: Renames, project: Path
+) -> dict[int, StoredSource]:
+    """Return the source that this file continues, if that is gone from its own path."""
+    source, data = parsed.source, contents.decompress(parsed.compressed[parsed.source.digest])
+    for id, each in sources.latest_of_format(connection, source.format).items():
+        is_gone = each.path != STDIN and not (project / each.path).exists()
+        if is_gone and same_options(each, source, renames, any_commit=True):
+            with suppress(ReadError):
+                if len(old := contents.load(connection, each.digest)) < len(
+                    data
+                ) and data.startswith(old):
+                    return {id: each}
+    return {}
 
 
 def _is_repeat(stored: StoredSource, source: StoredSource, renames: Renames) -> bool:
@@ -122,8 +150,8 @@ def _subtract_earlier(
     with Rereader.of(project) as rereader:
         as_stored = rereader.parse(connection, earlier, old_data).contents.runs
         old = as_stored
-        if earlier.options != source.options:
-            relabelled = replace(earlier, options=source.options)
+        if (earlier.options, earlier.path) != (source.options, source.path):
+            relabelled = replace(earlier, options=source.options, path=source.path)
             old = rereader.parse(connection, relabelled, old_data).contents.runs
     added = additions(runs, old)
     stored_as = writer.find_parts(as_stored) | {
@@ -135,12 +163,13 @@ def _subtract_earlier(
     is_new_commit = source.per_commit or not same_options(earlier, source, renames)
     if not parsed.is_placed and is_new_commit and not is_log:
         return
-    parts = {content_identity(part): part for part in new.additions}
+    parts = {part: another_execution(part, source.digest, None) for part in added if part in old}
+    parts |= {content_identity(part): part for part in new.additions}
     kept = {parts[part]: each for part, each in added.items() if part in parts}
     if kept == new.additions:
         return
     new.source, new.additions = replace(source, grown_from=earlier.digest), kept
-    new.known |= {part: id for part in runs if (id := run_ids.get(part))}
+    new.known |= {part: id for part in runs if (id := run_ids.get(part)) and part not in added}
     # Repeats with no date or commit to tie them together are a later execution.
     has_place = parsed.is_placed or source.per_commit or source.labels.commit
     for part, each in kept.items():

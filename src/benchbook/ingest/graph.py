@@ -1,10 +1,10 @@
 """Keeps the book's commit graph up to date with a repository, and reports what that changes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import SequenceMatcher
 
 from benchbook.config import Config
-from benchbook.git.graph import Graph, is_hash
+from benchbook.git.graph import WHOLE, Graph, is_hash
 from benchbook.git.repository import Refs, Repository
 from benchbook.ingest.ci import Job
 from benchbook.names import same_commit, short_hash
@@ -90,18 +90,41 @@ class GraphUpdater:
                     new[name] = tip
             elif is_branch and tip not in trusted and self._is_behind(graph, new[name], tip):
                 new[name] = tip
-        new |= {"HEAD": head} if head else {}
+        new = {name: tip for name, tip in new.items() if not name.startswith(WHOLE)}
+        new |= self._last_whole_tips(graph, new) | ({"HEAD": head} if head else {})
         return Graph(graph.commits, {n: c for n, c in sorted(new.items()) if c in graph.commits})
+
+    def _last_whole_tips(self, graph: Graph, refs: Mapping[str, str]) -> dict[str, str]:
+        """Return refs that remember each long-lived branch's line from before it had a gap."""
+        found, old = {}, self.graph.refs
+        for branch in filter(
+            self.names.is_long_lived,
+            self.graph.branches if self._is_shallow or self.graph.has_gaps else (),
+        ):
+            tip, earlier = (
+                refs.get(f"heads/{branch}"),
+                old.get(WHOLE + branch, old[f"heads/{branch}"]),
+            )
+            if tip and not graph.line(tip).is_complete and graph.line(earlier).is_complete:
+                found[WHOLE + branch] = earlier
+        return found
 
     def _tips(self, graph: Graph, refs: Refs, head: str | None) -> dict[str, str]:
         """Return each branch's tip: origin's, unless the local branch is simply ahead of it."""
         job, proposed = self._job, self._job.pull_request
         if proposed:
             is_default_checkout = same_commit(head, job.trigger_commit)
-            if proposed.from_fork and not is_default_checkout:
-                return {}  # The branches may be the fork's.
             # A local `main` may be the proposed one.
             tips = {**refs.local, **refs.remote}
+            parents = graph.commits[head].parents if head else ()
+            if is_default_checkout and proposed.base and parents[1:] == (proposed.head,):
+                tips.setdefault(proposed.base, parents[0])  # HEAD is a trial merge.
+            if proposed.from_fork and not is_default_checkout:
+                # The branches may be the fork's, so they only stand in for a base that is unknown.
+                is_unknown = f"heads/{proposed.base}" not in self.graph.refs
+                tips = {
+                    name: tip for name, tip in tips.items() if is_unknown and name == proposed.base
+                }
             own = proposed.head or (head if job.commit or not is_default_checkout else None)
             return {
                 name: tip

@@ -24,14 +24,17 @@ class Addition(NamedTuple):
 
 def additions(new: Mapping[str, PackedRun], old: Mapping[str, PackedRun]) -> dict[str, Addition]:
     """Return what each part of the new version adds. Both were parsed with the same options."""
-    changed = {part: run for part, run in old.items() if part not in new}
+    # A table's identity rests on its medians, so a part can grow and keep it.
+    changed = {p: run for p, run in old.items() if p not in new or _size(new[p]) > _size(run)}
     found = {}
     for part, run in new.items():
-        if part in old:
+        if part in old and part not in changed:
             continue
         candidates = (each for each in changed.items() if _same_place(each[1].labels, run.labels))
         grown = (_subtract(run, *candidate) for candidate in candidates)
         addition = next(filter(None, grown), Addition(run))
+        if part in old and not addition.extends:
+            continue
         changed.pop(addition.extends or "", None)
         if addition.run.series or addition.run.failures:
             found[part] = addition
@@ -56,6 +59,10 @@ def same_options(
         return source.format, source.hints, labels
 
     return key(one) == key(other)
+
+
+def _size(run: PackedRun) -> int:
+    return sum(len(row.packed_samples or b"") for row in run.rows)
 
 
 def _same_place(one: Labels, other: Labels) -> bool:

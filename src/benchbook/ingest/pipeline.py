@@ -83,6 +83,7 @@ def ingest(
         if report.run_ids:
             # The new runs may be of commits that are on no branch.
             updater.refresh()
+            report.problems += checkout.warnings([each.path for each in files])
         _record_ingest(writer, checkout, files if paths else (), report)
         report.problems += updater.warnings(report.run_ids)
         with writer.reading() as connection:

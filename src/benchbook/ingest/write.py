@@ -102,7 +102,7 @@ class FileWriter:
         new = find_new_parts(
             writer,
             parsed,
-            self._checkout.current.commit if file.per_commit else None,
+            self._checkout.current if file.per_commit else None,
             file.modified,
             self._renames,
             self._config.folder,

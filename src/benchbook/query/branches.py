@@ -11,7 +11,7 @@ from functools import cached_property
 from operator import itemgetter
 
 from benchbook.config import Config
-from benchbook.git.graph import Graph, Line, is_hash
+from benchbook.git.graph import WHOLE, Graph, Line, is_hash
 from benchbook.names import glob_matches, natural_key
 from benchbook.records import BASE_BRANCH, TAG, UNCOMMITTED
 from benchbook.results import RunRow
@@ -109,7 +109,14 @@ class Branches(BranchNames):
         if commit := self._commits.get(run.id):
             if commit in line.index:
                 return run.branch == branch or not self._is_experiment(run)
-            return False if line.is_complete or line.merge_base(commit) is not None else None
+            if line.is_complete or line.merge_base(commit) is not None:
+                return False
+            # A gap does not undo what was known of the commits before it.
+            if not (tip := self.graph.refs.get(WHOLE + branch)):
+                return None
+            whole = self.graph.line(tip)
+            is_known = commit == tip or whole.merge_base(commit) not in (None, whole.index[tip])
+            return self._is_on(run, branch, whole) if is_known else None
         # The branch has moved on without this commit. A newer one may only be unfetched.
         is_passed = run.order[0].timestamp() <= self.graph.commits[line.commits[-1]].timestamp
         is_known = line.is_complete and self._covers_runs and is_hash(run.commit)
@@ -179,8 +186,20 @@ class Branches(BranchNames):
 
     def group(self, run: RunRow) -> tuple[str | None, ...]:
         """Return a key that is shared by the runs of one line of work, which confirm each other."""
-        is_stray = self.is_long_lived(run.branch) and not self.home(run)
-        return (self.label(run), run.commit) if is_stray else (self.label(run),)
+        return (self.label(run), run.commit) if self.is_stray(run) else (self.label(run),)
+
+    def is_stray(self, run: RunRow) -> bool:
+        """True if a run is in no history, though it is not labelled with a short-lived branch."""
+        return self.is_long_lived(run.branch) and not self.home(run)
+
+    def descends_from(self, run: RunRow, other: RunRow) -> bool:
+        """False if the graph shows that a run's commit lacks another's, as after a rebase."""
+        tip, commit = self._commits.get(run.id), self._commits.get(other.id)
+        return not (tip and commit) or self._has_gaps or self.graph.contains(tip, commit)
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        return self.graph.has_gaps
 
     def base(self, run: RunRow) -> str:
         """Return the branch that a run is judged by: its own, its target, or else the nearest."""
@@ -197,9 +216,11 @@ class Branches(BranchNames):
 
     def merge_base(self, run: RunRow, branch: str) -> str | None:
         """Return the newest commit of a branch's line that a run's commit is or descends from."""
-        line, commit = self.line(branch), self._commits.get(run.id)
-        index = line.merge_base(commit) if line and commit else None
-        return None if line is None or index is None else line.commits[index]
+        commit, whole = self._commits.get(run.id), self.graph.refs.get(WHOLE + branch)
+        for line in (self.line(branch), self.graph.line(whole) if whole else None):
+            if line and commit and (index := line.merge_base(commit)) is not None:
+                return line.commits[index]
+        return None
 
     def baseline_end(self, run: RunRow, branch: str) -> int:
         """Return the position before which the branch's runs are this run's baseline."""

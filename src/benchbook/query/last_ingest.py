@@ -9,19 +9,21 @@ from benchbook.results import RunRow
 from benchbook.store import read, state
 
 
-def just_ingested(view: View, ci_commit: str | None) -> set[int]:
+def just_ingested(view: View, ci_commits: Sequence[str]) -> set[int]:
     """Return the ids of those runs, or raise rather than return another commit's.
 
-    `ci_commit` is the commit of the CI job that asks, if any.
+    `ci_commits` are those of the CI job that asks, if any.
     """
     last = state.last_ingest(view.connection)
     ids, commit = (
         (set(last.runs), last.commit) if last else (read.latest_ingest(view.connection), None)
     )
-    if last and last.ci_commit and ci_commit and not same_commit(last.ci_commit, ci_commit):
-        # The last ingest was another job's.
-        ids, commit = set(), ci_commit
     runs = view.in_order(ids)
+    # Outside CI, or in a container that lacks its variables, only the runs tell whose they are.
+    stated = [last.ci_commit] if last and last.ci_commit else [run.commit for run in runs]
+    is_this_jobs = any(not a or same_commit(a, b) for a in stated for b in ci_commits)
+    if ci_commits and stated and not is_this_jobs:
+        runs, commit = [], ci_commits[0]
     of_commit = [run for run in runs or view.runs if same_commit(run.commit, commit)]
     if not (runs := of_commit or _newest_commits(view, runs)) and view.runs:
         what = (

@@ -25,9 +25,16 @@ _MATCHERS: dict[str, Callable[[RunRow, str], bool]] = {
 class RunNames:
     """Finds a book's runs by their names."""
 
-    def __init__(self, runs: Sequence[RunRow], graph: Graph, config: Config) -> None:
+    def __init__(
+        self,
+        runs: Sequence[RunRow],
+        graph: Graph,
+        config: Config,
+        is_stray: Callable[[RunRow], bool] = lambda _: False,
+    ) -> None:
         self._runs = runs
         self._graph = graph
+        self._is_stray = is_stray
         self._repo = Repository(config.folder / (config.repo or ""))
 
     def runs(self, name: RunName) -> list[RunRow]:
@@ -42,6 +49,9 @@ class RunNames:
         found = {
             f"{k}:{text}": [run for run in self._runs if _MATCHERS[k](run, text)] for k in kinds
         }
+        if labelled := found.get(f"branch:{text}"):
+            # A branch's name does not mean the commits that were rewritten away from it.
+            found[f"branch:{text}"] = [e for e in labelled if not self._is_stray(e)] or labelled
         if not (found := {spelling: matched for spelling, matched in found.items() if matched}):
             return self.of_revision(text if "commit" in kinds else name)
         first, *others = found.values()
@@ -92,7 +102,7 @@ class RunNames:
     def resolve(self, revision: str) -> str | None:
         """Return a revision's commit, from the repository if it is at hand, or else the graph."""
         if not self._graph.commits or (revision.isdecimal() and len(revision) < 7):
-            return None
+            return self._graph.refs.get(f"tags/{revision}")
         # HEAD may have moved since the last ingest.
         with suppress(Error, ValueError):
             commit, head = self._repo.resolve(revision), self._graph.refs.get("HEAD")

@@ -101,7 +101,7 @@ class View:
 
     @property
     def run_names(self) -> RunNames:
-        return RunNames(self.runs, self.branches.graph, self.config)
+        return RunNames(self.runs, self.branches.graph, self.config, self.branches.is_stray)
 
     def in_order(self, run_ids: Container[int]) -> list[RunRow]:
         """Return the runs with these ids, in history order."""

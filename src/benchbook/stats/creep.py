@@ -29,10 +29,11 @@ def find_creep(figures: Floats, cuts: Sequence[int], least: float) -> tuple[int,
     size = len(figures)
     if size < _SHORTEST + _EDGE:
         return None
-    if abs(quick_median(figures[-_EDGE:]) - quick_median(figures[:_EDGE])) <= 0.7 * least:
-        return None
     moves = np.diff(figures)
     noise = max(quick_median(np.abs(moves - quick_median(moves))) * 1.05, least / 100)
+    rise = quick_median(figures[-_EDGE:]) - quick_median(figures[:_EDGE])
+    if abs(rise) <= 0.6 * max(least, _CLEAR * noise):
+        return None
     # Spikes are clipped to the readings around them.
     around = np.median(sliding_window_view(np.pad(figures, 2, "reflect"), 5), axis=1)
     reach = 2.5 * noise + abs(quick_median(moves)) * 2

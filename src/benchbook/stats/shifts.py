@@ -109,7 +109,14 @@ def find_shifts(batch: Sequence[Readings]) -> list[list[Shift]]:
     return [each.read(*(next(cuts) for _ in each.parts)) for each in readers]
 
 
+def _unrest(figures: Floats) -> float:
+    """Return the sum of the moves from run to run, without the few largest, which may be steps."""
+    return float(np.sort(np.abs(np.diff(figures)))[: -1 - len(figures) // 20].sum())
+
+
 class _Reader:
+    """Finds the shifts of one series."""
+
     def __init__(self, series: Readings) -> None:
         self._series, values = series, series.values
         self._size, self._is_exact = len(values), is_exact(values)
@@ -121,7 +128,7 @@ class _Reader:
         """What the detector should search: the values, or their own and their shared part."""
         if self._is_log and not self._is_exact and series.shared.any():
             own = self._measured - series.shared
-            if np.abs(np.diff(own)).sum() < _SHARED * np.abs(np.diff(self._measured)).sum():
+            if _unrest(own) < _SHARED * _unrest(self._measured):
                 self._own, self.parts = own, [np.exp(own - own.max()), np.exp(series.shared)]
         self._shifts: list[Shift] = []
 
@@ -340,17 +347,23 @@ class _Reader:
         """Decide which shifts were reverted, and which matter."""
         shifts = self._shifts
         for position, each in enumerate(shifts):
-            since = shifts[position - 1].end if position else 0
             each.matters = each.is_fresh or (
                 each.move - self._doubt(each) > self._least(each.old)
                 and not self._ends_short_gain(position)
-                and (
-                    each.start < each.end
-                    or self._is_new(each.figures, since, each.end, each.after.stop)
-                )
+                and not self._is_another_mix(position)
             )
             if not each.is_fresh:
                 self._find_revert(each, shifts[position + 1 :])
+
+    def _is_another_mix(self, position: int) -> bool:
+        """True if a step only leads to a level that the series has often visited, and may leave."""
+        shift, since = self._shifts[position], self._shifts[position - 1].end if position else 0
+        after = shift.figures[shift.end :][: _LONGEST_BURST + 1]
+        stays = len(after) > _LONGEST_BURST and after.min() > (shift.old + shift.new) / 2
+        is_step = shift.start == shift.end
+        return is_step and not (
+            stays or self._is_new(shift.figures, since, shift.end, shift.after.stop)
+        )
 
     def _doubt(self, shift: Shift) -> float:
         """Return about one standard error of a shift's size."""

@@ -68,6 +68,7 @@ class Execution(NamedTuple):
     machine: str | None
     commit: str | None
     date: datetime | None
+    branch: str | None
 
 
 class StoredPart(NamedTuple):
@@ -90,6 +91,12 @@ def latest_at(connection: Connection, path: str) -> dict[int, StoredSource]:
     return {
         id: StoredSource(*fields) for id, *fields in connection.execute(_LATEST, {"path": path})
     }
+
+
+def latest_of_format(connection: Connection, format: str) -> dict[int, StoredSource]:
+    """Return the newest few sources of this format by id, the newest first."""
+    query = _SOURCES.filter_by(format=format).order_by(t.sources.c.id.desc()).limit(8)
+    return {id: StoredSource(*fields) for id, *fields in connection.execute(query)}
 
 
 def parts(connection: Connection) -> dict[int, dict[str, int]]:
@@ -119,10 +126,12 @@ def parts_by_file(connection: Connection) -> dict[tuple[str, str], list[StoredPa
 def executions(connection: Connection, prefix: str) -> list[Execution]:
     """Return the stored and removed parts whose identities begin with these hex digits."""
     parts, runs, removed = t.parts.c, t.runs.c, t.removals.c
-    stored = select(parts.identity, parts.run_id, t.machines.c.name, runs.commit_hash, runs.date)
+    stored = select(
+        parts.identity, parts.run_id, t.machines.c.name, runs.commit_hash, runs.date, runs.branch
+    )
     queries = (
         stored.select_from(t.parts.join(t.runs).join(t.machines)),
-        select(removed.identity, null(), removed.machine, removed.commit_hash, null()),
+        select(removed.identity, null(), removed.machine, removed.commit_hash, null(), null()),
     )
     return [
         Execution(*row)

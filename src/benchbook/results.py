@@ -402,6 +402,11 @@ class Move:
         return self.library, self.profiler, self.counter, self.dimension
 
     @property
+    def series_key(self) -> tuple[Any, ...]:
+        """What the moves of one series have in common."""
+        return self.suite, self.benchmark, self.scope, self.counter_key, self.machine
+
+    @property
     def size(self) -> str:
         """The change as text, or "" if a value is missing."""
         if self.before is None or self.after is None:
@@ -534,6 +539,8 @@ class Finding:
     change: str | None
     """The id of the change that it belongs to, which `note` takes."""
     is_common: bool
+    name: str
+    """The lead's name or, for a common move, such as "all 59 benchmarks"."""
 
     @property
     def moves(self) -> "tuple[Step | Judgement, ...]":
@@ -546,12 +553,6 @@ class Finding:
     @property
     def size(self) -> str:
         return self.lead.size
-
-    @property
-    def name(self) -> str:
-        """The lead's name, or such as "all 59 benchmarks" for a common move."""
-        count = len({(each.suite, each.benchmark) for each in self.moves})
-        return f"all {count:,} benchmarks" if self.is_common else self.lead.name
 
     @property
     def remarks(self) -> list[str]:
@@ -627,11 +628,15 @@ class Change:
     unmeasured: int | None = None
     runs: int = 1
     """How many runs are in the range. More than one make it a creep."""
+    give_or_take: int = 0
+    """How many runs earlier or later it might be, by its most certain step."""
     findings: tuple[Finding, ...] = ()
 
     @property
     def title(self) -> str:
         """The commit and its subject if the range is one commit, and otherwise the range."""
+        if self.give_or_take:
+            return f"near {self.id} ({describe_range(self)})"
         if not (extent := describe_range(self)):
             return f"{self.id} {self.message}".strip()
         return f"{short_hash(self.previous_commit)}..{self.id} ({extent})"
@@ -640,6 +645,8 @@ class Change:
 def describe_range(extent: Change | Step) -> str:
     """Return text such as "3 commits, 2 not measured", or "" if it may be just one commit."""
     parts = [f"a creep over {extent.runs:,} runs"] if extent.runs > 1 else []
+    if extent.give_or_take:
+        parts.append(f"give or take {counted(extent.give_or_take, 'run')}")
     if (extent.commits or 1) > 1:
         parts += f"{extent.commits:,} commits", f"{extent.unmeasured:,} not measured"
     return ", ".join(parts)

@@ -65,7 +65,7 @@ def test_a_slowdown_of_everything_is_one_finding(book, add, noisy, cli):
     assert re.fullmatch(r"all 20 benchmarks \+2\d\.\d%: the commit or the runner", finding.title)
     printed = cli("check").stdout
     assert finding.title in printed
-    assert finding.lead.readable(finding.lead.value) in printed
+    assert finding.lead.readable(finding.lead.after) in printed
     add(*map(suite, noisy(1.21, 0.002, 10)))
     [change] = book.changes()
     assert [(each.name, each.status) for each in change.findings] == [("all 20 benchmarks", "open")]
@@ -116,3 +116,37 @@ def test_fail_on(book, add, cli):
     assert statuses == [0, 1, 2]
     with pytest.raises(benchbook.Error, match="choose from"):
         book.check(fail_on=["better"])
+
+
+def random_series(dice, length):
+    """Return values with steps, slopes and spikes: exact, noisy, huge, tiny or around zero."""
+    level = dice.choice([1, 1, 1, 5, 1e-300, 1e200, 0, -3])
+    noise, slope, values = dice.choice([0, 0, 0.003, 0.03, 0.3]), 1, []
+    for _ in range(length):
+        if dice.random() < 0.08:
+            level = dice.choice([level * 1.1, level * 3, level / 3, level / 1.1, level + 1, 0])
+        slope = dice.choice([1, 1, 1.02, 0.98]) if dice.random() < 0.05 else slope
+        level *= slope
+        values.append(level * dice.lognormvariate(0, noise) * dice.choice([1] * 30 + [4]))
+    return values
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_on_any_history_check_and_changes_agree(seed, book, add):
+    dice = random.Random(seed)
+    length, names = dice.randint(2, 70), [f"b{n}" for n in range(dice.choice([1, 3, 12]))]
+    columns = [random_series(dice, length) for _ in names]
+    speeds = [dice.choice([1, 1.5]) if seed % 2 else 1 for _ in range(length)]
+    runs = [
+        {name: column[n] * speed for name, column in zip(names, columns, strict=True)}
+        for n, speed in enumerate(speeds)
+    ]
+    last = add(*runs, entry={"unit": dice.choice(["s", "s", "B", "B/s"])})
+    add(runs[0], branch="mine", entry={"unit": book.counters()[0].unit})
+    listed = [f for change in book.changes() for f in change.findings if f.status == "open"]
+    checked = [f for f in book.check(last).findings if f.status in ("open", "regression")]
+    assert sorted((f.change, f.title) for f in checked) == sorted(
+        (f.change, f.title) for f in listed
+    )
+    assert len(book.check().results) == len(book.check(baseline=1).results) == len(names)
+    assert book.build("site").is_file()

@@ -74,5 +74,5 @@ def test_history_is_in_gits_order_and_the_culprit_is_found(seed, repo, book, res
         repo.git("rev-list", "--count", "--first-parent", f"{previous}..{line[at]}")
     )
     assert change.unmeasured == change.commits - 1
-    assert book.check(line[at]).having("regression", "suspect")
-    assert not book.check(previous).having("regression", "suspect")
+    assert book.check(line[at]).failed
+    assert not book.check(previous).failed

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -71,22 +72,23 @@ def check(
     results: list[Judgement] = []
     absent: list[Absence] = []
     baselines: list[Baseline] = []
-    earlier: list[Finding] = []
+    findings: list[Finding] = []
     failures = read.failures(view.connection)
     for branch, run_positions in by_base.items():
         context = whole.for_branch(branch)
         table, row_groups = context.table, list(_rows_to_judge(context.table, run_positions))
         if baseline is None:
             rows = [int(each[-1]) for each in row_groups]
-            found, still_open = _judge_by_history(context, gated, chosen, rows)
-            earlier += still_open
+            found, grouped = _judge_by_history(context, gated, chosen, rows)
             baselines += _baselines(table, run_positions)
         else:
             row_groups = [each for each in row_groups if table.series[each[0]] in gated]
             readings = sorted(judge_by_baseline(view, context, row_groups, baseline_runs))
             own = (each for each in readings if table.series[each.row] in chosen)
             found = [judgement(context, with_budget(context, each)) for each in own]
+            grouped = findings_of_run(context, found)
         results += found
+        findings += grouped
         absent += absences(context, failures, run_positions, set(selection.benchmarks))
     judged = {each.run for each in results}
     warnings = [
@@ -108,7 +110,7 @@ def check(
         strict,
         warnings,
         baselines,
-        in_order([*findings_of_run(results), *earlier]),
+        in_order(findings),
         fail_on,
         not any(map(branches.home, runs)),
     )
@@ -135,7 +137,7 @@ def _rows_to_judge(table: Table, run_positions: Sequence[int]) -> Iterator[RowIn
 def _judge_by_history(
     context: Context, gated: Collection[int], chosen: Collection[int], rows: Sequence[int]
 ) -> tuple[list[Judgement], list[Finding]]:
-    """Return the chosen series' judgements, and their earlier findings that are still open."""
+    """Return the judgements of the chosen series' rows, and their findings."""
     table, ends = context.table, defaultdict[int, int](int)
     for index, position in zip(table.series[rows].tolist(), table.run[rows].tolist(), strict=True):
         ends[index] = max(ends[index], table.baseline_end[position] + table.in_history[position])
@@ -148,18 +150,36 @@ def _judge_by_history(
     steps: dict[int, list[SeriesStep]] = defaultdict(list)
     for each in reconcile(context, find_steps(context, gate, sorted(ends), ends=ends)):
         steps[each.series].append(each)
-    results = []
-    inherited: dict[int, Step] = {}
+    results, unexplained, failing = [], [], set()
+    listed: dict[int, Step] = {}
     for row in (each for each in rows if table.series[each] in chosen):
         index = int(table.series[row])
-        still_open = open_steps(context, row, steps[index])
-        inherited |= {each.row: each.step for each in still_open if each.fails_at != row}
+        own = open_steps(context, row, steps[index])
+        # Closed steps too, since they help to place a finding. A branch may have fixed open ones.
+        listed |= {e.row: e.step for e in steps[index] if e.step.status != "open"}
+        listed |= {each.row: each.step for each in own}
         # A scope that only explains its benchmark is listed if it has an open step of its own.
-        if index in gated or still_open:
+        if index in gated or own:
             reading = gate.readings.get(row, Reading(row, Outcome.NO_DIRECTION))
-            results.append(judgement(context, with_budget(context, reading), steps[index]))
-    changes = group_into_changes(context, (inherited[row] for row in sorted(inherited)))
-    return results, [finding for change in changes for finding in change.findings]
+            results.append(
+                result := judgement(context, with_budget(context, reading), steps[index])
+            )
+            fresh = [each.step for each in own if each.fails_at == row]
+            if fresh and result.verdict == Outcome.REGRESSION:
+                failing.add((result.series_key, fresh[0].run))
+            else:
+                unexplained.append(result)
+    # These are the findings that `changes` lists. Those that this run confirms are regressions.
+    changes = group_into_changes(context, (listed[row] for row in sorted(listed)))
+    findings = [
+        replace(each, status=Outcome.REGRESSION.value)
+        if any((move.series_key, move.run) in failing for move in each.moves)
+        else each
+        for change in changes
+        for each in change.findings
+        if each.status == "open"
+    ]
+    return results, findings + findings_of_run(context, unexplained)
 
 
 def _resolve_base(view: View, name: str) -> str:

@@ -174,9 +174,9 @@ class Context:
             )
         return difference / self._totals[key] if self._totals[key] else None
 
-    def is_retired(self, last: RunRow) -> bool:
-        """True if `last` is more than `retire_after` days older than the branch's newest run."""
-        age = self.table.newest_run.order[0] - last.order[0]
+    def is_retired(self, last: RunRow, now: RunRow | None = None) -> bool:
+        """True if `last` is more than `retire_after` days older than `now`, or the newest run."""
+        age = (now or self.table.newest_run).order[0] - last.order[0]
         return age > timedelta(self.config.site.retire_after)
 
     def is_accepted(self, previous: int, span: RowIndices) -> bool:

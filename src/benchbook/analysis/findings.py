@@ -26,7 +26,9 @@ def _subject(move: Step | Judgement) -> tuple[str, ...]:
     return (move.machine,) if move.is_common else (move.suite, move.family)
 
 
-def _finding(moves: Sequence[M], status: Callable[[M], str], rank: Callable[[str], int]) -> Finding:
+def _finding(
+    context: Context, moves: Sequence[M], status: Callable[[M], str], rank: Callable[[str], int]
+) -> Finding:
     """Return the finding for moves in series order, which puts main counters first."""
     urgent = sorted(moves, key=lambda each: rank(status(each)))
     main: dict[tuple[str, ...], M] = {}
@@ -38,17 +40,30 @@ def _finding(moves: Sequence[M], status: Callable[[M], str], rank: Callable[[str
     lead = by_size[len(by_size) // 2 if is_common else 0]
     change = lead.change if isinstance(lead, Step) else lead.since
     echoes = tuple(each for each in urgent if each is not lead)
-    return Finding(lead, echoes, status(lead), change, is_common)
+    name = (
+        _common_name(context, lead.run, len({key[:2] for key in main})) if is_common else lead.name
+    )
+    return Finding(lead, echoes, status(lead), change, is_common, name)
 
 
-def findings_of_run(results: Iterable[Judgement]) -> list[Finding]:
-    """Return the findings among judgements in series order, apart from earlier open steps."""
+def _common_name(context: Context, run: int, count: int) -> str:
+    """Return text such as "all 59 benchmarks", or "50 of 59 benchmarks"."""
+    table = context.table
+    series = table.series[table.rows_of_run(table.run_position[run])].tolist()
+    total = sum(context.tolerance(each).votes for each in series)
+    return f"{count:,} of {total:,} benchmarks" if count < total else f"all {count:,} benchmarks"
+
+
+def findings_of_run(context: Context, results: Iterable[Judgement]) -> list[Finding]:
+    """Return the findings among judgements in series order, other than the open ones."""
     groups = defaultdict(list)
     for each in results:
         if each.verdict in _FOUND:
             kind = each.verdict if each.verdict in _FOUND[1:2] + _FOUND[3:] else "worse"
             groups[_subject(each), kind].append(each)
-    return in_order(_finding(g, lambda e: e.verdict, SEVERITY.__getitem__) for g in groups.values())
+    return in_order(
+        _finding(context, g, lambda e: e.verdict, SEVERITY.__getitem__) for g in groups.values()
+    )
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
@@ -113,7 +128,9 @@ def _change(context: Context, run: RunRow, groups: Sequence[Sequence[Step]]) -> 
     def rank(step: Step) -> tuple[int, float]:
         return _URGENCY.index(step.status), -step.magnitude
 
-    findings = [_finding(each, lambda step: step.status, _URGENCY.index) for each in groups]
+    findings = [
+        _finding(context, each, lambda step: step.status, _URGENCY.index) for each in groups
+    ]
     findings.sort(key=lambda each: (_URGENCY.index(each.status), -each.lead.magnitude))
     steps = sorted((s for each in groups for s in each), key=lambda s: (not s.leads, *rank(s)))
     runs = {position[each.run] for each in steps}
@@ -141,5 +158,6 @@ def _change(context: Context, run: RunRow, groups: Sequence[Sequence[Step]]) -> 
         widest.commits,
         widest.unmeasured,
         widest.runs,
+        min(each.give_or_take for each in steps),
         tuple(findings),
     )

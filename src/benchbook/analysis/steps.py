@@ -59,7 +59,7 @@ def find_steps(
 ) -> list[SeriesStep]:
     """Return the steps of these series, in their order.
 
-    With `ends`, a series is read only before its position among the runs, and none is retired.
+    With `ends`, a series is read only before its position among the runs.
     A scope's step is left out if its whole benchmark steps there. It is evidence instead.
     """
     table = context.table
@@ -97,10 +97,12 @@ def _histories(
     for index in indices:
         rows = table.history(index)
         rows = rows[gate.codes[rows] != SEVERITY[Outcome.FAILED]]
-        rows = rows if ends is None else rows[table.run[rows] < ends[index]]
+        now = table.newest_run
+        if ends is not None:
+            rows, now = rows[table.run[rows] < ends[index]], table.runs[ends[index] - 1]
         for own in table.by_version(rows):
-            is_current = own[-1] == rows[-1] and not context.is_retired(table.run_of(own[-1]))
-            yield _History(index, own, ends is not None or bool(is_current))
+            is_retired = context.is_retired(table.run_of(own[-1]), now)
+            yield _History(index, own, bool(own[-1] == rows[-1]) and not is_retired)
 
 
 def _readings(context: Context, gate: Replay, history: _History) -> Readings:

@@ -25,13 +25,16 @@ def _align(context: Context, found: Collection[SeriesStep]) -> Iterator[SeriesSt
     for each in found:
         for position in table.run[each.could_be[1:]].tolist():
             support[position, each.step.verdict] += 1 / (len(each.could_be) - 1)
+    taken = {each.row for each in found}
     for each in found:
         rows = each.could_be.tolist()
         scores = [(support[table.run[row], each.step.verdict], row == each.row) for row in rows[1:]]
         best = 1 + scores.index(max(scores))
-        if len(scores) == 1:
+        # Two steps of one series never share a run.
+        if len(scores) == 1 or (rows[best] != each.row and rows[best] in taken):
             yield each
         else:
+            taken.add(rows[best])
             fields = range_fields(table, each.could_be[best - 1 : best + 1])
             step = replace(each.step, **fields, give_or_take=max(best - 1, len(scores) - best))
             yield each._replace(row=rows[best], step=step)

@@ -21,7 +21,7 @@ from benchbook.cli.reports import print_comparison, print_rows, print_verdict, s
 from benchbook.config import Percentage
 from benchbook.errors import Error
 from benchbook.names import short_hash
-from benchbook.results import Listing, Step, Verdict, describe_range
+from benchbook.results import Listing, Step, Verdict
 
 _TEXT_FORMATS = ("table", "markdown")
 _FINDINGS_SHOWN = 5
@@ -90,7 +90,7 @@ def changes(
     # A range is never titled by its last commit alone.
     titles = {
         each.id: f"{short_hash(each.previous_commit)}..{each.id}"
-        if describe_range(each)
+        if each.unmeasured or each.runs > 1
         else each.id
         for each in found
     }

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from functools import partial
-from math import isinf
 from operator import attrgetter
 from typing import Any
 
@@ -99,11 +98,15 @@ def print_verdict(verdict: Verdict, format: str) -> None:
     report.section("A time of zero, which is a fault", verdict.having("failed"), value)
     report.section("Too little history", verdict.having("too little history"), value, True)
     step: Columns = {**names, "smallest step>": _smallest_step}
-    report.section("Too noisy to be gated", verdict.too_noisy, step, True)
+    noisy = sorted(verdict.too_noisy, key=lambda each: -(each.sensitivity or 0))
+    report.section("Too noisy to be gated", Listing(Judgement, noisy), step, True)
     absent: Columns = {name: attrgetter(name) for name in verdict.absences.columns}
     report.section("No result", verdict.absences, absent)
     failing = ("regression", "open") if fails_on_open else ("regression",)
-    if starts := sorted({e.change for e in verdict.findings if e.status in failing and e.change}):
+    changes = {e.change for e in verdict.findings if e.status in failing}
+    # Each machine may have met a regression at another commit.
+    changes |= {each.since for each in verdict.having("regression")}
+    if starts := sorted(filter(None, changes)):
         report.line("")
         report.line("If that was meant, accept it:")
         report.code([f"benchbook note {shlex.quote(each)} --accept REASON" for each in starts[:5]])
@@ -131,7 +134,11 @@ def _summary(verdict: Verdict) -> Iterator[str]:
 def _smallest_step(row: Judgement) -> str:
     if not (size := row.sensitivity):
         return "any"
-    return "unknown" if isinf(size) else format_change(1, 1 + size).removeprefix("+")
+    return (
+        "over \N{MULTIPLICATION SIGN}100"
+        if size > 99
+        else format_change(1, 1 + size).removeprefix("+")
+    )
 
 
 def _print_findings(
@@ -144,17 +151,15 @@ def _print_findings(
         *(e.lead for e in by_lead.values()),
         *(m for e in common for m in e.moves),
     ]
-    newest = {_series_key(each): each for each in verdict.results}
+    newest = {each.series_key: each for each in verdict.results}
 
     def since(row: Judgement | Step) -> str | None:
         change = row.change if isinstance(row, Step) else row.since
-        return (
-            f"{change}; recovered in the last run" if newest[_series_key(row)].is_back else change
-        )
+        return f"{change}; recovered in the last run" if newest[row.series_key].is_back else change
 
     def now(row: Judgement | Step) -> str | None:
-        value = newest[_series_key(row)].value
-        return None if value == row.after else row.readable(value)
+        value = newest[row.series_key].value
+        return None if row.readable(value) == row.readable(row.after) else row.readable(value)
 
     columns: Columns = {
         **series_columns(verdict.results),
@@ -162,7 +167,7 @@ def _print_findings(
         "value>": lambda row: row.readable(row.after),
         "change>": lambda row: row.size,
         "this run>": now,
-        "budget>": lambda row: row.readable(newest[_series_key(row)].budget),
+        "budget>": lambda row: row.readable(newest[row.series_key].budget),
         "since": since,
         "also": lambda row: by_lead[id(row)].also if id(row) in by_lead else None,
         "what moved with it": lambda row: (
@@ -172,10 +177,6 @@ def _print_findings(
     lines = [f"{each.title}." for each in common]
     most = len(by_lead) + _MAX_MARKDOWN_ROWS
     report.section(title, Listing(Move, rows), columns, findings[0].status == "better", lines, most)
-
-
-def _series_key(row: Move) -> object:
-    return row.suite, row.benchmark, row.scope, row.counter_key, row.machine
 
 
 def _describe_baseline(baseline: Baseline, with_machine: bool) -> str:

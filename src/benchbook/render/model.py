@@ -171,7 +171,7 @@ class Site:
 
     def findings(self, rows: Iterable[int]) -> list[Finding]:
         """Return the findings among these flagged rows. A row of a step has that step's size."""
-        return findings_of_run(map(self._judgement, rows))
+        return findings_of_run(self.context, map(self._judgement, rows))
 
     def _judgement(self, row: int) -> Judgement:
         step, reading = self.step_at(row), self.verdicts.readings[row]

@@ -95,5 +95,10 @@ def extent(of: Change | Step) -> str:
 def first_step(of: Change) -> Step:
     """Return the step whose range is the change's own."""
     return min(
-        of.steps, key=lambda s: (s.commit != of.commit, s.previous_commit != of.previous_commit)
+        of.steps,
+        key=lambda s: (
+            s.commit != of.commit,
+            s.previous_commit != of.previous_commit,
+            s.give_or_take,
+        ),
     )

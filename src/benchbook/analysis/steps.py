@@ -12,7 +12,8 @@ from benchbook.analysis.replay import Replay
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Outcome, Status, Step
 from benchbook.stats.detector import is_exact
-from benchbook.stats.shifts import Readings, Regression, Shift, find_shifts
+from benchbook.stats.levels import Readings, Regression, Shift
+from benchbook.stats.shifts import find_shifts
 
 _BATCH_READINGS = 500_000
 _NEAR_RUNS = 2

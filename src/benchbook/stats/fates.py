@@ -1,0 +1,67 @@
+"""What became of each shift: whether it matters, and whether it was reverted."""
+
+from collections.abc import Sequence
+from math import sqrt
+
+from benchbook.stats.levels import LONGEST_BURST, WINDOW, Figures, Shift, is_new
+
+_SHORT_GAIN = 15
+
+
+def settle(series: Figures, shifts: Sequence[Shift]) -> None:
+    """Decide which shifts were reverted, and which matter."""
+    for position, each in enumerate(shifts):
+        each.matters = each.is_fresh or (
+            each.move - _doubt(series, each) > series.least(each.old)
+            and not _ends_short_gain(series, shifts, position)
+            and not _is_another_mix(shifts, position)
+        )
+        if not each.is_fresh:
+            _find_revert(series, each, shifts[position + 1 :])
+
+
+def _is_another_mix(shifts: Sequence[Shift], position: int) -> bool:
+    """True if a step only leads to a level that the series has often visited, and may leave."""
+    shift, since = shifts[position], shifts[position - 1].end if position else 0
+    after = shift.figures[shift.end :][: LONGEST_BURST + 1]
+    stays = len(after) > LONGEST_BURST and after.min() > (shift.old + shift.new) / 2
+    is_step = shift.start == shift.end
+    return is_step and not (stays or is_new(shift.figures, since, shift.end, shift.after.stop))
+
+
+def _doubt(series: Figures, shift: Shift) -> float:
+    """Return about one standard error of a shift's size."""
+    weights = sum(1 / (each.stop - each.start) for each in (shift.before, shift.after))
+    return 0 if series.is_exact else 1.5 * shift.noise * sqrt(weights)
+
+
+def _find_revert(series: Figures, shift: Shift, later: Sequence[Shift]) -> None:
+    margin = series.margin(shift)
+
+    def is_undone(level: float) -> bool:
+        # Something far worse than before does not revert a gain.
+        return level - shift.old <= margin if shift.move > 0 else abs(level - shift.old) <= margin
+
+    for each in later:
+        is_own = each.figures is shift.figures
+        if shift.move > 0 and is_undone(each.old if is_own else shift.level(each.before)):
+            shift.is_reverted = True
+            return
+        is_opposite = each.move * shift.move < 0
+        if is_opposite and is_undone(each.new if is_own else shift.level(each.after)):
+            shift.is_reverted, shift.reverted_at = True, each.end
+            return
+    since = (later[-1] if later else shift).end
+    if shift.move > 0 and series.size - since > WINDOW:
+        latest = slice(max(since, series.size - 2 * WINDOW), series.size)
+        shift.is_reverted = is_undone(shift.level(latest))
+
+
+def _ends_short_gain(series: Figures, shifts: Sequence[Shift], position: int) -> bool:
+    """True if a shift only returns to the level before a short gain that was no fix."""
+    gain, shift = shifts[max(position - 1, 0)], shifts[position]
+    if gain.move >= 0 or shift.start - gain.end >= max(_SHORT_GAIN, series.window):
+        return False
+    fixed = (each for each in shifts[:position] if each.matters and each.reverted_at == gain.end)
+    is_return = gain.level(shift.after) - gain.old <= series.margin(gain)
+    return is_return and not any(gain.move > -2 * each.move for each in fixed)

@@ -558,11 +558,10 @@ class Finding:
     def remarks(self) -> list[str]:
         """What qualifies the size, apart from the evidence."""
         lead = self.lead
+        is_creep = isinstance(lead, Step) and lead.runs > 1
+        found = [f"a creep over {lead.runs:,} runs"] if isinstance(lead, Step) and is_creep else []
         if self.is_common:
-            return ["the commit or the runner"]
-        found = (
-            [f"a creep over {lead.runs:,} runs"] if isinstance(lead, Step) and lead.runs > 1 else []
-        )
+            return [*found, f"the {'commits' if is_creep else 'commit'} or the runner"]
         if isinstance(lead, Step) and lead.give_or_take:
             found.append(f"give or take {counted(lead.give_or_take, 'run')}")
         if lead.beside:

@@ -186,3 +186,10 @@ def test_an_uncertain_start_is_said_to_be_and_follows_a_firm_one(book, add, nois
     [change] = book.changes()
     assert change.commit == commit(30)
     assert [each.remarks for each in change.findings] == [[], ["give or take 1 run"]]
+
+
+def test_a_creep_that_is_fixed_at_once_is_still_one_change(book, add, noisy):
+    levels = [1] * 30 + [1.01**n for n in range(40)] + [1] * 10
+    add(*(level * x for level, x in zip(levels, noisy(1, 0.005, 80), strict=True)))
+    creep, fix = book.changes()
+    assert (creep.runs > 30, creep.steps[0].reverted_by) == (True, fix.id)

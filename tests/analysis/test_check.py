@@ -80,7 +80,7 @@ def test_the_latest_ingest_is_all_its_files(book, results):
 
 
 def test_a_branch_confirms_only_its_own_suspects_and_fails_until_fixed(book, rough, add):
-    add(1.7)
+    add(1.7, 1)
     add(1.7, branch="other")
     steps = []
     for value in (1.7, 1.7, 1.7, 1):

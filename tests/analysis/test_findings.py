@@ -150,3 +150,44 @@ def test_on_any_history_check_and_changes_agree(seed, book, add):
     )
     assert len(book.check().results) == len(book.check(baseline=1).results) == len(names)
     assert book.build("site").is_file()
+
+
+@pytest.mark.parametrize("speeds", [(1, 1, 1.25, 1.6), (1, 1.3)])
+def test_a_slowdown_of_a_mixed_pool_stays_open(book, add, speeds):
+    dice = random.Random(1)
+    add(
+        *(
+            suite(dice.choice(speeds) * dice.gauss(1, 0.001) * (1 + 0.3 * (n >= 50)), count=10)
+            for n in range(150)
+        )
+    )
+    found = [f for change in book.changes() for f in change.findings if f.status == "open"]
+    assert [(f.name, f.ratio) for f in found] == [("all 10 benchmarks", pytest.approx(1.3, 0.03))]
+
+
+def test_a_creep_of_the_whole_suite_is_one_finding(book, add):
+    add(*(suite(1.008 ** min(max(n - 20, 0), 40) + n / 1e9) for n in range(80)))
+    [finding] = [f for change in book.changes() for f in change.findings if f.status == "open"]
+    assert (finding.name, finding.ratio) == ("all 20 benchmarks", pytest.approx(1.375, 0.03))
+
+
+def test_many_small_scopes_add_up(book, add):
+    add(*({("net", "time", f"k{n}"): x for n in range(120)} for x in [1] * 8 + [2]))
+    assert [each.status for each in book.check().findings] == ["regression"]
+
+
+def test_a_branch_is_judged_by_a_fix_that_its_base_has_only_just_had(book, add, noisy):
+    add(*noisy(1, 0.005, 30), *noisy(10, 0.005, 8), 1)
+    add(10, branch="mine")
+    assert book.check().failed
+
+
+def test_a_branch_does_not_fail_for_its_bases_suspect(book, add, noisy):
+    add(*noisy(1, 0.1, 30), 1.7)
+    add(1.7, 1.7, 1.7, branch="mine")
+    assert book.check().counts == {"suspect": 1}
+
+
+def test_compare_takes_no_time_of_zero_for_a_gain(book, add, noisy):
+    add(*noisy(1, 0.005, 12), 0)
+    assert [each.verdict for each in book.compare(12, 13)] == ["failed"]

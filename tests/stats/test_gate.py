@@ -286,7 +286,7 @@ def test_sensitivity_is_the_step_that_fails():
 
 
 def test_a_branch_confirms_only_its_own_suspects_and_fails_until_fixed():
-    history, mine = History([*ROUGH, 1.4, 1.4]), Branch()
+    history, mine = History(ROUGH), Branch()
     history.beside(Branch(), 1.4)
     found = [word(history.beside(mine, value)) for value in (1.4, 1.4, 1.4, 1.35, 1)]
     assert found == [SUSPECT, SUSPECT, REGRESSION, REGRESSION, SAME]

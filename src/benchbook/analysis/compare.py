@@ -248,6 +248,8 @@ def _differences(
         )
         if result.outcome == Outcome.DIFFERENT:
             verdict = direction(context.better(index), a.value, b.value)
+        if context.tolerance(index).is_time and a.value and not b.value:
+            verdict, result = Outcome.FAILED, Result(Outcome.FAILED, "a time of zero")
         if table.version[old[0]] != table.version[new[0]]:
             verdict, result = Outcome.DIFFERENT, Result(Outcome.DIFFERENT, ANOTHER_VERSION)
         why = evidence(table, old, new) if verdict == Outcome.WORSE else ()

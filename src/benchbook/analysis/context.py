@@ -1,6 +1,7 @@
 """The input to all analysis: a table of measurements, with the config's rules and the notes."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
 from functools import cached_property
@@ -173,6 +174,16 @@ class Context:
                 if not any(scope[:depth] in values for depth in range(len(scope)))
             )
         return difference / self._totals[key] if self._totals[key] else None
+
+    def joint_shares(self, differences: Mapping[int, float]) -> dict[int, float]:
+        """Return, by a scope's row, the share of all such moves in its benchmark and run."""
+        table, totals, keys = self.table, defaultdict[Any, float](float), {}
+        for row, difference in differences.items():
+            if (share := self.share(row, difference)) is not None:
+                series = table.all_series[table.series[row]]
+                keys[row] = key = series.benchmark, series.counter.key, table.run[row], share > 0
+                totals[key] += abs(share)
+        return {row: totals[key] for row, key in keys.items()}
 
     def is_retired(self, last: RunRow, now: RunRow | None = None) -> bool:
         """True if `last` is more than `retire_after` days older than `now`, or the newest run."""

@@ -33,9 +33,12 @@ def _finding(
     urgent = sorted(moves, key=lambda each: rank(status(each)))
     main: dict[tuple[str, ...], M] = {}
     for each in (each for each in urgent if status(each) == status(urgent[0])):
-        main.setdefault((each.suite, each.benchmark, each.machine), each)
+        first = main.setdefault(key := (each.suite, each.benchmark, each.machine), each)
+        # With no whole, the scope that moved by most speaks for the benchmark.
+        if first.scope and first.counter_key == each.counter_key and _amount(each) > _amount(first):
+            main[key] = each
     by_size = sorted(main.values(), key=lambda each: -each.magnitude)
-    is_common = urgent[0].is_common and len({each.family for each in moves}) > 1
+    is_common = urgent[0].is_common and len({each.family for each in main.values()}) > 1
     # A common move is described by its typical benchmark, and a family by its worst.
     lead = by_size[len(by_size) // 2 if is_common else 0]
     change = lead.change if isinstance(lead, Step) else lead.since
@@ -44,6 +47,10 @@ def _finding(
         _common_name(context, lead.run, len({key[:2] for key in main})) if is_common else lead.name
     )
     return Finding(lead, echoes, status(lead), change, is_common, name)
+
+
+def _amount(move: Step | Judgement) -> float:
+    return abs((move.after or 0) - (move.before or 0))
 
 
 def _common_name(context: Context, run: int, count: int) -> str:

@@ -125,24 +125,26 @@ def _replay_machine(
             judged = gate.see_branch(branches[table.groups[position]], rows)
         found.codes[rows], found.shared[rows] = judged.outcome, judged.shared
         wanted = (judged.outcome <= SEVERITY[Outcome.ACCEPTED]) | (position in kept)
-        for each in readings(rows, judged, wanted) if wanted.any() else ():
-            found.readings[each.row] = each = _with_exceptions(context, each)
-            found.codes[each.row] = SEVERITY[each.verdict]
+        if wanted.any():
+            for each in _with_exceptions(context, list(readings(rows, judged, wanted))):
+                found.readings[each.row], found.codes[each.row] = each, SEVERITY[each.verdict]
 
 
-def _with_exceptions(context: Context, reading: Reading) -> Reading:
-    """Let a move pass if it is a tiny share of its benchmark, or if a note accepts it."""
-    if reading.verdict not in _FLAGGED or reading.level is None:
-        return reading
-    table, row = context.table, reading.row
-    share = context.share(row, float(table.value[row]) - reading.level)
-    if share is not None and abs(share) < MIN_CHANGE:
-        return reading._replace(verdict=Outcome.SAME, streak=0)
-    if reading.verdict == Outcome.REGRESSION and context.has_acceptances:
-        before, after = streak_rows(context, reading)
-        if table.in_history[table.run[row]] and context.is_accepted(int(before[-1]), after):
-            return reading._replace(verdict=Outcome.ACCEPTED)
-    return reading
+def _with_exceptions(context: Context, found: Sequence[Reading]) -> Iterator[Reading]:
+    """Let a run's moves pass if they are a tiny share of their benchmark, or accepted."""
+    table = context.table
+    flagged = (each for each in found if each.verdict in _FLAGGED)
+    shares = context.joint_shares({e.row: table.value[e.row] - (e.level or 0) for e in flagged})
+    for each in found:
+        if shares.get(each.row, 1) < MIN_CHANGE:
+            each = each._replace(verdict=Outcome.SAME, streak=0)
+        elif each.verdict == Outcome.REGRESSION and context.has_acceptances:
+            before, after = streak_rows(context, each)
+            if table.in_history[table.run[each.row]] and context.is_accepted(
+                int(before[-1]), after
+            ):
+                each = each._replace(verdict=Outcome.ACCEPTED)
+        yield each
 
 
 def streak_rows(context: Context, reading: Reading) -> tuple[RowIndices, RowIndices]:

@@ -1,7 +1,7 @@
 """Finds each series' steps, and decides which are open. Every command and page shows these."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from math import log
+from math import inf, log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,8 +82,10 @@ def find_steps(
             history.rows[max(shift.start - _NEAR_RUNS, 0) : shift.end + _NEAR_RUNS + 1]
         ].tolist()
     }
+    moves = {int(h.rows[s.end]): s.levels[1] - s.levels[0] for h, s in found}
+    shares = context.joint_shares(moves)
     return [
-        _step(context, history, shift)
+        _step(context, history, shift, shares)
         for history, shift in found
         if not (series := table.all_series[history.series]).scope
         or shift.is_fresh
@@ -128,12 +130,14 @@ def _is_listed(context: Context, history: _History, shift: Shift, min_size: floa
     return abs(new - old) > min_size * abs(old)
 
 
-def _step(context: Context, history: _History, shift: Shift) -> SeriesStep:
+def _step(
+    context: Context, history: _History, shift: Shift, joint_shares: Mapping[int, float]
+) -> SeriesStep:
     table, (index, rows, is_current) = context.table, history
     row, (old, new) = int(rows[shift.end]), shift.levels
     verdict, share = direction(context.better(index), old, new), context.share(row, new - old)
     least_share = MIN_CHANGE if context.is_gated(index) else context.tolerance(index).threshold
-    is_small = share is not None and abs(share) < least_share and not shift.is_fresh
+    is_small = joint_shares.get(row, inf) < least_share and not shift.is_fresh
     status: Status = "lasting"
     if shift.is_reverted:
         status = "reverted"

@@ -6,6 +6,7 @@ from math import sqrt
 from benchbook.stats.levels import LONGEST_BURST, WINDOW, Figures, Shift, is_new
 
 _SHORT_GAIN = 15
+_MOSTLY = 0.7
 
 
 def settle(series: Figures, shifts: Sequence[Shift]) -> None:
@@ -23,10 +24,13 @@ def settle(series: Figures, shifts: Sequence[Shift]) -> None:
 def _is_another_mix(shifts: Sequence[Shift], position: int) -> bool:
     """True if a step only leads to a level that the series has often visited, and may leave."""
     shift, since = shifts[position], shifts[position - 1].end if position else 0
-    after = shift.figures[shift.end :][: LONGEST_BURST + 1]
-    stays = len(after) > LONGEST_BURST and after.min() > (shift.old + shift.new) / 2
-    is_step = shift.start == shift.end
-    return is_step and not (stays or is_new(shift.figures, since, shift.end, shift.after.stop))
+    if shift.is_pooled or shift.start < shift.end:
+        return False
+    end = shifts[position + 1].start if position + 1 < len(shifts) else None
+    is_there = shift.figures[shift.end : end] > (shift.old + shift.new) / 2
+    stays = len(is_there) > LONGEST_BURST and is_there.mean() > _MOSTLY
+    readings = shift.figures, since, shift.end, shift.after.stop
+    return not (is_new(*readings, rare=0.4) if stays else is_new(*readings))
 
 
 def _doubt(series: Figures, shift: Shift) -> float:
@@ -37,6 +41,7 @@ def _doubt(series: Figures, shift: Shift) -> float:
 
 def _find_revert(series: Figures, shift: Shift, later: Sequence[Shift]) -> None:
     margin = series.margin(shift)
+    later = [each for each in later if each.is_pooled] if shift.is_pooled else later
 
     def is_undone(level: float) -> bool:
         # Something far worse than before does not revert a gain.
@@ -63,5 +68,6 @@ def _ends_short_gain(series: Figures, shifts: Sequence[Shift], position: int) ->
     if gain.move >= 0 or shift.start - gain.end >= max(_SHORT_GAIN, series.window):
         return False
     fixed = (each for each in shifts[:position] if each.matters and each.reverted_at == gain.end)
-    is_return = gain.level(shift.after) - gain.old <= series.margin(gain)
+    usual = max(gain.old, gain.level(slice(max(gain.start - 4 * WINDOW, 0), gain.start)))
+    is_return = gain.level(shift.after) - usual <= series.margin(gain)
     return is_return and not any(gain.move > -2 * each.move for each in fixed)

@@ -171,6 +171,19 @@ class Gate:
         expected += self._loading[series] * level[self._group[series]]
         return expected
 
+    def _base_levels(self, series: Ints) -> tuple[Floats, Floats]:
+        """Return the levels and expected figures for a branch, which count a clear fix at once."""
+        tracks = self._tracks
+        streak, last, (odd, _, sure) = (
+            tracks.streak[series],
+            tracks.last[series],
+            tracks.bars[series].T,
+        )
+        is_back = tracks.figures[series, 0] - tracks.old_level[series] <= np.minimum(odd, -last)
+        fixed = is_back & (streak <= np.where(-last > sure, -1, -2))
+        level = np.where(fixed, tracks.values[series, 0], tracks.measured[series])
+        return level, self._expected(series) + fixed * last
+
     def _split(self, series: Ints, figures: Floats, expected: Floats) -> _Moves:
         """Split a run's moves into the common move and each series' own."""
         tracks, loading, groups = self._tracks, self._loading[series], self._group[series]
@@ -350,8 +363,9 @@ class Branch:
             part = self.see(gate, series[valid], values[valid], accepted[valid], levels[valid])
             return gate._with_faults(series, valid, part)
         figures, given = gate._figures(series, values), gate._is_valid(series, levels)
-        level = np.where(given, levels, gate._tracks.measured[series])
-        expected = np.where(given, gate._figures(series, level), gate._expected(series))
+        level, expected = gate._base_levels(series)
+        level = np.where(given, levels, level)
+        expected = np.where(given, gate._figures(series, level), expected)
         if self._allowed and len(series):
             value, luck = np.array([self._allowed.get(s, (np.nan, 0)) for s in series.tolist()]).T
             allowed = gate._figures(series, value) - luck
@@ -361,6 +375,13 @@ class Branch:
         rows = moves.rows.tolist()
         streak, last, red = np.reshape([self._past.get(r, (0, 0, 0)) for r in rows], (-1, 3)).T
         judged, streak, failed = gate._judge(moves, level, streak.astype(np.int64), last, red > 0)
+        if not given.any():
+            # The base's own suspect is not the fault of a branch that repeats it.
+            tracks = gate._tracks
+            is_same = moves.own - tracks.last[moves.rows] <= moves.bars[:, 0]
+            inherited = (tracks.streak[moves.rows] > 0) & is_same
+            inherited = np.where(judged.common, inherited[-1:], inherited[: len(series)])
+            judged.outcome[inherited & (judged.outcome == _REGRESSION)] = _SUSPECT
         runner = 0 if moves.common is None or streak[-1] else moves.common
         for i in np.flatnonzero(accepted & (judged.outcome <= _SUSPECT)):
             self._allowed[rows[i]] = values[i], gate._loading[rows[i]] * runner

@@ -60,6 +60,8 @@ class Shift:
     """True if it is for the worse, beyond the threshold, and no mere return from a short gain."""
     is_common: bool = False
     """True if whole runs took it together."""
+    is_pooled: bool = False
+    """True if its figures are those of a mixed pool of runners."""
     levels: tuple[float, float] = (0, 0)
     """The values before and after."""
     beside: float | None = None
@@ -83,7 +85,8 @@ class Shift:
 
     def level(self, readings: slice) -> float:
         """Return the level of some readings, in the figures that show this shift."""
-        return quick_median(self.figures[readings])
+        figures = self.figures[readings]
+        return sum(extremes(figures)) / 2 if self.is_pooled else quick_median(figures)
 
 
 class Readings(NamedTuple):
@@ -134,13 +137,17 @@ class Figures:
 
 
 def _unrest(figures: Floats) -> float:
-    """Return the sum of the moves from run to run, without the few largest, which may be steps."""
-    return float(np.sort(np.abs(np.diff(figures)))[: -1 - len(figures) // 20].sum())
+    """Return the sum of the zigzags from run to run, without slopes or the largest few."""
+    return float(np.sort(np.abs(np.diff(figures, 2)))[: -2 - len(figures) // 20].sum())
 
 
-def is_new(figures: Floats, since: int, start: int, end: int) -> bool:
-    """True if the level from `start` to `end` was rare in the readings before it."""
+def extremes(figures: Floats) -> tuple[float, float]:
+    """Return the figures of a pool's fastest and slowest runners, whatever their mix."""
+    ranked, outliers = np.sort(figures), len(figures) // 15
+    return float(ranked[outliers]), float(ranked[-1 - outliers])
+
+
+def is_new(figures: Floats, since: int, start: int, end: int, rare: float = _SEEN_BEFORE) -> bool:
+    """True if the readings before `start` were rarely as bad as the level from there to `end`."""
     earlier, new = figures[max(since, start - 60) : start], quick_median(figures[start:end])
-    move = new - quick_median(earlier)
-    is_there = (earlier - new) * np.sign(move) >= -abs(move) / 4
-    return bool(is_there.mean() < _SEEN_BEFORE)
+    return bool((earlier >= new - abs(new - quick_median(earlier)) / 4).mean() < rare)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import exp
+from math import exp, inf
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from benchbook.stats.levels import (
     Readings,
     Regression,
     Shift,
+    extremes,
     is_new,
 )
 from benchbook.stats.tracks import quick_median
@@ -25,6 +26,8 @@ LUCKY = 0.03
 """A common move of less than this is not worth mentioning beside a series' own."""
 _SLACK, _LIKELIER = 6, 3.0
 """A step may begin up to so many readings away, unless the log-likelihood is this much lower."""
+_POOL_WINDOW = 60
+_ABRUPT = (12, 4)
 _NEAR = 3
 """The gate and the detector may place one step this many readings apart."""
 _BURSTS = 3
@@ -50,14 +53,17 @@ class _Reader:
     def read(self, cuts: Sequence[int], common_cuts: Sequence[int] = ()) -> list[Shift]:
         """Return the shifts, given the detector's cuts in each of `parts`."""
         self._shifts = [Shift(cut, cut, self._own) for cut in cuts]
-        for cut in common_cuts:
-            self._add_common(cut)
+        for cut, following in pairwise([*common_cuts, self._size]):
+            self._add_common(cut, following)
         # A retry fails again for the same readings.
         distinct = {each.start: each for each in self._series.regressions if each.start > 0}
         for start, following in pairwise([*sorted(distinct), self._size]):
             self._add_regression(distinct[start], following)
         if not self._is_exact:
-            self._find_creeps()
+            # A jump within a slope can be chance, so at first only the clearest part the series.
+            for clearly in _ABRUPT:
+                self._find_creeps(clearly)
+            self._find_undone_creeps()
         if not self._shifts:
             return []
         self._measure()
@@ -74,12 +80,19 @@ class _Reader:
         others = (each for each in self._shifts if each.end not in replaces)
         self._shifts = sorted([*others, shift], key=lambda each: each.end)
 
-    def _add_common(self, cut: int) -> None:
+    def _add_common(self, cut: int, following: int) -> None:
         """Add a step of whole runs, unless it is only another mix of the same runners."""
-        since = max((e.end for e in self._shifts if e.is_common and e.end < cut), default=0)
-        if is_new(self._series.shared, since, cut, cut + WINDOW):
-            shift = Shift(cut, cut, self._measured, is_common=True)
+        if self._moves_pool(cut, following):
+            shift = Shift(cut, cut, self._measured, is_common=True, is_pooled=True)
             self._insert(shift, replaces=range(cut - 1, cut + 2))
+
+    def _moves_pool(self, start: int, end: int) -> bool:
+        """True if the fastest and the slowest runners both move the same way at `start`."""
+        since = max((e.end for e in self._shifts if e.is_common and e.end < start), default=0)
+        shared, length = self._series.shared, min(max(end - start, 2 * WINDOW), _POOL_WINDOW)
+        before, after = shared[max(since, start - _POOL_WINDOW) : start], shared[start:][:length]
+        moves = np.subtract(extremes(after), extremes(before))
+        return bool(max(moves.min(), -moves.max()) > self.figures.least(0))
 
     def _find_values(self, shift: Shift) -> None:
         """Express a shift's levels as values. Only a fresh regression keeps its runner's speed."""
@@ -88,6 +101,8 @@ class _Reader:
             shift.levels = old, new = regression.level, float(values[-1])
             if min(old, new) > 0 and abs(regression.luck - 1) > LUCKY and not shift.is_common:
                 shift.beside = new / old / regression.luck**sign
+        elif shift.is_pooled:
+            shift.levels = exp(sign * shift.old), exp(sign * shift.new)
         elif shift.figures is self._measured:
             shift.levels = (
                 median(values[shift.before].tolist()),
@@ -106,6 +121,8 @@ class _Reader:
             max(shift.before.start + 1, shift.end - _SLACK),
             min(shift.after.stop - 1, shift.end + _SLACK),
         )
+        if shift.is_pooled:
+            return range(low, high + 1)
         figures = shift.figures[low:high]
         # Laplace noise forgives a spike. Each term favours a start after that reading.
         for_later = (np.abs(figures - shift.new) - np.abs(figures - shift.old)) / shift.noise
@@ -128,10 +145,17 @@ class _Reader:
         halfway = (
             quick_median(figures[max(since, start - WINDOW) : start]) + figures[confirmed]
         ) / 2
+        is_pooled = is_common and self._own is not self._measured
         for each in reversed(self._shifts):
             is_near = start - _NEAR * (not self._is_exact) <= each.end <= confirmed
             rest = figures[each.end : max(start, each.end + 1)]
-            if is_near and (each.end >= start or not each.regression) and rest.min() > halfway:
+            is_same = (
+                is_near and (each.end >= start or not each.regression) and rest.min() > halfway
+            )
+            # In a mixed pool, the gate may take many runs to see what the detector sees.
+            if is_same or (
+                is_pooled and each.is_pooled and abs(each.end - start) <= WINDOW and not is_fresh
+            ):
                 each.regression, each.is_fresh = regression, is_fresh
                 each.is_common |= is_common
                 return
@@ -140,32 +164,72 @@ class _Reader:
         old = quick_median(figures[max(since, start - self.figures.window) : start])
         levels = (quick_median(figures[start : min(end, start + n)]) for n in (WINDOW, self._size))
         lasts = min(levels) > (old + figures[confirmed]) / 2 > old
-        if is_fresh or (lasts and not self._is_exact and is_new(figures, since, start, end)):
-            shift = Shift(start, start, figures, regression, is_fresh, is_common=is_common)
+        lasts = lasts and not self._is_exact and is_new(figures, since, start, end)
+        if is_pooled := is_pooled and self._size - confirmed > WINDOW:
+            lasts = self._moves_pool(start, self._size)
+        if is_fresh or lasts:
+            shift = Shift(start, start, figures, regression, is_fresh)
+            shift.is_common, shift.is_pooled = is_common, is_pooled
             self._insert(shift, replaces=range(start, start + 1))
 
-    def _find_creeps(self) -> None:
-        """Replace the cuts within a gradual move by one shift over its whole range."""
+    def _find_creeps(self, clearly: float) -> None:
+        """Look for a creep between each two cuts that jump this clearly."""
         figures = self._own
-        firm = [each for each in self._shifts if each.is_common or self._is_abrupt(each)]
-        for low, high in pairwise([0, *(each.end for each in firm), self._size]):
-            inside = [each for each in self._shifts if low < each.end < high]
-            cuts, least = [each.end - low for each in inside], self.figures.least(figures[low])
-            if found := find_creep(figures[low:high], cuts, least):
-                start, end = low + found[0], low + found[1]
-                parts = [each for each in inside if start - _NEAR <= each.end <= end + _NEAR]
-                creep = Shift(start, end, figures, is_fresh=any(each.is_fresh for each in parts))
-                self._shifts = [*(each for each in self._shifts if each not in parts), creep]
-        self._shifts.sort(key=lambda each: each.end)
+        firm = [
+            e
+            for e in self._shifts
+            if e.figures is not figures or e.start < e.end or self._jump(e) > clearly
+        ]
+        lows, highs = (
+            [0, *(each.end for each in firm)],
+            [*(each.start for each in firm), self._size],
+        )
+        for low, high in zip(lows, highs, strict=True):
+            self._find_creep(low, high)
 
-    def _is_abrupt(self, shift: Shift) -> bool:
-        """True if most of the move across a cut is at the cut, or the jump there stands out."""
-        before = shift.figures[max(shift.end - 3 * WINDOW, 0) : shift.end]
-        after = shift.figures[shift.end : shift.end + 3 * WINDOW]
-        near = quick_median(after[:_NEAR]) - quick_median(before[-_NEAR:])
-        far = quick_median(after) - quick_median(before)
-        usual = quick_median(np.abs(np.diff(np.append(before[-WINDOW:], after[:WINDOW]))))
-        return bool(abs(near) > max(0.7 * abs(far), 4 * usual) or abs(near) > 6 * usual)
+    def _find_undone_creeps(self) -> None:
+        """Find the creeps that end in a sudden gain, which a slope can hide from the detector."""
+        figures, low = self._own, 0
+        moves = np.diff(figures)
+        bar = _ABRUPT[0] * quick_median(np.abs(moves)) if len(moves) else 0
+        for cut in (np.flatnonzero(moves < -bar) + 1).tolist():
+            lasts = (
+                cut + _NEAR <= self._size
+                and figures[cut : cut + _NEAR].max() < figures[cut - 1] - bar
+            )
+            if lasts and not any(
+                each.start - _NEAR <= cut <= each.end + _NEAR and not each.regression
+                for each in self._shifts
+            ):
+                if self._find_creep(low, cut):
+                    self._insert(Shift(cut, cut, figures), replaces=range(cut, cut + 1))
+                low = cut
+        if low and any(each.end == low for each in self._shifts):
+            self._find_creep(low, self._size)
+
+    def _find_creep(self, low: int, high: int) -> bool:
+        """Replace the cuts within a gradual move by one shift, if these readings have one."""
+        figures = self._own
+        inside = [each for each in self._shifts if low < each.end and each.start < high]
+        cuts, least = [each.end - low for each in inside], self.figures.least(figures[low])
+        if any(e.start < e.end for e in inside) or not (
+            found := find_creep(figures[low:high], cuts, least)
+        ):
+            return False
+        start, end = low + found[0], low + found[1]
+        parts = [each for each in inside if start - _NEAR <= each.end <= end + _NEAR]
+        creep = Shift(start, end, figures, is_fresh=any(each.is_fresh for each in parts))
+        others = (each for each in self._shifts if each not in parts)
+        self._shifts = sorted([*others, creep], key=lambda each: each.end)
+        return True
+
+    def _jump(self, shift: Shift) -> float:
+        """Return the jump at a cut, as a multiple of the usual move from run to run around it."""
+        before = shift.figures[max(shift.end - WINDOW, 0) : shift.end]
+        after = shift.figures[shift.end : shift.end + WINDOW]
+        usual = quick_median(np.abs(np.diff(np.append(before, after))))
+        jump = abs(quick_median(after[:_NEAR]) - quick_median(before[-_NEAR:]))
+        return jump / usual if usual else inf
 
     def _measure(self) -> None:
         """Find each shift's levels, from the nearest readings that no other shift parts from it."""
@@ -177,12 +241,14 @@ class _Reader:
             each.after = slice(each.end, max(min(high, each.end + window), each.end + 1))
             if each.is_fresh and each.regression:
                 each.after = slice(self._size - 1, self._size)
-            each.old, each.new = (quick_median(each.figures[e]) for e in (each.before, each.after))
+            each.old, each.new = each.level(each.before), each.level(each.after)
 
     def _add_return(self) -> None:
         """Add a shift where the newest readings undo a regression, too lately for the detector."""
         last = self._shifts[-1]
-        for each in (each for each in self._shifts if each.move > 0 and not last.is_fresh):
+        for each in (
+            each for each in self._shifts if each.move > 0 and not (each.is_pooled or last.is_fresh)
+        ):
             figures, bar = each.figures, each.old + self.figures.margin(each)
             is_undone = last is not each and quick_median(figures[last.after]) <= bar
             if is_undone or figures[-1] > bar:
@@ -205,7 +271,7 @@ class _Reader:
         bursts = list(self._bursts())
         noise: list[Shift | None] = []
         for away, back in bursts:
-            alike = [(a, b) for a, b in bursts if 0.5 < a.move / away.move < 2]
+            alike = [(a, b) for a, b in bursts if 2 / 3 < a.move / away.move < 1.5]
             longest = max((b.end - a.end for a, b in alike if b), default=0)
             if len(alike) >= _BURSTS and (back or self._size - away.end <= 2 * longest):
                 noise += away, back
@@ -218,7 +284,7 @@ class _Reader:
         taken = None
         for away, back in zip(self._shifts, [*self._shifts[1:], None], strict=True):
             is_short = (back.end if back else self._size) - away.start <= LONGEST_BURST
-            if away is taken or not (is_short and away.move):
+            if away is taken or away.start < away.end or not (is_short and away.move):
                 continue
             if not back or abs(away.level(back.after) - away.old) < abs(away.move) / 2:
                 yield away, (taken := back)

@@ -177,3 +177,8 @@ def test_removing_a_run_with_no_commit_blocks_no_later_commit(repo, measure, boo
     book.remove(1)
     repo.commit()
     assert len(measure(100).runs) == 1
+
+
+def test_a_file_that_is_written_again_at_its_commit_is_no_new_run(repo, measure):
+    repo.commit()
+    assert [len(measure(100, branch="given").runs) for _ in range(2)] == [1, 0]

@@ -16,6 +16,7 @@ from benchbook.errors import ReadError
 from benchbook.ingest.discover import STDIN
 from benchbook.ingest.growth import Addition, additions, repeats_a_series, same_options
 from benchbook.ingest.identity import another_execution, content_identity
+from benchbook.ingest.options import first_wins
 from benchbook.ingest.parse import Parsed
 from benchbook.ingest.reread import Rereader
 from benchbook.names import same_commit
@@ -56,7 +57,7 @@ def find_new_parts(
     if checkout and (checkout.commit or checkout.branch) and unplaced and runs:
         source = replace(source, per_commit=True)
         parts |= {
-            part: _part_at(connection, part, checkout, modified)
+            part: _part_at(connection, part, first_wins(given, run.labels, checkout), modified)
             for part, run in runs.items()
             if not (run.labels.commit or run.labels.date)
         }
@@ -88,18 +89,18 @@ def find_new_parts(
     return new
 
 
-def _part_at(connection: Connection, part: str, checkout: Labels, modified: datetime) -> str:
-    """Return the identity of the execution that gave these results at the checkout's commit."""
-    earlier, commit = sources.executions(connection, part), checkout.commit
+def _part_at(connection: Connection, part: str, labels: Labels, modified: datetime) -> str:
+    """Return the identity of the execution that gave these results with these labels."""
+    earlier, commit = sources.executions(connection, part), labels.commit
     of_commit = [e for e in earlier if same_commit(e.commit, commit) or not (e.commit or commit)]
     for each in earlier:
         # A run has its file's time, which shows the file to be the same under any labels.
         is_same_file = each.date == modified and (each in of_commit or not each.commit)
-        is_same_job = each in of_commit and (not each.run_id or each.branch == checkout.branch)
+        is_same_job = each in of_commit and (not each.run_id or each.branch == labels.branch)
         # An older book kept no labels of its removed runs.
         if is_same_file or is_same_job or not (each.run_id or each.machine):
             return each.part
-    branch = (checkout.branch or "") if of_commit else None
+    branch = (labels.branch or "") if of_commit else None
     return another_execution(part, branch, commit) if earlier else part
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from benchbook.analysis.context import Context
 from benchbook.analysis.findings import group_into_changes
-from benchbook.analysis.replay import replay
+from benchbook.analysis.replay import replay_history
 from benchbook.analysis.steps import find_steps
 from benchbook.analysis.together import reconcile
 from benchbook.config import Config
@@ -27,7 +27,7 @@ def changes(
     selection = select(view, filters | {"branch": None, "since": None, "until": None})
     machines = {each.machine for each in selection.series}
     context = Context.of_machines(view, config, machines).for_branch(span.branch)
-    gate = replay(context, context.gated, context.table.in_history.nonzero()[0].tolist())
+    gate = replay_history(context)
     # Other series help to place a step, so filters apply only afterwards.
     found = reconcile(context, find_steps(context, gate, range(len(context.rules)), min_size))
     indices = {context.index[each.key] for each in selection.series}

@@ -96,23 +96,24 @@ def check(
         for number, rule in enumerate(config.rules, 1)
         if not any(rule.applies_to(subject(each)) for each in all_series)
     ]
-    if branches.graph.commits and any(each.commit for each in runs):
+    is_proposal = not any(map(branches.home, runs))
+    if is_proposal and branches.graph.commits and any(each.commit for each in runs):
         warnings += (
             f"the book lacks the merge base with {each.branch}, so the baseline was chosen by date;"
             " run `git fetch --unshallow`, and ingest again with --repo"
             for each in baselines[:1]
-            if not each.merge_base and not any(map(branches.home, runs))
+            if not each.merge_base
         )
     return Verdict(
         [each for each in runs if each.id in judged] or runs,
-        Listing(Judgement, sorted(results, key=severity)),
+        Listing(Judgement, sorted(results, key=_severity)),
         Listing(Absence, absent),
         strict,
         warnings,
         baselines,
         in_order(findings),
         fail_on,
-        not any(map(branches.home, runs)),
+        is_proposal,
     )
 
 
@@ -202,33 +203,19 @@ def _baselines(table: Table, run_positions: Sequence[int]) -> Iterator[Baseline]
     for position in newest.values():
         own, is_history = runs[position], table.in_history[position]
         earlier = (
-            runs[p] for p in reversed(range(table.baseline_end[position])) if table.in_history[p]
+            runs[p]
+            for p in reversed(range(table.baseline_end[position]))
+            if table.in_history[p] and runs[p].machine == own.machine
+            if not (is_history and same_commit(runs[p].commit, own.commit))
         )
-        for run in earlier:
-            if run.machine == own.machine and not (
-                is_history and same_commit(run.commit, own.commit)
-            ):
-                merge_base = None if is_history else branches.merge_base(own, table.branch)
-                line, commit = branches.line(table.branch), branches.commit_of(run)
-                is_known = line and merge_base and commit in line.index
-                behind = (
-                    line.index[merge_base] - line.index[commit]
-                    if line and merge_base and commit and is_known
-                    else None
-                )
-                yield Baseline(
-                    short_hash(table.branch),
-                    run.machine,
-                    run.id,
-                    run.commit,
-                    run.date,
-                    own.date - run.date,
-                    merge_base,
-                    behind,
-                )
-                break
+        if not (run := next(earlier, None)):
+            continue
+        merge_base = None if is_history else branches.merge_base(own, table.branch)
+        behind = branches.commits_between(branches.commit_of(run), merge_base, table.branch)
+        name, age = short_hash(table.branch), own.date - run.date
+        yield Baseline(name, run.machine, run.id, run.commit, run.date, age, merge_base, behind)
 
 
-def severity(result: Judgement) -> tuple[int, float]:
+def _severity(result: Judgement) -> tuple[int, float]:
     """Return a sort key that puts the most severe verdict first, then the largest change."""
     return SEVERITY[result.verdict], -result.magnitude

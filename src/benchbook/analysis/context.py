@@ -150,6 +150,11 @@ class Context:
             )
         return found
 
+    def timed_benchmarks(self, position: int) -> int:
+        """Return how many of a run's benchmarks take part in finding its common move."""
+        series = self.table.series[self.table.rows_of_run(position)].tolist()
+        return sum(self.tolerance(each).votes for each in series)
+
     def share(self, row: int, difference: float) -> float | None:
         """Return a scope's move as a fraction of its whole benchmark in the same run.
 

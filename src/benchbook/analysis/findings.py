@@ -55,9 +55,7 @@ def _amount(move: Step | Judgement) -> float:
 
 def _common_name(context: Context, run: int, count: int) -> str:
     """Return text such as "all 59 benchmarks", or "50 of 59 benchmarks"."""
-    table = context.table
-    series = table.series[table.rows_of_run(table.run_position[run])].tolist()
-    total = sum(context.tolerance(each).votes for each in series)
+    total = context.timed_benchmarks(context.table.run_position[run])
     return f"{count:,} of {total:,} benchmarks" if count < total else f"all {count:,} benchmarks"
 
 
@@ -66,7 +64,8 @@ def findings_of_run(context: Context, results: Iterable[Judgement]) -> list[Find
     groups = defaultdict(list)
     for each in results:
         if each.verdict in _FOUND:
-            kind = each.verdict if each.verdict in _FOUND[1:2] + _FOUND[3:] else "worse"
+            # A suspect echoes its family's regression.
+            kind = Outcome.REGRESSION if each.verdict == Outcome.SUSPECT else each.verdict
             groups[_subject(each), kind].append(each)
     return in_order(
         _finding(context, g, lambda e: e.verdict, SEVERITY.__getitem__) for g in groups.values()

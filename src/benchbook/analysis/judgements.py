@@ -11,7 +11,7 @@ from benchbook.analysis.steps import SeriesStep
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Evidence, Judgement, Outcome
 from benchbook.stats.segments import Mask
-from benchbook.stats.shifts import LUCKY
+from benchbook.stats.shifts import beside_others
 
 _EXPLAINED = (Outcome.REGRESSION, Outcome.OVER_BUDGET, Outcome.SUSPECT, Outcome.ACCEPTED)
 _TOO_NOISY = 0.5
@@ -70,7 +70,8 @@ def judgement(context: Context, reading: Reading, steps: Sequence[SeriesStep] = 
     verdict, still_open = settled(context, reading, steps), open_steps(context, row, steps)
     own = still_open[0] if verdict == Outcome.OPEN else _fresh_step(reading, steps)
     before, after, is_common = reading.level, value, reading.is_common
-    beside = None if is_common else _beside_others(context, index, before, value, reading.luck)
+    sign = context.tolerance(index).sign
+    beside = None if is_common else beside_others(before, value, reading.luck, sign)
     why: tuple[Evidence, ...] = ()
     since = None
     if own:
@@ -98,15 +99,6 @@ def judgement(context: Context, reading: Reading, steps: Sequence[SeriesStep] = 
         sensitivity=sensitivity,
         is_too_noisy=(sensitivity or 0) > max(_TOO_NOISY, 1.01 * (rule.threshold or 0)),
     )
-
-
-def _beside_others(
-    context: Context, index: int, before: float | None, after: float, luck: float
-) -> float | None:
-    """Return a move's ratio without its run's common move, if that makes a visible difference."""
-    if not before or abs(luck - 1) <= LUCKY or after / before <= 0:
-        return None
-    return float(after / before / luck ** context.tolerance(index).sign)
 
 
 def _rows_at_level(table: Table, earlier: RowIndices, level: float, value: float) -> RowIndices:

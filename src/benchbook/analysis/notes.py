@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from benchbook.analysis.changes import changes
 from benchbook.analysis.check import check
 from benchbook.analysis.context import Context, attach_notes, change_id, note_row
-from benchbook.analysis.replay import replay, streak_rows
+from benchbook.analysis.replay import replay_history, streak_rows
 from benchbook.config import Config
 from benchbook.errors import AmbiguousError, Error
 from benchbook.names import same_commit
@@ -93,7 +93,7 @@ def _starts_regression(view: View, config: Config, selection: Selection) -> bool
     context = context.for_branch(view.branches.base(selection.runs[-1]))
     table, ids = context.table, {run.id for run in selection.runs}
     keys = {each.key for each in selection.series}
-    gate = replay(context, context.gated, table.in_history.nonzero()[0].tolist())
+    gate = replay_history(context)
     return any(
         table.run_of(streak_rows(context, each)[1][0]).id in ids
         for each in gate.readings.values()

@@ -111,6 +111,11 @@ def replay(
     return found
 
 
+def replay_history(context: Context) -> Replay:
+    """Judge every gated series in the whole history of the context's branch."""
+    return replay(context, context.gated, np.flatnonzero(context.table.in_history).tolist())
+
+
 def _replay_machine(
     context: Context, runs: dict[int, RowIndices], kept: Collection[int], found: Replay
 ) -> None:

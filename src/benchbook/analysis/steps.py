@@ -72,8 +72,7 @@ def find_steps(
         histories = list(_histories(context, gate, indices[first : first + size], ends))
         all_shifts = find_shifts([_readings(context, gate, each) for each in histories])
         for history, shifts in zip(histories, all_shifts, strict=True):
-            listed = (each for each in shifts if _is_listed(context, history, each, min_size))
-            found += ((history, each) for each in listed)
+            found += ((history, each) for each in _listed(context, history, shifts, min_size))
     explained = {
         ((series := table.all_series[history.series]).benchmark, series.machine, position)
         for history, shift in found
@@ -121,13 +120,18 @@ def _readings(context: Context, gate: Replay, history: _History) -> Readings:
     return Readings(values, shared, sign, threshold, exact_threshold, regressions)
 
 
-def _is_listed(context: Context, history: _History, shift: Shift, min_size: float | None) -> bool:
-    old, new = shift.levels
-    if min_size is None and (shift.is_fresh or shift.matters):
-        return new != old
-    if min_size is None and (min_size := context.rules[history.series].threshold) is None:
-        min_size = 0 if is_exact(context.table.value[history.rows]) else MIN_CHANGE
-    return abs(new - old) > min_size * abs(old)
+def _listed(
+    context: Context, history: _History, shifts: Sequence[Shift], min_size: float | None
+) -> Iterator[Shift]:
+    """Yield the shifts that are large enough to list. By default, so is any that matters."""
+    least = context.rules[history.series].threshold if min_size is None else min_size
+    if least is None:
+        least = 0 if shifts and is_exact(context.table.value[history.rows]) else MIN_CHANGE
+    for each in shifts:
+        old, new = each.levels
+        is_wanted = min_size is None and (each.is_fresh or each.matters)
+        if abs(new - old) > (0 if is_wanted else least * abs(old)):
+            yield each
 
 
 def _step(
@@ -170,7 +174,8 @@ def _step(
 def range_fields(table: Table, rows: RowIndices) -> dict[str, Any]:
     """Return the keyword arguments for a `Step` after the first of these rows, up to the last."""
     previous, *runs = map(table.run_of, rows)
-    commits = table.branches.commits_between(previous, runs[-1], table.branch)
+    start, end = map(table.branches.commit_of, (previous, runs[-1]))
+    commits = table.branches.commits_between(start, end, table.branch)
     return {
         "change": change_id(runs[-1]),
         "date": runs[-1].order[0],

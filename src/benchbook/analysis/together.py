@@ -79,8 +79,7 @@ def _mark_common(context: Context, found: Collection[SeriesStep]) -> list[Series
     for (position, _), members in together.items():
         if (count := sum(context.tolerance(each.series).votes for each in members)) < QUORUM:
             continue
-        in_run = table.series[table.rows_of_run(position)].tolist()
-        if count >= _MOST * sum(context.tolerance(each).votes for each in in_run):
+        if count >= _MOST * context.timed_benchmarks(position):
             usual = median([log(each.step.magnitude) for each in members])
             common |= {each.row for each in members if log(each.step.magnitude) <= 2.5 * usual}
     return [

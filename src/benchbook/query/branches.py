@@ -228,13 +228,12 @@ class Branches(BranchNames):
             return self._position_after(merge_base)
         return self.position[run.id]
 
-    def commits_between(self, before: RunRow, after: RunRow, branch: str) -> int | None:
-        """Return how many of a branch's commits follow one run's, up to another's, if known."""
+    def commits_between(self, before: str | None, after: str | None, branch: str) -> int | None:
+        """Return how many of a branch's commits follow one, up to another, if it has both."""
         line = self.line(branch)
-        start, end = (
-            line and line.index.get(self._commits.get(run.id, "")) for run in (before, after)
-        )
-        return end - start if isinstance(start, int) and isinstance(end, int) else None
+        if line and before and after and before in line.index and after in line.index:
+            return line.index[after] - line.index[before]
+        return None
 
     @cached_property
     def tags(self) -> list[tuple[float, str]]:

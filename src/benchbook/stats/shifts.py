@@ -22,7 +22,7 @@ from benchbook.stats.levels import (
 )
 from benchbook.stats.tracks import quick_median
 
-LUCKY = 0.03
+_LUCKY = 0.03
 """A common move of less than this is not worth mentioning beside a series' own."""
 _SLACK, _LIKELIER = 6, 3.0
 """A step may begin up to so many readings away, unless the log-likelihood is this much lower."""
@@ -39,6 +39,13 @@ def find_shifts(batch: Sequence[Readings]) -> list[list[Shift]]:
     readers = list(map(_Reader, batch))
     cuts = iter(detect_changes(part for each in readers for part in each.figures.parts))
     return [each.read(*(next(cuts) for _ in each.figures.parts)) for each in readers]
+
+
+def beside_others(before: float | None, after: float, luck: float, sign: int) -> float | None:
+    """Return a move's ratio without its run's common move, if that makes a visible difference."""
+    if not before or abs(luck - 1) <= _LUCKY or after / before <= 0:
+        return None
+    return float(after / before / luck**sign)
 
 
 class _Reader:
@@ -99,8 +106,8 @@ class _Reader:
         values, sign, regression = self._series.values, self._series.sign, shift.regression
         if shift.is_fresh and regression:
             shift.levels = old, new = regression.level, float(values[-1])
-            if min(old, new) > 0 and abs(regression.luck - 1) > LUCKY and not shift.is_common:
-                shift.beside = new / old / regression.luck**sign
+            if not shift.is_common:
+                shift.beside = beside_others(old, new, regression.luck, sign)
         elif shift.is_pooled:
             shift.levels = exp(sign * shift.old), exp(sign * shift.new)
         elif shift.figures is self._measured:

@@ -19,7 +19,9 @@ def reader(monkeypatch):
         def read(file):
             return [change(item) if isinstance(item, Run) else item for item in format.read(file)]
 
-        patch.setitem(known_formats(), "benchbook", dataclasses.replace(format, read=read))
+        changed = dataclasses.replace(format, read=read)
+        patch.setitem(known_formats(), "benchbook", changed)
+        patch.setattr("benchbook.formats.recognise", lambda file: changed)
 
     return reader
 

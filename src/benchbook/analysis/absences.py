@@ -27,8 +27,9 @@ class Outage(NamedTuple):
 def outages(context: Context, failures: Failures) -> dict[tuple[Benchmark, str], Outage]:
     """Return, by benchmark and machine, what failed or was skipped when the history last ran it."""
     table, found = context.table, dict[tuple[Benchmark, str], Outage]()
+    rows = table.last_in_history
     last = {
-        key: max((table.run[rows[-1]] for i in series if len(rows := table.history(i))), default=-1)
+        key: max((int(table.run[rows[i]]) for i in series if rows[i] >= 0), default=-1)
         for key, series in (table.siblings.items() if failures else ())
     }
     current = {

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from benchbook.analysis.context import Context
 from benchbook.analysis.judgements import over_budget, settled
-from benchbook.analysis.replay import OUTCOMES, UNJUDGED, Reading, replay
+from benchbook.analysis.readings import OUTCOMES, UNJUDGED, Reading, Readings
+from benchbook.analysis.replay import replay
 from benchbook.analysis.steps import SeriesStep, find_steps
 from benchbook.analysis.together import reconcile
 from benchbook.results import SEVERITY, Outcome
@@ -20,8 +21,8 @@ class AllVerdicts(NamedTuple):
 
     codes: NDArray[np.uint8]
     """Each row's verdict as the gate gave it then. Only a series' newest row can be open."""
-    readings: dict[int, Reading]
-    """The flagged readings, by row."""
+    readings: dict[str, Readings]
+    """The flagged readings by each branch's history. A row's own are those of its run's base."""
     steps: list[SeriesStep]
 
 
@@ -34,10 +35,8 @@ def all_verdicts(context: Context) -> AllVerdicts:
         other = _judge(context.for_branch(branch), set(np.flatnonzero(is_own).tolist()))
         own = is_own[table.run]
         found.codes[own] = other.codes[own]
-        readings = {row: each for row, each in found.readings.items() if not own[row]}
-        readings |= {row: each for row, each in other.readings.items() if own[row]}
         steps = [each for each in other.steps if branches.home(table.run_of(each.row)) == branch]
-        found = AllVerdicts(found.codes, readings, found.steps + steps)
+        found = AllVerdicts(found.codes, found.readings | other.readings, found.steps + steps)
     return found
 
 
@@ -65,6 +64,5 @@ def _judge(context: Context, run_positions: Collection[int]) -> AllVerdicts:
         if context.rules[index].budget and len(rows := table.valid_rows(index)):
             for row in rows[over_budget(context, rows)].tolist():
                 reading = gate.readings.get(row, Reading(row, Outcome.SAME))
-                gate.readings[row] = reading._replace(verdict=Outcome.OVER_BUDGET)
-                gate.codes[row] = SEVERITY[Outcome.OVER_BUDGET]
-    return AllVerdicts(gate.codes, gate.readings, steps)
+                gate.replace(reading._replace(verdict=Outcome.OVER_BUDGET))
+    return AllVerdicts(gate.codes, {table.branch: gate.readings}, steps)

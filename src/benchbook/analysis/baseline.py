@@ -8,7 +8,8 @@ import numpy as np
 from benchbook.analysis.compare import load_sides, newest_commit_rows
 from benchbook.analysis.context import Context
 from benchbook.analysis.machine_gate import MachineGate, commit_numbers
-from benchbook.analysis.replay import Reading, by_run, readings
+from benchbook.analysis.readings import Reading, pack, unpack
+from benchbook.analysis.replay import by_run
 from benchbook.errors import Error
 from benchbook.query.table import RowIndices
 from benchbook.query.view import View
@@ -78,7 +79,9 @@ def _by_history(context: Context, cases: Sequence[_Case]) -> Iterator[Reading]:
     found = {
         each.row: each
         for rows in by_run(context, since)
-        for each in readings(rows, gate.see_branch(branch, rows, levels[table.series[rows]])[:6])
+        for each in unpack(
+            pack(rows, gate.see_branch(branch, rows, levels[table.series[rows]])[:6])
+        )
     }
     for (base, rows), own in zip(cases, since, strict=True):
         reading = found[int(rows[-1])]

@@ -13,7 +13,8 @@ from benchbook.analysis.context import Context, subject
 from benchbook.analysis.findings import findings_of_run, group_into_changes, in_order
 from benchbook.analysis.judgements import judgement, open_steps, with_budget
 from benchbook.analysis.pairs import comparison_of, pairs_of
-from benchbook.analysis.replay import Reading, replay
+from benchbook.analysis.readings import Reading
+from benchbook.analysis.replay import replay
 from benchbook.analysis.steps import SeriesStep, find_steps
 from benchbook.analysis.together import reconcile
 from benchbook.config import Config

@@ -9,13 +9,12 @@ from math import inf, isnan, log, nan
 from typing import Literal, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from benchbook.analysis.scopes import is_of_session
 from benchbook.query.series import Series
 from benchbook.query.table import RowIndices, Table
 from benchbook.records import AGAINST, BASE_BRANCH, PAIR, TAG, WITHIN, Benchmark, Scope, median
 from benchbook.results import Evidence, RunRow
+from benchbook.stats.segments import row_medians
 from benchbook.stats.significance import noise
 
 _MAX_LISTED = 3
@@ -125,10 +124,7 @@ class _Side:
         """Return the median in these runs of each of these series that has a reading in them."""
         if not series:
             return {}
-        ranked = np.sort(self.table.values_in_runs(list(series.values()), self.runs))
-        counts, each = (~np.isnan(ranked)).sum(axis=1), np.arange(len(series))
-        low, high = ranked[each, (counts - 1) // 2], ranked[each, counts // 2]
-        medians = np.where(low == high, low, low / 2 + high / 2).tolist()
+        medians = row_medians(self.table.values_in_runs(list(series.values()), self.runs)).tolist()
         return {key: level for key, level in zip(series, medians, strict=True) if not isnan(level)}
 
     def noise(self, index: int) -> float:

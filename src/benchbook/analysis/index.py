@@ -1,19 +1,21 @@
 """The index: one figure for a run, which follows all of a machine's benchmarks together."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchbook.analysis.context import Context
 from benchbook.analysis.scopes import is_amount
+from benchbook.digests import digest
 from benchbook.names import same_commit
 from benchbook.query.table import RowIndices, Table
 from benchbook.records import Benchmark
-from benchbook.stats.segments import Floats, Ints, distinct
+from benchbook.stats.segments import Floats, Ints, distinct, medians_by
 from benchbook.stats.tracks import LEARNING
 
 _AT_ONCE = 64
@@ -49,18 +51,23 @@ class _Workload(NamedTuple):
     """The position of the run in which another version followed its last reading."""
 
 
+_Member = tuple[Sequence[int], int]
+"""The series that stand for a benchmark, and their `_Workload.sign`."""
+_KNOWN: WeakKeyDictionary[Table, dict[str, Index | None]] = WeakKeyDictionary()
+"""Indexes by their members' digest. Often a machine's is also its counter's and its profiler's."""
+
+
 def indexes(context: Context, benchmarks: Container[Benchmark] | None = None) -> dict[str, Index]:
     """Return each machine's index over the context's branch, of all benchmarks or of these.
 
     A machine has none if it has no positive value with a better direction.
     """
-    by_machine = defaultdict[str, list[_Workload]](list)
+    by_machine = defaultdict[str, list[_Member]](list)
     for benchmark, machine in context.table.siblings:
         is_wanted = benchmarks is None or benchmark in benchmarks
         if is_wanted and (series := main_series(context, benchmark, machine)):
-            sign = -1 if context.better(series[0]) == "higher" else 1
-            by_machine[machine] += _workloads(context.table, series, sign)
-    return {machine: _chained(context, each) for machine, each in by_machine.items() if each}
+            by_machine[machine].append((series, -1 if context.better(series[0]) == "higher" else 1))
+    return _indexes(context, by_machine)
 
 
 def counter_indexes(context: Context, series: Iterable[int]) -> dict[str, Index]:
@@ -68,10 +75,21 @@ def counter_indexes(context: Context, series: Iterable[int]) -> dict[str, Index]
     table, groups = context.table, defaultdict(list)
     for index in series:
         groups[table.all_series[index].benchmark, table.all_series[index].machine].append(index)
-    by_machine = defaultdict[str, list[_Workload]](list)
+    by_machine = defaultdict[str, list[_Member]](list)
     for (_, machine), own in groups.items():
-        by_machine[machine] += _workloads(table, _outermost(table, own), 1)
-    return {machine: _chained(context, each) for machine, each in by_machine.items() if each}
+        by_machine[machine].append((_outermost(table, own), 1))
+    return _indexes(context, by_machine)
+
+
+def _indexes(context: Context, by_machine: Mapping[str, Sequence[_Member]]) -> dict[str, Index]:
+    known, found = _KNOWN.setdefault(context.table, {}), {}
+    for machine, members in by_machine.items():
+        if (key := digest(members)) not in known:
+            workloads = [w for each in members for w in _workloads(context.table, *each)]
+            known[key] = _chained(context, workloads) if workloads else None
+        if index := known[key]:
+            found[machine] = index
+    return found
 
 
 def main_series(context: Context, benchmark: Benchmark, machine: str) -> list[int]:
@@ -83,13 +101,13 @@ def main_series(context: Context, benchmark: Benchmark, machine: str) -> list[in
     usable = [
         index
         for index in table.siblings[benchmark, machine]
-        if context.is_gated(index)
+        if table.last_in_history[index] >= 0
+        and context.is_gated(index)
         and context.better(index) != "unknown"
-        and len(table.history(index))
     ]
     if len(usable) < 2:
         return usable
-    first = min(usable, key=lambda i: context.is_retired(table.run_of(table.history(i)[-1])))
+    first = min(usable, key=lambda i: context.is_retired(table.run_of(table.last_in_history[i])))
     key = table.all_series[first].counter.key
     return _outermost(table, [i for i in usable if table.all_series[i].counter.key == key])
 
@@ -104,20 +122,22 @@ def _workloads(table: Table, series: Sequence[int], sign: int) -> Iterator[_Work
     is_one = len(series) == 1 or is_amount(table.all_series[series[0]].counter)
     for group in [series] if is_one else [[each] for each in series]:
         all_rows = np.concatenate([table.history(each) for each in group])
-        runs = table.run[all_rows]
         for rows in table.by_version(all_rows):
-            positions, totals = _totals(table, rows)
-            later = runs[runs > positions[-1]] if len(rows) < len(runs) else runs[:0]
-            if not (is_positive := (totals > 0) & np.isfinite(totals)).all():
+            (positions, totals), replaced_at = _totals(table, rows), None
+            if len(rows) < len(all_rows):
+                runs = table.run[all_rows]
+                replaced_at = min(runs[runs > positions[-1]].tolist(), default=None)
+            if not (is_positive := (totals > 0) & (totals < np.inf)).all():
                 positions, totals = positions[is_positive], totals[is_positive]
             if len(totals):
-                yield _Workload(positions, totals, sign, later.min() if len(later) else None)
+                yield _Workload(positions, totals, sign, replaced_at)
 
 
 def _totals(table: Table, rows: RowIndices) -> tuple[NDArray[np.int32], Floats]:
-    if table.series[rows[0]] == table.series[rows[-1]]:
+    first, last = rows.item(0), rows.item(-1)
+    if table.series.item(first) == table.series.item(last):
         # A slice copies nothing, and a book may have millions of rows.
-        own = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows
+        own = slice(first, last + 1) if last - first == len(rows) - 1 else rows
         return table.run[own], table.value[own]
     positions, numbers = np.unique(table.run[rows], return_inverse=True)
     return positions, np.bincount(numbers, table.value[rows]).astype(np.float64)
@@ -145,8 +165,8 @@ def _chained(context: Context, workloads: Sequence[_Workload]) -> Index:
     moves, luck, joined, present = np.zeros((4, len(firsts) + 1))
     for group, repeated in zip(groups, commits_of, strict=True):
         # Logarithms, turned so that up is worse.
-        costs = np.log([each.values for each in group]).T * [each.sign for each in group]
-        commits, costs = _by_commit(repeated, costs)
+        costs = np.log([each.values for each in group]) * [[each.sign] for each in group]
+        commits, costs = medians_by(repeated, costs)
         replaced_at = group[0].replaced_at
         replaced = len(firsts)
         if replaced_at is not None and replaced_at <= positions[-1]:
@@ -158,7 +178,7 @@ def _chained(context: Context, workloads: Sequence[_Workload]) -> Index:
             if context.is_retired(firsts[commits[n]], firsts[commits[n + 1]])
         ]
         for start, stop in pairwise([0, *breaks, len(commits)]):
-            own, figures = commits[start:stop], costs[start:stop]
+            own, figures = commits[start:stop], costs.T[start:stop]
             levels, end = _levels(figures), min(gone[own[-1]], replaced)
             moves[own[1:]] += (levels[1:] - levels[:-1]).sum(axis=1)
             # Luck counts until the next reading, and leaves with its benchmark.
@@ -181,18 +201,6 @@ def _levels(costs: Floats) -> Floats:
     a, b, c = costs[:-2], costs[1:-1], costs[2:]
     medians = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
     return np.concatenate([medians[:1], medians, medians[-1:]])
-
-
-def _by_commit(commits: Ints, costs: Floats) -> tuple[Ints, Floats]:
-    """Return the distinct commits, and the median of each one's repeated runs."""
-    if (commits[1:] > commits[:-1]).all():
-        return commits, costs
-    found, starts, counts = np.unique(commits, return_index=True, return_counts=True)
-    medians = costs[starts]
-    for n in np.flatnonzero(counts > 1).tolist():
-        ranked = np.sort(costs[starts[n] : starts[n] + counts[n]], axis=0)
-        medians[n] = ranked[(counts[n] - 1) // 2] / 2 + ranked[counts[n] // 2] / 2
-    return found, medians
 
 
 def _round_ends(tracks: Sequence[Ints], count: int) -> Ints:

@@ -6,7 +6,8 @@ import numpy as np
 
 from benchbook.analysis.context import Context, change_id
 from benchbook.analysis.evidence import evidence
-from benchbook.analysis.replay import Reading, streak_rows
+from benchbook.analysis.readings import Reading
+from benchbook.analysis.replay import streak_rows
 from benchbook.analysis.steps import SeriesStep
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Evidence, Judgement, Outcome

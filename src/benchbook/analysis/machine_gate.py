@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchbook.analysis.context import Context
+from benchbook.analysis.readings import PACKED, pack
 from benchbook.names import same_commit
 from benchbook.query.table import RowIndices
 from benchbook.results import SEVERITY, Outcome, RunRow
@@ -25,12 +26,6 @@ _BLOCK_RUNS = 64
 _STATE_EVERY = 8
 """A state is large, so of the blocks that are long past, only one in so many keeps its own."""
 _FLAGGED = SEVERITY[Outcome.ACCEPTED]
-_DETAILS = np.dtype(
-    {
-        "names": ["row", "outcome", "level", "streak", "common", "luck", "sensitivity"],
-        "formats": list("qBdq?dd"),
-    }
-)
 
 
 class MachineGate:
@@ -106,21 +101,22 @@ class Verdicts(NamedTuple):
         whole = Judged(*map(np.concatenate, zip(*(each for each, _ in runs), strict=True)))
         is_kept = np.repeat([kept for _, kept in runs], [len(each.outcome) for each, _ in runs])
         rows = np.flatnonzero(is_kept | (whole.outcome <= _FLAGGED))
-        details = np.rec.fromarrays([rows, *(each[rows] for each in whole[:6])], _DETAILS)
+        details = pack(rows, (each[rows] for each in whole[:6]))
         shared = whole.shared.astype(np.float32)
         return cls(whole.outcome.tobytes(), shared.tobytes(), details.tobytes())
 
     def without_unflagged(self) -> "Verdicts":
         """Return the verdicts as if no run's details had been asked for."""
-        details = np.frombuffer(self.details, _DETAILS)
+        details = np.frombuffer(self.details, PACKED)
         return self._replace(details=details[details["outcome"] <= _FLAGGED].tobytes())
 
-    def arrays(self) -> tuple[NDArray[np.uint8], NDArray[np.float32], NDArray[Any]]:
-        return (
-            np.frombuffer(self.codes, np.uint8),
-            np.frombuffer(self.shared, np.float32),
-            np.frombuffer(self.details, _DETAILS),
-        )
+    def arrays(
+        self, rows: RowIndices
+    ) -> tuple[NDArray[np.uint8], NDArray[np.float32], NDArray[Any]]:
+        """Return the three fields as arrays, given the table's rows that were judged."""
+        details = np.frombuffer(self.details, PACKED).copy()
+        details["row"] = rows[details["row"]]
+        return np.frombuffer(self.codes, np.uint8), np.frombuffer(self.shared, np.float32), details
 
 
 class Piece(NamedTuple):

@@ -7,8 +7,9 @@ import numpy as np
 
 from benchbook.analysis.context import Context
 from benchbook.analysis.steps import SeriesStep
+from benchbook.records import median
 from benchbook.stats.significance import run_deviation
-from benchbook.stats.tracks import LEARNING, NOISE_READINGS, quick_median
+from benchbook.stats.tracks import LEARNING, NOISE_READINGS
 
 
 class Usual(NamedTuple):
@@ -35,16 +36,16 @@ def usual(context: Context, series: int, steps: Iterable[SeriesStep] = ()) -> Us
     The noise needs no steps, since it comes from the differences between neighbours.
     """
     table = context.table
-    if not len(rows := table.display_rows(series)):
+    if not len(rows := table.newest_version(series)[-NOISE_READINGS:]):
         return None
-    rows = rows[table.version[rows] == table.version[rows[-1]]][-NOISE_READINGS:]
-    start = max((each.row for each in steps if each.row in rows), default=0)
-    values, ranked = table.value[rows], np.sort(table.value[rows[rows >= start]])
-    level, tenth = quick_median(ranked / 2) * 2, len(ranked) // 10
-    noise = None
-    if len(values) >= LEARNING and values.min() > 0:
+    values, listed = table.value[rows], rows.tolist()
+    start = max((listed.index(each.row) for each in steps if each.row in listed), default=0)
+    figures: list[float] = values.tolist()
+    ranked = sorted(figures[start:])
+    level, tenth, noise = median(ranked), len(ranked) // 10, None
+    if len(values) >= LEARNING and min(figures) > 0:
         noise = run_deviation(np.log(values))
     elif len(values) >= LEARNING and level:
         with np.errstate(all="ignore"):
             noise = run_deviation(values / abs(level))
-    return Usual(level, float(ranked[tenth]), float(ranked[-1 - tenth]), len(ranked), noise)
+    return Usual(level, ranked[tenth], ranked[-1 - tenth], len(ranked), noise)

@@ -2,23 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from math import isnan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchbook.analysis.context import MIN_CHANGE, Context
-from benchbook.analysis.machine_gate import MachineReplay, Verdicts
+from benchbook.analysis.machine_gate import MachineReplay
 from benchbook.analysis.pairs import judge_comparison, pairs_of
+from benchbook.analysis.readings import UNJUDGED, Reading, Readings, unpack
 from benchbook.parallel import parallel_map, worker_count
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Outcome
 from benchbook.stats.segments import distinct
 
-OUTCOMES = tuple(Outcome)
-"""The verdicts by their codes, which are their ranks in `SEVERITY`."""
-UNJUDGED = len(OUTCOMES)
 _RECENT_ROWS = 20
 """How many rows before a streak show the level that it left."""
 _NEAR_ROWS = 100
@@ -28,23 +25,6 @@ _RUNS_A_TASK = 2
 _FLAGGED = (Outcome.REGRESSION, Outcome.SUSPECT, Outcome.ACCEPTED)
 
 
-class Reading(NamedTuple):
-    """The gate's verdict on one row of the table."""
-
-    row: int
-    verdict: Outcome
-    level: float | None = None
-    streak: int = 0
-    """How many readings in a row, up to this one, have moved away from the level."""
-    is_common: bool = False
-    luck: float = 1
-    sensitivity: float | None = None
-    sides: tuple[RowIndices, RowIndices] | None = None
-    """The rows before and after the move, if they are not those of the series' history."""
-    value: float | None = None
-    """The value that was judged, if it is of several runs and not the row's own."""
-
-
 class Replay(NamedTuple):
     """The gate's results for a table."""
 
@@ -52,20 +32,12 @@ class Replay(NamedTuple):
     """Each row's verdict code."""
     shared: NDArray[np.float32]
     """The part of each row's figure that common moves account for."""
-    readings: dict[int, Reading]
-    """By row, the readings that are flagged, and all those of the runs that were asked for."""
+    readings: Readings
+    """Those that are flagged, and all those of the runs that were asked for."""
 
-    @classmethod
-    def empty(cls, size: int) -> "Replay":
-        return cls(np.full(size, UNJUDGED, np.uint8), np.zeros(size, np.float32), {})
-
-
-def readings(rows: RowIndices, columns: Iterable[NDArray[Any]]) -> Iterator[Reading]:
-    """Yield these rows' readings, from the first six columns of their `Judged`."""
-    lists = (each.tolist() for each in (rows, *columns))
-    for row, code, level, streak, common, luck, sensitivity in zip(*lists, strict=True):
-        known = (None, None) if isnan(level) else (level, sensitivity)
-        yield Reading(row, OUTCOMES[code], known[0], streak, common, luck, known[1])
+    def replace(self, reading: Reading) -> None:
+        self.readings.replace(reading)
+        self.codes[reading.row] = SEVERITY[reading.verdict]
 
 
 def replay(
@@ -75,7 +47,8 @@ def replay(
     kept: Collection[int] = (),
 ) -> Replay:
     """Judge these series in these runs. Every reading of the runs in `kept` is returned."""
-    table, found = context.table, Replay.empty(len(context.table.value))
+    table, size = context.table, len(context.table.value)
+    codes, shared, packed = np.full(size, UNJUDGED, np.uint8), np.zeros(size, np.float32), []
     indices = [each for each in indices if context.better(each) != "unknown"]
     is_judged = np.isin(np.arange(len(table.all_series)), indices)[table.series] & ~table.failed
     has_rows, by_machine = np.zeros(len(table.runs), bool), defaultdict(list)
@@ -93,25 +66,22 @@ def replay(
                 if piece.key not in machine.stored:
                     context.cache.put(piece.key, verdicts[piece.key].without_unflagged())
                 own = verdicts.pop(piece.key, None) or machine.stored.pop(piece.key)
-                _add_verdicts(context, machine.rows(piece.run_positions), own, found)
+                rows = machine.rows(piece.run_positions)
+                codes[rows], shared[rows], details = own.arrays(rows)
+                packed.append(details)
+    found = Replay(codes, shared, Readings(packed))
+    for details in packed if context.has_scopes or context.has_acceptances else ():
+        for each in _exceptions(context, unpack(details)):
+            found.replace(each)
     for runs in by_machine.values():
         for each in _paired_readings(context, indices, runs):
-            found.readings[each.row], found.codes[each.row] = each, SEVERITY[each.verdict]
+            found.replace(each)
     return found
 
 
 def replay_history(context: Context) -> Replay:
     """Judge every gated series in the whole history of the context's branch."""
     return replay(context, context.gated, np.flatnonzero(context.table.in_history).tolist())
-
-
-def _add_verdicts(context: Context, rows: RowIndices, verdicts: Verdicts, found: Replay) -> None:
-    found.codes[rows], found.shared[rows], details = verdicts.arrays()
-    offsets, *columns = (details[name] for name in details.dtype.names or ())
-    own = list(readings(rows[offsets], columns))
-    found.readings.update((each.row, each) for each in own)
-    for each in _exceptions(context, own):
-        found.readings[each.row], found.codes[each.row] = each, SEVERITY[each.verdict]
 
 
 def _paired_readings(
@@ -138,7 +108,7 @@ def _paired_readings(
                 )
 
 
-def _exceptions(context: Context, found: Sequence[Reading]) -> Iterator[Reading]:
+def _exceptions(context: Context, found: Iterable[Reading]) -> Iterator[Reading]:
     """Yield the moves that pass, since they are a tiny share of their benchmark, or accepted."""
     table = context.table
     flagged = [each for each in found if each.verdict in _FLAGGED]

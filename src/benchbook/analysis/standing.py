@@ -37,8 +37,7 @@ def standing(context: Context, series: int, steps: Steps) -> Standing | None:
     A series with no such step is set against its first readings.
     """
     table = context.table
-    rows = table.display_rows(series)
-    if len(rows := rows[table.version[rows] == table.version[rows[-1]]]) < 2:
+    if len(rows := table.newest_version(series)) < 2:
         return None
     own = [each for each in steps.get(series, ()) if each.row in rows]
     if first := _departure(own):

@@ -7,13 +7,13 @@ Each module here, and each one named by a `benchbook.formats` entry point, lists
 import json
 import pkgutil
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
 
 from benchbook.errors import NotFoundError, ReadError
-from benchbook.formats import table
 from benchbook.names import nearest
 from benchbook.readers import File, Format
 from benchbook.readers.documents import broken_json, whole_json
@@ -26,12 +26,37 @@ _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1f\N{REPLACEMENT CHARACTER}]")
 @cache
 def known_formats() -> dict[str, Format]:
     """Return the built-in and the plug-in formats by name, in the order in which they are tried."""
-    modules = [import_module(f"{__name__}.{info.name}") for info in pkgutil.iter_modules(__path__)]
+    return {each.name: each for each in _in_order()}
+
+
+def _in_order() -> Iterator[Format]:
+    """Yield the formats. Importing them all is slow, so a module loads only when it is reached."""
+    fallbacks = []
+    for each in _listed():
+        if each.fallback:
+            fallbacks.append(each)
+        else:
+            yield each
+    yield from fallbacks
+
+
+def _listed() -> Iterator[Format]:
+    """Yield the built-in formats or the plug-ins that replace them, then the other plug-ins."""
+    plug_ins = {each.name: each for each in _load_plug_ins()[0]}
+    for module in _modules():
+        yield from (plug_ins.pop(each.name, each) for each in _formats_of(module))
+    yield from plug_ins.values()
+
+
+@cache
+def _modules() -> list[str]:
     # Many tools write tables, so the reader of any table comes after theirs.
-    modules.sort(key=lambda module: module is table)
-    listed = [*(format for module in modules for format in module.FORMATS), *_load_plug_ins()[0]]
-    by_name = {format.name: _screened(format) for format in listed}
-    return dict(sorted(by_name.items(), key=lambda item: item[1].fallback))
+    return sorted((each.name for each in pkgutil.iter_modules(__path__)), key="table".__eq__)
+
+
+@cache
+def _formats_of(module: str) -> list[Format]:
+    return list(map(_screened, import_module(f"{__name__}.{module}").FORMATS))
 
 
 def _screened(format: Format) -> Format:
@@ -50,8 +75,8 @@ def _load_plug_ins() -> tuple[list[Format], list[Problem]]:
     warnings = []
     for entry in entry_points(group=__name__):
         try:
-            # `replace` raises for anything that is not a Format.
-            formats += [replace(format) for format in entry.load().FORMATS]
+            # This raises for anything that is not a Format.
+            formats += list(map(_screened, entry.load().FORMATS))
         except Exception as error:
             cause = f"the plug-in reader {entry.name!r} failed to load ({error!r}) and was skipped"
             package = entry.dist.name if entry.dist else entry.value
@@ -68,7 +93,7 @@ def format_named(name: str) -> Format:
 
 
 def recognise(file: File) -> Format | None:
-    return next((format for format in known_formats().values() if format.recognises(file)), None)
+    return next((format for format in _in_order() if format.recognises(file)), None)
 
 
 def is_companion(file: File) -> bool:
@@ -78,7 +103,9 @@ def is_companion(file: File) -> bool:
 
 def is_table(file: File) -> bool:
     """True for any header above a column of numbers, whatever they measure."""
-    return table.has_numbers(file)
+    from benchbook.formats.table import has_numbers
+
+    return has_numbers(file)
 
 
 def damage(file: File) -> ReadError | None:

@@ -67,7 +67,7 @@ class Graph:
         if tagged := self.refs.get(f"tags/{name}"):
             return tagged
         # A short decimal is more likely a build's number than a hash.
-        if not is_hash(name) or (name.isdecimal() and len(name) < 7):
+        if not (self.commits and is_hash(name)) or (name.isdecimal() and len(name) < 7):
             return None
         start = bisect_left(self._sorted_hashes, prefix := name.lower())
         found = [each for each in self._sorted_hashes[start : start + 2] if each.startswith(prefix)]

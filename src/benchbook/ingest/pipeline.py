@@ -155,7 +155,6 @@ def _ingest_files(
             cache.load_stored_parts(connection)
     broken = []
     if not all(file.cached or cache.has_entry(file.found) for file in files):
-        # This also loads the formats once, before any worker is forked.
         broken = _check_formats(config, options)
         report.problems += broken
     now = datetime.now(UTC)

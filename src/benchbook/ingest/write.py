@@ -25,7 +25,7 @@ from benchbook.store.renames import Renames
 from benchbook.store.write import Writer
 
 # Files share a transaction up to these limits, since a commit costs more than a small file does.
-_GROUP_FILES = 50
+_GROUP_FILES = 200
 _GROUP_BYTES = 4_000_000
 
 

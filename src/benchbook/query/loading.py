@@ -8,10 +8,12 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from benchbook.counters.recipes import Recipe
 from benchbook.digests import digest
+from benchbook.query.branches import Branches
 from benchbook.query.series import Series
 from benchbook.query.table import Table
 from benchbook.query.view import View
@@ -22,26 +24,25 @@ from benchbook.store.measurements import StoredRow
 
 _BLOCK_RUNS = 64
 _BLOCK_ROWS = 65_536
-_COLUMNS: dict[str, type] = {
-    "run": np.int32,
-    "series": np.int32,
+_FIGURES: dict[str, type] = {
     "value": np.float64,
     "low": np.float32,
     "high": np.float32,
-    "count": np.int32,
-    "version": np.int32,
     "failed": np.bool_,
-    "detailed": np.bool_,
-    "sampled": np.bool_,
 }
+"""The columns that a block has as the table does."""
 
 
 class _Block(msgspec.Struct, array_like=True):
-    """Some runs' columns. Runs, series and versions are numbered within the block."""
+    """Some runs' columns, one run after another. Series and versions are numbered within it."""
 
     series: list[int]
     """Each one's id or, for a derived one, its negative rank among the machine's derived series."""
     versions: list[str | None]
+    sizes: list[int]
+    """Each run's number of rows."""
+    has_details: list[bool]
+    has_samples: list[bool]
     columns: dict[str, bytes]
 
 
@@ -64,36 +65,92 @@ def load_table(
     for run in sorted(runs, key=attrgetter("id")):
         if run.machine in series_of and (only is None or run.id in only):
             runs_of[run.machine].append(run)
-    run_positions = {run.id: position for position, run in enumerate(runs)}
+    builder = _TableBuilder(runs)
     revisions = read.revisions(view.connection) if stored else {}
-    versions: dict[str | None, int] = {}
-    # Bytearrays grow in place, which avoids a second copy to concatenate the blocks.
-    buffers = {name: bytearray() for name in _COLUMNS}
     for machine, own in runs_of.items():
         reader = _BlockReader(view, [series[each] for each in series_of[machine]])
         positions = dict(zip(reader.numbers, series_of[machine], strict=True))
         for batch, block in reader.blocks(own, revisions, stored or AnalysisCache()):
-            numbering = {
-                "run": [run_positions[run.id] for run in batch],
-                "series": [positions[each] for each in block.series],
-                "version": [versions.setdefault(each, len(versions)) for each in block.versions],
-            }
-            for name, data in block.columns.items():
-                if name in numbering:
-                    data = np.array(numbering[name], np.int32)[
-                        np.frombuffer(data, np.int32)
-                    ].tobytes()
-                buffers[name] += data
-    order = np.lexsort([np.frombuffer(buffers[name], np.int32) for name in ("run", "series")])
-    order = order.astype(np.int32)
-    columns: dict[str, Any] = {
-        name: np.frombuffer(buffers.pop(name), kind)[order] for name, kind in _COLUMNS.items()
-    }
-    names = sorted(versions, key=lambda each: (each is not None, each))
-    codes = np.argsort([versions[name] for name in names]).astype(np.min_scalar_type(len(names)))
-    columns["version"] = codes[columns["version"]]
-    columns["count"] = columns["count"].astype(np.min_scalar_type(columns["count"].max(initial=0)))
-    return Table(runs, series, view.branches, view.branches.main, names, **columns)
+            builder.add(batch, [positions[each] for each in block.series], block)
+    return builder.build(series, view.branches)
+
+
+class _TableBuilder:
+    """Collects blocks, and then turns their rows from the order of runs to that of series."""
+
+    def __init__(self, runs: Sequence[RunRow]) -> None:
+        self._runs, self._positions = runs, {run.id: place for place, run in enumerate(runs)}
+        self._slices, self._size = [slice(0, 0)] * len(runs), 0
+        self._has_details, self._has_samples = np.zeros((2, len(runs)), bool)
+        self._versions: dict[str | None, int] = {}
+        # Bytearrays grow in place, which avoids a second copy to concatenate the blocks.
+        self._buffers = {name: bytearray() for name in (*_FIGURES, "count", "version", "series")}
+
+    def add(self, runs: Sequence[RunRow], series: Sequence[int], block: _Block) -> None:
+        """Add a block of these runs, whose series have these indices in the table."""
+        positions = [self._positions[run.id] for run in runs]
+        for position, size in zip(positions, block.sizes, strict=True):
+            self._slices[position] = slice(self._size, self._size + size)
+            self._size += size
+        self._has_details[positions] = block.has_details
+        self._has_samples[positions] = block.has_samples
+        versions = [self._versions.setdefault(e, len(self._versions)) for e in block.versions]
+        numbering = {"series": series, "version": versions}
+        for name, data in block.columns.items():
+            if name in numbering:
+                data = np.array(numbering[name], np.int32)[np.frombuffer(data, np.int32)].tobytes()
+            self._buffers[name] += data
+
+    def build(self, series: Sequence[Series], branches: Branches) -> Table:
+        names = sorted(self._versions, key=lambda each: (each is not None, each))
+        codes = np.argsort([self._versions[name] for name in names])
+        # Each column is dropped once it is copied, and the ones that shrink go first.
+        columns: dict[str, Any] = {name: self._take(name) for name in ("version", "count")}
+        columns["version"] = codes.astype(np.min_scalar_type(len(names)))[columns["version"]]
+        columns["count"] = columns["count"].astype(
+            np.min_scalar_type(columns["count"].max(initial=0))
+        )
+        rows, columns["run"], sizes = self._place(self._take("series"), len(series))
+        for name in ("version", "count", *_FIGURES):
+            given = columns[name] if name in columns else self._take(name)
+            columns[name] = np.empty_like(given)
+            columns[name][rows] = given
+            del given
+        for own in self._slices:
+            rows[own].sort()
+        return Table(
+            self._runs,
+            series,
+            branches,
+            branches.main,
+            names,
+            series=np.arange(len(series), dtype=np.int32).repeat(sizes),
+            has_details=self._has_details,
+            has_samples=self._has_samples,
+            _run_order=rows,
+            _run_slices=self._slices,
+            **columns,
+        )
+
+    def _take(self, name: str) -> NDArray[Any]:
+        return np.frombuffer(self._buffers.pop(name), _FIGURES.get(name, np.int32))
+
+    def _place(
+        self, series: NDArray[np.int32], count: int
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.intp]]:
+        """Return each row's place in the table, the column `run`, and each series' size.
+
+        It is a counting sort, since a general one takes twice the memory of the table.
+        """
+        sizes = np.zeros(count, np.intp)
+        np.add.at(sizes, series, 1)
+        ends = sizes.cumsum() - sizes
+        rows, runs = np.empty_like(series), np.empty_like(series)
+        for position, own in enumerate(self._slices):
+            if own.stop > own.start:
+                rows[own] = places = ends[indices := series[own]]
+                runs[places], ends[indices] = position, places + 1
+        return rows, runs, sizes
 
 
 class _BlockReader:
@@ -140,29 +197,37 @@ class _BlockReader:
 
     def _read(self, runs: Sequence[RunRow]) -> _Block:
         rows = self._view.measurements(runs, self._series)
-        ids, series = np.unique(np.array([row.series_id for row in rows], int), return_inverse=True)
-        sizes = np.array([len(row.packed_samples or b"") // 8 for row in rows], np.intp)
-        versions: dict[str | None, int] = {}
-        columns: dict[str, Any] = {
-            "run": np.searchsorted([run.id for run in runs], [row.run_id for row in rows]),
-            "series": series,
-            "value": np.array([row.value for row in rows]),
-            "version": [versions.setdefault(row.version, len(versions)) for row in rows],
-            "failed": [row.failed for row in rows],
-            "detailed": [bool(row.details_json) for row in rows],
-            "sampled": sizes > 1,
-        }
+        fields = [*zip(*map(astuple, rows), strict=True)] or [()] * len(StoredRow.__struct_fields__)
+        run_ids, series_ids, values, samples, stated, details, *rest = fields
+        versions, failed, intervals, _, factors = rest
+        run = np.searchsorted([run.id for run in runs], run_ids)
+        ids, series = np.unique(np.array(series_ids, int), return_inverse=True)
+        sizes = np.array([len(each or b"") for each in samples], np.intp) // 8
+        has_details, has_samples = np.zeros((2, len(runs)), bool)
+        detailed = [number for number, each in enumerate(details) if each]
+        has_details[run[detailed]], has_samples[run[sizes > 1]] = True, True
         # A thinned row states the spread of all its samples.
-        sizes[[bool(row.details_json and row.thinned_from) for row in rows]] = 0
-        low, high, count = _spread_columns(rows, columns["value"], sizes)
-        # A total of intervals has no spread.
-        if (is_total := np.array([row.intervals for row in rows], bool)).any():
-            is_total &= np.isin(ids, self._deltas)[series]
+        sizes[[number for number in detailed if rows[number].thinned_from]] = 0
+        value = np.array(values, float)
+        low, high, count = _spreads(value, sizes, samples, stated, np.array(factors, float))
+        if any(intervals):
+            # A total of intervals has no spread.
+            is_total = np.array(intervals, bool) & np.isin(ids, self._deltas)[series]
             low[is_total] = high[is_total] = np.nan
-        columns |= {"low": low, "high": high, "count": count}
+        codes = {each: code for code, each in enumerate(dict.fromkeys(versions))}
+        columns: dict[str, Any] = {"value": value, "low": low, "high": high, "failed": failed}
+        columns |= {"count": count, "series": series, "version": [*map(codes.get, versions)]}
+        order = run.argsort(kind="stable")
         with np.errstate(over="ignore"):
-            packed = {n: np.asarray(columns[n], kind).tobytes() for n, kind in _COLUMNS.items()}
-        return _Block([self._by_id[id] for id in ids.tolist()], list(versions), packed)
+            packed = {
+                name: np.asarray(column, _FIGURES.get(name, np.int32))[order].tobytes()
+                for name, column in columns.items()
+            }
+        lengths = np.bincount(run, minlength=len(runs)).tolist()
+        numbers = [self._by_id[id] for id in ids.tolist()]
+        return _Block(
+            numbers, list(codes), lengths, has_details.tolist(), has_samples.tolist(), packed
+        )
 
 
 class _Stated(msgspec.Struct, gc=False):
@@ -173,21 +238,24 @@ class _Stated(msgspec.Struct, gc=False):
 
 
 @np.errstate(all="ignore")
-def _spread_columns(
-    rows: Sequence[StoredRow], values: NDArray[np.float64], sizes: NDArray[np.intp]
+def _spreads(
+    values: NDArray[np.float64],
+    sizes: NDArray[np.intp],
+    samples: Sequence[Any],
+    statistics: Sequence[Any],
+    factors: NDArray[np.float64],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.intp]]:
     """Return the `low`, `high` and `count` columns: from the samples, or else as stated."""
-    low, high = np.full((2, len(rows)), np.nan)
-    count, factors = sizes.copy(), np.array([row.factor for row in rows], float)
+    (low, high), count = np.full((2, len(values)), np.nan), sizes.copy()
     for size in set(sizes.tolist()) - {0, 1}:
         group = np.flatnonzero(sizes == size)
-        packed = b"".join([rows[index].packed_samples or b"" for index in group.tolist()])
+        packed = b"".join([samples[index] for index in group.tolist()])
         ordered = np.sort(np.frombuffer(packed, "<f8").reshape(-1, size) * factors[group, None])
         whole, part = divmod(size - 1, 4)
         low[group] = ordered[:, whole] * (1 - part / 4) + ordered[:, whole + 1] * part / 4
         high[group] = ordered[:, -1 - whole] * (1 - part / 4) + ordered[:, -2 - whole] * part / 4
-    if group_list := [i for i in np.flatnonzero(sizes < 2).tolist() if rows[i].stated_json]:
-        group, texts = np.array(group_list), (str(rows[i].stated_json) for i in group_list)
+    if group_list := [i for i in np.flatnonzero(sizes < 2).tolist() if statistics[i]]:
+        group, texts = np.array(group_list), (statistics[i] for i in group_list)
         stated = msgspec.json.decode(f"[{','.join(texts)}]", type=list[_Stated])
         q1, q3, stddev, number = (
             np.array([*map(attrgetter(name), stated)], float) for name in _Stated.__struct_fields__

@@ -40,9 +40,13 @@ class Table:
     version: NDArray[np.unsignedinteger[Any]]
     """A code for the benchmark's version: equal versions have equal codes."""
     failed: NDArray[np.bool_]
-    detailed: NDArray[np.bool_]
-    sampled: NDArray[np.bool_]
-    """True if the row has several stored samples, not just a stated count."""
+    has_details: NDArray[np.bool_]
+    """For each run, True if any of its rows has details."""
+    has_samples: NDArray[np.bool_]
+    """For each run, True if any of its rows has several stored samples, not just a stated count."""
+    _run_order: NDArray[np.int32]
+    """The rows, with those of each run together."""
+    _run_slices: Sequence[slice]
 
     def for_branch(self, branch: str) -> "Table":
         """Return the same measurements, with another branch as the history."""
@@ -89,13 +93,6 @@ class Table:
         return starts
 
     @cached_property
-    def _by_run(self) -> list[NDArray[np.int32]]:
-        order = np.argsort(self.run, kind="stable").astype(np.int32)
-        return np.split(
-            order, self.run[order].searchsorted(np.arange(1, len(self.runs), dtype=np.int32))
-        )
-
-    @cached_property
     def run_position(self) -> dict[int, int]:
         """Each run's index in `runs`, by run id."""
         return {run.id: position for position, run in enumerate(self.runs)}
@@ -118,11 +115,29 @@ class Table:
 
     def rows_of_run(self, place: int) -> RowIndices:
         """Return the rows of the run at this index in `runs`."""
-        return self._by_run[place].astype(np.intp)
+        return self._run_order[self._run_slices[place]].astype(np.intp)
+
+    def size_of_run(self, place: int) -> int:
+        return len(self._run_order[self._run_slices[place]])
 
     @cached_property
     def _is_valid_history(self) -> NDArray[np.bool_]:
         return ~self.failed & self.in_history[self.run]
+
+    @cached_property
+    def last_in_history(self) -> list[int]:
+        """For each series, the last row of `history`, or -1."""
+        is_last = self._is_valid_history.copy()
+        is_last[:-1] &= ~is_last[1:] | (self.series[1:] != self.series[:-1])
+        rows, found = np.flatnonzero(is_last), np.full(len(self.all_series), -1)
+        np.maximum.at(found, self.series[rows], rows)
+        return list(map(int, found))
+
+    @cached_property
+    def versioned(self) -> set[int]:
+        """The series that have more than one version."""
+        changes = (self.version[1:] != self.version[:-1]) & (self.series[1:] == self.series[:-1])
+        return set(self.series[1:][changes].tolist())
 
     def valid_rows(self, series: int) -> RowIndices:
         """Return a series' rows on every branch, without failed ones."""
@@ -137,6 +152,13 @@ class Table:
     def display_rows(self, series: int) -> RowIndices:
         """Return a series' history or, if that is empty, its valid rows on other branches."""
         return rows if len(rows := self.history(series)) else self.valid_rows(series)
+
+    def newest_version(self, series: int) -> RowIndices:
+        """Return those of `display_rows` that are of the same version as the last."""
+        rows = self.display_rows(series)
+        if series in self.versioned and len(rows):
+            rows = rows[self.version[rows] == self.version[rows[-1]]]
+        return rows
 
     def rows_in_runs(
         self, series: int, run_positions: Sequence[int] | NDArray[np.int32]
@@ -188,9 +210,12 @@ class Table:
 
     def by_version(self, rows: RowIndices) -> list[RowIndices]:
         """Split rows by benchmark version. Each version is a workload with its own history."""
-        versions = self.version[rows]
-        found = dict.fromkeys(versions.tolist())
-        return [rows] if len(found) == 1 else [rows[versions == each] for each in found]
+        if not len(rows):
+            return []
+        is_first = (versions := self.version[rows]) == versions[0]
+        if is_first.all():
+            return [rows]
+        return [rows[versions == each] for each in dict.fromkeys(versions.tolist())]
 
     def run_of(self, row: int | np.intp) -> RunRow:
         return self.runs[int(self.run[row])]

@@ -4,7 +4,7 @@ A chart stretches to its page: `x` is in thousandths of its width, and `y` is in
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from math import ceil, floor, log10
 from sys import float_info
@@ -135,7 +135,7 @@ def ratio_chart(timeline: Timeline, tracks: Sequence[Track]) -> Chart:
 
 def _chart(timeline: Timeline, tracks: Sequence[Track], scale: Scale, smooths: bool) -> Chart:
     slots = distinct(timeline.slots[np.concatenate([each.run_positions for each in tracks])])
-    xs = np.linspace(_INSET, WIDTH - _INSET, len(slots)).round().astype(np.int64)
+    xs = _evenly(_INSET, WIDTH - _INSET, len(slots))
     xs = xs if len(slots) > 1 else np.array([WIDTH // 2])
 
     def curve(own: Track) -> Curve:
@@ -165,6 +165,11 @@ def _chart(timeline: Timeline, tracks: Sequence[Track], scale: Scale, smooths: b
         return Curve(own.machine, path, marks, faint, float(values[-1]), place)
 
     return frame(timeline, slots, xs, scale)._replace(curves=list(map(curve, tracks)))
+
+
+@lru_cache(maxsize=64)
+def _evenly(first: int, last: int, count: int) -> Ints:
+    return np.linspace(first, last, count).round().astype(np.int64)
 
 
 def _smoothed(values: Floats) -> Floats:
@@ -294,43 +299,52 @@ def _sparkline_template(points: int) -> str:
     return "M" + " ".join(f"{x} %d" for x in xs) + ("h0" if points == 1 else "")
 
 
-def step_chart(
-    table: Table, series: int, move: Step | Judgement, steps: Iterable[Step] = ()
-) -> Markup:
-    """Return a small SVG of a series' readings around a step or a judgement, with its two levels.
+def beside_step(
+    table: Table, series: int, move: Step | Judgement, steps: Iterable[Step]
+) -> tuple[list[float], int, int] | None:
+    """Return the values around a move, and the indices of its first and last among them.
 
-    It shows no reading beyond the nearest of the series' other `steps`.
-    The SVG holds no text and needs no stylesheet, so it can stand in any HTML.
+    They do not go beyond the nearest of the series' other `steps`.
     """
     position = table.run_position[move.run]
     rows = table.valid_rows(series)
     runs = table.run[rows]
     if not (is_shown := table.in_history[runs]).all():
         rows = rows[is_shown | (table.groups[runs] == table.groups[position])]
-    runs = table.run[rows].astype(np.int64)
+    ids = [id for each in steps for id in (each.run, each.previous_run)]
+    ids = [move.run, move.previous_run if isinstance(move, Step) else move.run, *ids]
+    last, before, *others = (
+        table.run[rows].searchsorted([table.run_position[id] for id in ids]).tolist()
+    )
+    if last == len(rows):
+        return None
+    first = min(before + 1, last)
+    left = max([first - _BESIDE_A_STEP, 0, *(end for end in others[::2] if end < first)])
+    right = min([last + _BESIDE_A_STEP, *(n + 1 for n in others[1::2] if n >= last)])
+    return table.value[rows[left:right]].tolist(), first - left, last - left
 
-    def number(run: int) -> int:
-        return int(runs.searchsorted(table.run_position[run]))
 
-    last = number(move.run)
-    if move.after is None or last == len(rows):
+def step_chart(
+    table: Table, series: int, move: Step | Judgement, steps: Iterable[Step] = ()
+) -> Markup:
+    """Return a small SVG of a series' readings around a step or a judgement, with its two levels.
+
+    The SVG holds no text and needs no stylesheet, so it can stand in any HTML.
+    """
+    if move.after is None or not (found := beside_step(table, series, move, steps)):
         return Markup()
-    first = min(number(move.previous_run) + 1, last) if isinstance(move, Step) else last
-    others = [(number(each.run), number(each.previous_run) + 1) for each in steps]
-    left = max([first - _BESIDE_A_STEP, 0, *(end for end, _ in others if end < first)])
-    right = min([last + _BESIDE_A_STEP, *(start for _, start in others if start > last)])
-    shown = rows[left:right]
+    shown, first, last = found
     levels = np.array([move.after if move.before is None else move.before, move.after]) / 4
-    values, gap = table.value[shown] / 4, float(np.ptp(levels))
+    values, gap = np.array(shown) / 4, float(np.ptp(levels))
     if gap:
         # One wild run must not flatten the step.
         values = values.clip(levels.min() - 3 * gap, levels.max() + 3 * gap)
     low, high = min(values.min(), levels.min()), max(values.max(), levels.max())
     y, (old, new) = ((46 - 42 * ((e - low) / (high - low or 1))).round() for e in (values, levels))
     margin = max(3, 100 // len(shown))
-    x = np.linspace(margin, 150 - margin, len(shown)).round().astype(np.int64)
+    x = _evenly(margin, 150 - margin, len(shown))
     # A level is drawn only over the readings that are nearest to the step.
-    ends = np.array([first - WINDOW, first - 1, last, last + WINDOW - 1]) - left
+    ends = np.array([first - WINDOW, first - 1, last, last + WINDOW - 1])
     a, b, c, d = np.concatenate([[3], x, [147]])[(ends + 1).clip(0, len(x) + 1)].tolist()
     return Markup(
         '<svg class="step" width="150" height="50" viewBox="0 0 150 50" fill="none" '

@@ -4,7 +4,8 @@ Digests depend on content and never on row ids, because their manifest is stored
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields
+from operator import attrgetter
 from typing import NamedTuple
 
 from benchbook.config import Config
@@ -26,9 +27,8 @@ class Digests(NamedTuple):
     sources: Mapping[int, Sequence[SourceFile]]
 
 
-def step_inputs(step: Step) -> Step:
-    """Return the step without its row ids, for use in a digest."""
-    return replace(step, run=0, previous_run=0)
+step_inputs = attrgetter(*(e.name for e in fields(Step) if e.name not in ("run", "previous_run")))
+"""Returns a step's fields without its row ids, for use in a digest."""
 
 
 def compute_digests(view: View, config: Config) -> Digests:

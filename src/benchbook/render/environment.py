@@ -1,11 +1,14 @@
 """`Renderer`, which turns templates into pages and jobs, and the Jinja environment behind it."""
 
+import operator
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import jinja2
+from jinja2 import nodes
+from jinja2.compiler import CodeGenerator, Frame
 from jinja2.runtime import Context
 from markupsafe import Markup
 
@@ -140,12 +143,13 @@ class Renderer:
         size: int,
         inputs: Callable[[T], object],
         /,
+        has_preface: bool = False,
         **context: Any,
     ) -> Iterator[Job]:
         """Yield a job for each page of a growing list, whose rows are given oldest first.
 
         Older pages keep their rows as the list grows. `inputs` returns everything that a row
-        shows, so that an unchanged older page can be skipped.
+        shows, so that an unchanged page can be skipped, unless it is the first and `has_preface`.
         """
         chunks = _chunks(rows, size)
         # The first page takes the last two chunks, so that it is never nearly empty.
@@ -155,7 +159,12 @@ class Renderer:
             newer, older = addresses[number + 1 : number + 2], addresses[:number][-1:]
             own = {"rows": chunk[::-1], "newer": newer, "older": older}
             job = self.job(addresses[number], template, **own, **context)
-            yield job._replace(inputs=digest(newer, list(map(inputs, chunk)))) if newer else job
+            is_plain = chunk and (newer or not has_preface)
+            yield (
+                job._replace(inputs=digest(newer, older, [*map(inputs, chunk)]))
+                if is_plain
+                else job
+            )
 
 
 def _chunks(rows: Sequence[Any], size: int) -> list[Sequence[Any]]:
@@ -166,7 +175,19 @@ def _numbered(address: str, number: int) -> str:
     return f"{address.removesuffix('.html')}-{number}.html"
 
 
+class _CodeGenerator(CodeGenerator):
+    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
+        """Compile a plain call. Jinja's asks every callee whether it wants the context."""
+        self.write("environment.call(")
+        self.visit(node.node, frame)
+        self.signature(node, frame, {"caller": "caller"} if forward_caller else None)
+        self.write(")")
+
+
 class _Environment(jinja2.Environment):
+    code_generator_class = _CodeGenerator
+    call = operator.call
+
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         """Return a plain dict, which each page copies far faster than Jinja's ChainMap."""
         return {**self.globals, **d} if d else self.globals

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from benchbook.analysis.index import Index, main_series
-from benchbook.query.table import RowIndices, Table
+from benchbook.query.table import RowIndices
+from benchbook.records import Benchmark
 from benchbook.render import charts
 from benchbook.render.model import Line, Site, grouped
 from benchbook.results import Change, Finding, RunRow, Step
 from benchbook.stats.detector import MIN_LEVEL_POINTS
 from benchbook.stats.gate import DEFAULT_THRESHOLD
 from benchbook.stats.levels import WINDOW
-from benchbook.stats.segments import Floats, Ints, distinct
-from benchbook.stats.tracks import quick_median
+from benchbook.stats.segments import Floats, Ints, distinct, row_medians
 
 HEAT_BOUNDS = (1.05, 1.15, 1.5, 3)
 """A cell takes a stronger colour at each of these ratios."""
@@ -99,15 +101,25 @@ def index_chart(
     return IndexChart(chart, events[: _MARKED_CHANGES * len(machines)][::-1], starts)
 
 
-class HeatRow(NamedTuple):
+@dataclass(frozen=True)
+class HeatRow:
     line: Line
-    paths: Mapping[str, str]
-    """By CSS class, the path through the cells of that colour. A cell is one unit wide."""
+    cells: Ints
+    """Indices into `_CELLS`."""
     ratio: float
     """The level in the last few commits over that in the first few."""
     column: int
     move: float
     """With `column`, the logarithm and the place of its largest move. Up is worse."""
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """By CSS class, the path through the cells of that colour. A cell is one unit wide."""
+        paths, start = defaultdict[str, str](str), 0
+        for kind, cells in groupby(self.cells.tolist()):
+            paths[_CELLS[kind]] += f"M{start} 0h{(width := len(list(cells)))}"
+            start += width
+        return {name: path for name, path in paths.items() if name}
 
 
 class HeatMap(NamedTuple):
@@ -134,7 +146,7 @@ def _heat_map(site: Site, machines: Sequence[str], most: int) -> HeatMap | None:
     lines = [line for line in lines if not line.retired or site.outage(line)] or lines
     start, spreads = len(site.runs), {}
     for line in lines:
-        history = _newest_version(table, line)
+        history = table.newest_version(line.position)
         values: list[float] = table.value[history[-_HEAT_COLUMNS:]].tolist()
         spreads[line] = max(values) / min(values) if min(values) > 0 else 1
         start = min(start, int(table.run[history[0]]))
@@ -153,11 +165,8 @@ def _heat_map(site: Site, machines: Sequence[str], most: int) -> HeatMap | None:
             run = site.runs[position]
             for each in (e for e in site.failures.get(run.id, ()) if not e.skipped):
                 failed[each.benchmark, run.machine].append(slot)
-    rows = [
-        row
-        for line in sorted(lines, key=spreads.__getitem__, reverse=True)[:_HEAT_CANDIDATES]
-        if (row := _heat_row(site, line, slots, failed[line.series.benchmark, line.series.machine]))
-    ]
+    candidates = sorted(lines, key=spreads.__getitem__, reverse=True)[:_HEAT_CANDIDATES]
+    rows = _heat_rows(site, candidates, slots, failed)
     if len({row.line.series.benchmark for row in rows}) < 2:
         return None
     rows.sort(key=lambda row: -abs(row.move))
@@ -171,47 +180,50 @@ def _heat_map(site: Site, machines: Sequence[str], most: int) -> HeatMap | None:
     )
 
 
-def _newest_version(table: Table, line: Line) -> RowIndices:
-    rows = table.history(line.position)
-    newest: RowIndices = rows[table.version[rows] == table.version[rows[-1]]]
-    return newest
+def _heat_rows(
+    site: Site,
+    lines: Sequence[Line],
+    slots: Ints,
+    failed: Mapping[tuple[Benchmark, str], list[int]],
+) -> list[HeatRow]:
+    """Return the rows of those lines that have values in two of the slots or more."""
+    table, is_shown = site.table, site.timeline.slots >= slots[0]
+    alike, found = defaultdict[bytes, dict[Line, RowIndices]](dict), dict[Line, HeatRow]()
+    for line in lines:
+        rows = table.newest_version(line.position)
+        rows = rows[is_shown[table.run[rows]] & (table.value[rows] > 0)]
+        alike[table.run[rows].tobytes()][line] = rows
+    # Those with the same runs are worked on together, with a row each.
+    for group in alike.values():
+        rows = np.array(list(group.values()))
+        at, costs = site.timeline.medians(table.run[rows[0]].astype(int), np.log(table.value[rows]))
+        if len(at) < 2:
+            continue
+        few = min(len(at) // 5, WINDOW) or 1
+        costs = (costs - row_medians(costs[:, :few])[:, None]).clip(-700, 700)
+        ratios = np.exp(row_medians(costs[:, -few:]))
+        costs *= [[site.context.tolerance(line.position).sign] for line in group]
+        columns = slots.searchsorted(at)
+        cells = np.full((len(group), len(slots)), _CELLS.index(""))
+        for own, line in zip(cells, group, strict=True):
+            if failures := failed.get((line.series.benchmark, line.series.machine)):
+                own[slots.searchsorted(failures)] = _CELLS.index("failed")
+        strengths = _LOG_BOUNDS.searchsorted(np.abs(costs), "right")
+        cells[:, columns] = _CELLS.index("same") + np.where(costs > 0, strengths, -strengths)
+        cuts, moves = _largest_moves(costs)
+        places = np.where(np.abs(moves) > _LOG_BOUNDS[0], columns[cuts], len(slots))
+        figures = (each.tolist() for each in (ratios, places, moves))
+        found |= {row.line: row for row in map(HeatRow, group, cells, *figures)}
+    return [found[line] for line in lines if line in found]
 
 
-def _heat_row(site: Site, line: Line, slots: Ints, failed: Sequence[int]) -> HeatRow | None:
-    table = site.table
-    rows = _newest_version(table, line)
-    rows = rows[table.value[rows] > 0]
-    rows = rows[site.timeline.slots[table.run[rows]] >= slots[0]]
-    at, costs = site.timeline.medians(table.run[rows].astype(np.int64), np.log(table.value[rows]))
-    if len(at) < 2:
-        return None
-    few = min(len(at) // 5, WINDOW) or 1
-    costs = (costs - quick_median(costs[:few])).clip(-700, 700)
-    ratio = float(np.exp(quick_median(costs[-few:])))
-    costs *= site.context.tolerance(line.position).sign
-    columns = slots.searchsorted(at)
-    cells = np.full(len(slots), _CELLS.index(""))
-    cells[slots.searchsorted(failed)] = _CELLS.index("failed")
-    strengths = _LOG_BOUNDS.searchsorted(np.abs(costs), "right")
-    cells[columns] = _CELLS.index("same") + np.where(costs > 0, strengths, -strengths)
-    cut, move = _largest_move(costs)
-    column = int(columns[cut]) if abs(move) > _LOG_BOUNDS[0] else len(slots)
-    return HeatRow(line, _runs_of_cells(cells), ratio, column, move)
-
-
-def _largest_move(costs: Floats) -> tuple[int, float]:
-    """Return the cut that best divides a row into two levels, and the move between them."""
-    counts = np.arange(1, len(costs))
-    sums = np.cumsum(costs - costs.mean())[:-1]
+def _largest_moves(costs: Floats) -> tuple[Ints, Floats]:
+    """Return the cut that best divides each row into two levels, and the move between them."""
+    counts = np.arange(1, size := costs.shape[1])
+    sums = np.cumsum(costs - costs.mean(axis=1, keepdims=True), axis=1)[:, :-1]
     # A lone spike at either end is no level.
-    is_long = np.minimum(counts, counts[::-1]) >= min(len(costs) // 4, MIN_LEVEL_POINTS)
-    cut = 1 + int(np.argmax(is_long * (1 + sums**2 / (counts * counts[::-1]))))
-    return cut, quick_median(costs[cut:]) - quick_median(costs[:cut])
-
-
-def _runs_of_cells(cells: Ints) -> dict[str, str]:
-    edges, kinds = (cells[1:] != cells[:-1]).nonzero()[0] + 1, cells.tolist()
-    paths = defaultdict[str, str](str)
-    for start, end in pairwise([0, *edges.tolist(), len(kinds)]):
-        paths[_CELLS[kinds[start]]] += f"M{start} 0h{end - start}"
-    return {name: path for name, path in paths.items() if name}
+    is_long = np.minimum(counts, counts[::-1]) >= min(size // 4, MIN_LEVEL_POINTS)
+    cuts = 1 + np.argmax(is_long * (1 + sums**2 / (counts * counts[::-1])), axis=1)
+    is_after = np.arange(size) >= cuts[:, None]
+    before, after = (row_medians(np.where(e, costs, np.nan)) for e in (~is_after, is_after))
+    return cuts, after - before

@@ -1,11 +1,14 @@
 """The model that pages are rendered from: the book's runs, series, families and verdicts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from benchbook.analysis.absences import Outage, outages
 from benchbook.analysis.all_verdicts import AllVerdicts
@@ -14,7 +17,7 @@ from benchbook.analysis.findings import findings_of_run, group_into_changes
 from benchbook.analysis.index import Index, indexes
 from benchbook.analysis.judgements import judgement
 from benchbook.analysis.noise import Usual, usual
-from benchbook.analysis.replay import OUTCOMES
+from benchbook.analysis.readings import OUTCOMES, Reading
 from benchbook.analysis.standing import Standing, standing
 from benchbook.analysis.steps import SeriesStep
 from benchbook.config import Config
@@ -43,6 +46,8 @@ class Line:
     series: Series
     latest: int
     """The row of its newest measurement, on the main branch if it has any there."""
+    value: float
+    """The median of the runs of its newest commit, as `compare` takes it."""
     length: int
     retired: bool
 
@@ -113,17 +118,23 @@ class Site:
         self.machines = {name: by_age[name] for name in sorted(by_age, key=natural_key)}
         # Oldest machine first, so that adding a machine changes no other's colour.
         self.colours = {name: position % _COLOURS for position, name in enumerate(by_age)}
-        self.lines = list(filter(None, map(self._line, range(len(self.table.all_series)))))
-        self.line_at = {line.position: line for line in self.lines}
         self.timeline = Timeline(self.table)
+        self.lines = list(self._lines())
+        self.line_at = {line.position: line for line in self.lines}
         self.outages = outages(context, self.failures)
         self.families = self._families(view.benchmarks.values())
 
-    def _line(self, position: int) -> Line | None:
-        if not len(rows := self.table.display_rows(position)):
-            return None
-        retired = self.context.is_retired(self.table.run_of(rows[-1]))
-        return Line(position, self.table.all_series[position], int(rows[-1]), len(rows), retired)
+    def _lines(self) -> Iterator[Line]:
+        table, slots = self.table, self.timeline.slots
+        keys = [(run.machine, slot) for run, slot in zip(self.runs, slots.tolist(), strict=True)]
+        repeats, is_retired = Counter(keys), cache(lambda p: self.context.is_retired(self.runs[p]))
+        for position, series in enumerate(table.all_series):
+            if len(rows := table.display_rows(position)):
+                run, value = table.run.item(latest := rows.item(-1)), table.value.item(latest)
+                if repeats[keys[run]] > 1:
+                    own = table.newest_version(position)
+                    value = median(table.value[own[slots[table.run[own]] == slots[run]]].tolist())
+                yield Line(position, series, latest, value, len(rows), is_retired(run))
 
     def _families(self, benchmarks: Iterable[Benchmark]) -> list[Family]:
         ordered = sorted(
@@ -179,14 +190,6 @@ class Site:
         # Each benchmark is spoken for by its foremost counter in trouble.
         leads = (min(lines, key=lambda line: rank(line)[0]) for lines in groups.values())
         return min(leads, key=rank, default=None)
-
-    def newest(self, line: Line) -> float:
-        """Return the median of the runs of a line's newest commit, as `compare` takes it."""
-        table, slots = self.table, self.timeline.slots
-        rows = table.display_rows(line.position)
-        is_repeat = slots[table.run[rows]] == slots[table.run[line.latest]]
-        rows = rows[is_repeat & (table.version[rows] == table.version[line.latest])]
-        return median(table.value[rows].tolist())
 
     def outage(self, line: Line) -> Outage | None:
         return self.outages.get((line.series.benchmark, line.series.machine))
@@ -246,9 +249,7 @@ class Site:
     @cached_property
     def sizes(self) -> dict[int, int]:
         """The number of measurements in each run, by the run's id."""
-        return {
-            run.id: len(self.table.rows_of_run(position)) for position, run in enumerate(self.runs)
-        }
+        return {run.id: self.table.size_of_run(position) for position, run in enumerate(self.runs)}
 
     @cached_property
     def failing(self) -> set[int]:
@@ -291,18 +292,43 @@ class Site:
         ]
 
     def _judgement(self, row: int, explains: bool = True) -> Judgement:
-        step, reading = self.step_at(row), self.verdicts.readings[row]
+        step, reading = self.step_at(row), self.reading(row)
         context = self.context.for_branch(self.table.bases[self.table.run[row]])
         return judgement(context, reading, [step._replace(fails_at=row)] if step else [], explains)
 
+    def reading(self, row: int) -> Reading:
+        """Return the reading of a flagged row."""
+        return self.verdicts.readings[self.table.bases[self.table.run.item(row)]][row]
+
+    @cached_property
+    def is_flagged(self) -> NDArray[np.bool_]:
+        """For each row, True if it has a reading and a verdict to display."""
+        found, bases = np.zeros(len(self.table.run), bool), np.array(self.table.bases, object)
+        for branch, readings in self.verdicts.readings.items():
+            rows = readings.rows
+            rows = rows[(bases == branch)[self.table.run[rows]]]
+            found[rows] = np.array(list(map(bool, SHOWN_VERDICTS)))[self.verdicts.codes[rows]]
+        return found
+
     def step_at(self, row: int) -> SeriesStep | None:
         """Return the step for the worse that a flagged row is part of, if any."""
-        for each in reversed(self.steps_of.get(int(self.table.series[row]), ())):
-            if row in each.flagged and each.step.verdict == Outcome.WORSE:
-                ours, theirs = (self.branches.label(self.table.run_of(e)) for e in (row, each.row))
-                if ours == theirs:
-                    return each
-        return None
+        return self._step_at.get(row)
+
+    @cached_property
+    def _step_at(self) -> dict[int, SeriesStep]:
+        labels, runs = list(map(self.branches.label, self.runs)), self.table.run
+        return {
+            row: each
+            for each in self.steps
+            if each.step.verdict == Outcome.WORSE
+            for row in each.flagged
+            if self.is_flagged[row] and labels[runs.item(row)] == labels[runs.item(each.row)]
+        }
+
+    def looks_ahead(self, position: int) -> bool:
+        """True if a run is judged by later runs: with skewed dates, a merge base can follow it."""
+        base = self.table.bases[position]
+        return self.branches.baseline_end(self.runs[position], base) > position
 
     def verdict(self, row: int) -> str:
         """Return the verdict to display for a row, or ""."""

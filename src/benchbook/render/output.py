@@ -92,10 +92,11 @@ class OutputFolder:
                 # Listed first, so that the next build knows the files of an interrupted one.
                 started = {address: _Entry() for job in due for address in job.addresses}
                 self._write_manifest(self._manifest | started)
-                self._write_files(due)
+                sizes = {address: each.size for address, each in self._manifest.items()}
+                sizes |= self._write_files(due)
                 for address in self._manifest.keys() - inputs.keys():
                     self._remove(address)
-                entries = {a: _Entry(each, self._size(a)) for a, each in inputs.items()}
+                entries = {a: _Entry(each, sizes[a]) for a, each in inputs.items()}
                 self._write_manifest(entries | {_WHOLE_SITE: _Entry(digest)})
             finally:
                 shutil.rmtree(self._staging, ignore_errors=True)
@@ -112,21 +113,14 @@ class OutputFolder:
         except (OSError, ValueError):
             return None
 
-    def _write_files(self, jobs: Sequence[Job]) -> None:
-        addresses = [address for job in jobs for address in job.addresses]
-        for parent in {address.rpartition("/")[0] for address in addresses}:
+    def _write_files(self, jobs: Sequence[Job]) -> dict[str, int]:
+        """Run the jobs, and return the sizes of their files by address."""
+        for parent in {address.rpartition("/")[0] for job in jobs for address in job.addresses}:
             (self._path / parent).mkdir(parents=True, exist_ok=True)
-        existing = {address for address in addresses if self._size(address) is not None}
-        staged = {address: f"{self._staging}/{n}" for n, address in enumerate(addresses)}
 
-        def run(share: Iterable[Job]) -> None:
-            for job in share:
-                for address, data in zip(job.addresses, job.make(), strict=True):
-                    path = f"{self._path}/{address}"
-                    if address not in existing or _read(path) != data:
-                        _write(staged[address], data)
-                        if address not in existing and address != _FIRST_PAGE:
-                            os.replace(staged[address], path)
+        def run(share: Iterable[Job]) -> dict[str, int]:
+            files = (each for job in share for each in zip(job.addresses, job.make(), strict=True))
+            return {address: self._write_file(address, data) for address, data in files}
 
         # Workers cannot share the database's connection, so they get the jobs that need none.
         shared = [job for job in jobs if not job.reads_book]
@@ -136,11 +130,21 @@ class OutputFolder:
             batches[job.batch].append(job)
         shares = [*split_evenly(batches.pop(None, []), _SHARES), *batches.values()]
         with parallel_map(run, shares, workers) as done:
-            run(job for job in jobs if job.reads_book)
-            list(done)
-        for address in sorted(existing | ({_FIRST_PAGE} & staged.keys()), key=_FIRST_PAGE.__eq__):
-            if (path := Path(staged[address])).exists():
-                path.replace(self._path / address)
+            sizes = run(job for job in jobs if job.reads_book)
+            for each in done:
+                sizes |= each
+        for name in sorted((each.name for each in self._staging.iterdir()), key=_FIRST_PAGE.__eq__):
+            os.replace(f"{self._staging}/{name}", f"{self._path}/{name.replace(' ', '/')}")
+        return sizes
+
+    def _write_file(self, address: str, data: bytes) -> int:
+        """Write a new file in its place, or a changed one for staging. Return its size."""
+        path = f"{self._path}/{address}"
+        if not os.path.lexists(path) and address != _FIRST_PAGE:
+            _write(path, data)
+        elif self._size(address) != len(data) or _read(path) != data:
+            _write(f"{self._staging}/{address.replace('/', ' ')}", data)
+        return len(data)
 
     def _remove(self, address: str) -> None:
         path = self._path / address

@@ -49,7 +49,8 @@ class Breakdown(NamedTuple):
 
 
 def load_details(view: View, site: Site) -> Details:
-    lines = (line for line in site.lines if line.series.scope and site.table.detailed[line.latest])
+    scoped = (line for line in site.lines if line.series.scope)
+    lines = (line for line in scoped if site.table.has_details[site.table.run[line.latest]])
     found = {}
     for run, own in grouped(lines, lambda line: site.table.run_of(line.latest).id).items():
         positions = {line.series.id: line.position for line in own}

@@ -10,7 +10,7 @@ from benchbook.analysis.releases import tag_places
 from benchbook.names import commit_bucket, same_commit
 from benchbook.query.table import Table
 from benchbook.results import RunRow
-from benchbook.stats.segments import Floats, Ints
+from benchbook.stats.segments import Floats, Ints, medians_by
 
 
 class Timeline:
@@ -36,13 +36,7 @@ class Timeline:
 
     def medians(self, run_positions: Ints, values: Floats) -> tuple[Ints, Floats]:
         """Return these runs' distinct slots in order, and the median of the values in each."""
-        slots = self.slots[run_positions]
-        if (slots[1:] > slots[:-1]).all():
-            return slots, values
-        order = np.lexsort((values, slots))
-        found, starts, counts = np.unique(slots[order], return_index=True, return_counts=True)
-        low, high = (values[order[starts + each]] for each in ((counts - 1) // 2, counts // 2))
-        return found, low / 2 + high / 2
+        return medians_by(self.slots[run_positions], values)
 
 
 def _first_runs(runs: Sequence[RunRow]) -> Iterator[int]:

@@ -33,6 +33,29 @@ def distinct(values: NDArray[T]) -> NDArray[T]:
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
+def row_medians(rows: Floats) -> Floats:
+    """Return the median of each row without its NaNs, or NaN if it has nothing else."""
+    ranked, each = np.sort(rows), np.arange(len(rows))
+    counts = (ranked == ranked).sum(axis=1)
+    return _midpoints(ranked[each, (counts - 1) // 2], ranked[each, counts // 2])
+
+
+def medians_by(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
+    """Return the distinct keys in order, and the median of each one's values, in every row."""
+    if (keys[1:] > keys[:-1]).all():
+        return keys, values
+    found, counts = np.unique(keys, return_counts=True)
+    order = np.lexsort((values, np.broadcast_to(keys, values.shape)))
+    ranked, starts = np.take_along_axis(values, order, -1), counts.cumsum() - counts
+    low, high = ranked[..., starts + (counts - 1) // 2], ranked[..., starts + counts // 2]
+    return found, _midpoints(low, high)
+
+
+def _midpoints(low: Floats, high: Floats) -> Floats:
+    # Halved first, since the sum of two huge values overflows.
+    return np.where(low == high, low, low / 2 + high / 2)
+
+
 class Segments:
     """A division of an array into consecutive parts, none of them empty."""
 
@@ -55,7 +78,7 @@ class Segments:
 
     def spread(self, each: NDArray[T]) -> NDArray[T]:
         """Expand one value per segment to one value per point."""
-        return np.repeat(each, self.lengths)
+        return each.repeat(self.lengths)
 
     def places(self, starts: Ints) -> Ints:
         """Return the index that each point would have if the segments began at `starts`."""

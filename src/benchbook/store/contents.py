@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from isal import isal_zlib
 from sqlalchemy import Connection, delete, func, select, update
 
 from benchbook.errors import ReadError
@@ -47,8 +48,8 @@ def digest_of(data: bytes) -> str:
 
 
 def compress(data: bytes) -> Content:
-    # Results are mostly digits, on which higher levels take 3 times as long to save 10%.
-    return Content(zlib.compress(data, 1))
+    # ISA-L writes zlib's format, four times as fast as zlib's fastest level and a little smaller.
+    return Content(isal_zlib.compress(data, 1))
 
 
 def decompress(content: Content) -> bytes:

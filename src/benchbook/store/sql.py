@@ -1,11 +1,11 @@
 """Plain SQL for scans and bulk inserts, where SQLAlchemy's work for each row would dominate."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Dialect, Table
 
 T = TypeVar("T", int, str)
 
@@ -30,6 +30,23 @@ def bulk_insert(connection: Connection, table: Table, rows: Sequence[tuple[Any, 
     literals = tuple(_literal(each) for each in columns)
     bound = (each for each, literal in zip(columns, literals, strict=True) if literal == "?")
     raw.executemany(_insert_sql(table, literals), zip(*bound, strict=True))
+
+
+def insert_row(connection: Connection, table: Table, row: Mapping[str, Any]) -> int:
+    """Insert one row, and return its id."""
+    sql, encoders = _row_insert(table, tuple(row), connection.dialect)
+    values = (
+        encode(each) if encode else each
+        for encode, each in zip(encoders, row.values(), strict=True)
+    )
+    return int(fetch(connection, sql, *values)[0][0])
+
+
+@lru_cache(maxsize=16)
+def _row_insert(table: Table, names: Sequence[str], dialect: Dialect) -> tuple[str, list[Any]]:
+    """Return the statement, and what turns each column's value into the driver's, if anything."""
+    sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {marks(len(names))} RETURNING id"
+    return sql, [table.c[e].type.dialect_impl(dialect).bind_processor(dialect) for e in names]
 
 
 def _sqlite_writer(connection: Connection) -> sqlite3.Connection | None:

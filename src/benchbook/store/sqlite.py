@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, NullPool, QueuePool, StaticPool, create_
 from benchbook.errors import DatabaseError
 
 _WAIT_FOR_READERS = 30
-_WRITER_CACHE_KB = 2000
+_WRITER_CACHE_KB = 8000
 _READER_CACHE_KB = 400
 """Small, since a history query reads each page once, and is faster within the CPU's cache."""
 _FREE_SPACE = "free some space, and run it again"
@@ -99,6 +99,8 @@ class SQLite:
 
     def vacuum(self) -> None:
         with closing(self.engine.raw_connection()) as raw:
+            # Its copy of the book may not fit in memory.
+            raw.cursor().execute("PRAGMA temp_store = FILE")
             raw.cursor().execute("VACUUM")
             raw.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -126,6 +128,8 @@ class SQLite:
             uri=True,
         )
         raw.execute("PRAGMA foreign_keys = ON")
+        # Or each file's savepoint would copy the pages that it changes to a temporary file.
+        raw.execute("PRAGMA temp_store = MEMORY")
         # Unlike mode=ro, this lets the last connection delete the WAL file.
         raw.execute(f"PRAGMA query_only = {int(self._readonly)}")
         return raw

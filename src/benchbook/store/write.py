@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Self
 
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, select, update
 from sqlalchemy.exc import DBAPIError
 
 from benchbook.counters.builtins import builtin_definitions
@@ -34,15 +34,11 @@ from benchbook.store.measurements import (
 from benchbook.store.renames import Rename
 from benchbook.store.series import SeriesIds
 from benchbook.store.sources import StoredSource
-from benchbook.store.sql import batches, bulk_insert, fetch, marks
+from benchbook.store.sql import batches, bulk_insert, fetch, insert_row, marks
 
 _DRIVER_ERRORS = (DBAPIError, sqlite3.Error)
 _LONGEST_RUN = timedelta(hours=12)
 _USE_ANOTHER_NAME = "give each execution a --run name of its own"
-
-# Built once, since they run for every file.
-_INSERT_SOURCE = insert(t.sources).returning(t.sources.c.id)
-_INSERT_RUN = insert(t.runs).returning(t.runs.c.id)
 
 
 class Writer:
@@ -160,7 +156,7 @@ class Writer:
             rows = [(digest, *content(digest)) for digest in sorted(digests)]
             bulk_insert(self.connection, t.contents, rows)
             digests = {base for _, _, base, _ in rows if base}
-        return int(self.connection.execute(_INSERT_SOURCE, asdict(source)).scalar_one())
+        return insert_row(self.connection, t.sources, asdict(source))
 
     def add_builtin(self, run: PackedRun) -> None:
         """Copy in the built-in definitions of the run's libraries, for users of plain SQL."""
@@ -189,7 +185,7 @@ class Writer:
             machine_id = self._ids.machine(str(run.labels.machine))
             row = {"identity": identity, "name": run.labels.run, "machine_id": machine_id}
             row |= _label_columns(run.labels) | columns
-            run_id = self.connection.execute(_INSERT_RUN, row).scalar_one()
+            run_id = insert_row(self.connection, t.runs, row)
             insert_rows(
                 self.connection, run_id, _pooled(run, self._ids.series(run.series, machine_id))
             )

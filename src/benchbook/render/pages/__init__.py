@@ -36,7 +36,7 @@ def site_jobs(view: View, config: Config, digests: Digests) -> list[Job]:
         *archive_jobs(site, pages, digests),
         *counter_jobs(site, reference, pages),
         *profiler_jobs(site, reference, pages, digests),
-        *benchmark_jobs(view, site, reference, pages),
+        *benchmark_jobs(view, site, reference, pages, digests),
         *machine_jobs(site, pages, digests),
         *run_jobs(view, site, reference, pages, digests),
         *(source_jobs(view, pages, digests) if config.site.list_sources else ()),

@@ -1,23 +1,25 @@
 """A family's page, the data behind its interactive chart, and its badge."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchbook.digests import digest
 from benchbook.query.series import Series
 from benchbook.query.table import RowIndices
 from benchbook.query.view import View
 from benchbook.records import WITHIN, Note
 from benchbook.render import charts, data, stacks, urls
+from benchbook.render.digests import Digests
 from benchbook.render.environment import Renderer
 from benchbook.render.model import Family, Line, Site, grouped
 from benchbook.render.output import Job
 from benchbook.render.reference import ReferenceModel
 from benchbook.results import CounterRow, RunRow, Step
-from benchbook.stats.segments import distinct
 from benchbook.units import format_value
 
 _CURVES_ON_A_PAGE = 24
@@ -62,24 +64,38 @@ def figure(site: Site, lines: Sequence[Line]) -> Figure:
 
 
 def benchmark_jobs(
-    view: View, site: Site, reference: ReferenceModel, pages: Renderer
+    view: View, site: Site, reference: ReferenceModel, pages: Renderer, digests: Digests
 ) -> Iterator[Job]:
-    """Yield a job for each family, which writes its page, data scripts and badge."""
+    """Yield the jobs for each family's page, data scripts and badge."""
     leading = grouped(
         (step for each in reversed(site.changes) for step in each.steps if step.leads),
         lambda step: (step.suite, step.family),
     )
 
-    details = stacks.load_details(view, site)
+    details, last = stacks.load_details(view, site), len(site.runs) // data.CHUNK_RUNS
+    alerts = defaultdict(list)
+    for finding in site.alerts:
+        for key in {(each.suite, each.family) for each in finding.moves}:
+            alerts[key].append(finding)
+    earlier = range(last * data.CHUNK_RUNS)
+    earlier_inputs = digest(
+        digests.whole if any(map(site.looks_ahead, earlier)) else digests.shared,
+        [digests.runs[site.runs[position].id] for position in earlier],
+    )
 
     def files(family: Family, page: str, parts: Sequence[_Part], badge: str) -> Iterator[bytes]:
-        found = leading.get((family.suite, family.name), [])
-        variables = _page_variables(site, reference, family, found)
+        key = family.suite, family.name
+        variables = _page_variables(site, reference, family, leading.get(key, []))
+        variables["findings"] = alerts.get(key, ())
         breakdowns = stacks.breakdowns(site, details, family)
         yield pages.render(page, "benchmark", breakdowns=breakdowns, **variables)
         for number, part in enumerate(parts):
-            yield from _point_scripts(site, part, {} if number else _chart_index(site, family))
-        message = _newest(site, family.shown) if family.shown else "no result"
+            [points], index = (
+                _chunks(site, part, [last]),
+                {} if number else _chart_index(site, family),
+            )
+            yield data.script(part.address, {**points, "earlier": list(part.earlier), **index})
+        message = _newest(family.shown) if family.shown else "no result"
         message, good = ("failed", False) if family.is_failing else (message, None)
         if family.is_failing and (reason := family.outages[0].failure.message.strip()):
             message += f": {reason.splitlines()[-1]}"
@@ -88,37 +104,39 @@ def benchmark_jobs(
     for family in site.families:
         page, badge = urls.family(family.benchmarks[0]), urls.badge(family.benchmarks[0])
         parts = list(_parts(site, family, page))
-        scripts = (address for each in parts for address in (*each.earlier, each.address))
         make = partial(files, family, page, parts, badge)
-        yield Job([page, *scripts, badge], make, batch=pages.batch([family]))
+        yield Job([page, *(e.address for e in parts), badge], make, batch=pages.batch([family]))
+        for part in (each for each in parts if each.earlier):
+            inputs = digest(earlier_inputs, [line.series.key for line in part.lines])
+            yield Job(list(part.earlier), partial(_earlier_scripts, site, part), inputs)
 
 
-def _newest(site: Site, line: Line) -> str:
-    return format_value(site.newest(line), line.series.counter.unit)
+def _newest(line: Line) -> str:
+    return format_value(line.value, line.series.counter.unit)
 
 
 def _parts(site: Site, family: Family, page: str) -> Iterator[_Part]:
     full = len(site.runs) // data.CHUNK_RUNS
     for number, start in enumerate(range(0, len(family.lines), _LINES_IN_A_SCRIPT)):
         lines, address = family.lines[start : start + _LINES_IN_A_SCRIPT], urls.script(page, number)
-        runs = (site.table.run[site.table.valid_rows(line.position)] for line in lines if full)
-        chunks = {n for each in runs for n in distinct(each // data.CHUNK_RUNS).tolist()} - {full}
-        yield _Part(lines, address, {urls.chunk(address, n): n for n in sorted(chunks)})
+        runs = [site.table.run[site.table.valid_rows(line.position)] for line in lines if full]
+        counts = np.bincount(np.concatenate(runs) // data.CHUNK_RUNS)[:full] if runs else ()
+        chunks = [number for number, count in enumerate(counts) if count]
+        yield _Part(lines, address, {urls.chunk(address, n): n for n in chunks})
 
 
-def _point_scripts(site: Site, part: _Part, index: Mapping[str, Any]) -> Iterator[bytes]:
-    """Yield a part's earlier chunks, and then its own script, which also has the `index`."""
+def _earlier_scripts(site: Site, part: _Part) -> Iterator[bytes]:
+    return map(data.script, part.earlier, _chunks(site, part, part.earlier.values()))
+
+
+def _chunks(site: Site, part: _Part, numbers: Iterable[int]) -> Iterator[dict[str, Any]]:
+    """Yield the points of a part's lines in each of these chunks of runs."""
     rows = [site.table.valid_rows(line.position) for line in part.lines]
-    chunks = [site.table.run[each] // data.CHUNK_RUNS for each in rows]
-
-    def content(chunk: int) -> dict[str, Any]:
-        own = (each[numbers == chunk] for each, numbers in zip(rows, chunks, strict=True))
-        return {"points": [_points(site, each) if len(each) else None for each in own]}
-
-    for address, chunk in part.earlier.items():
-        yield data.script(address, content(chunk))
-    last = content(len(site.runs) // data.CHUNK_RUNS)
-    yield data.script(part.address, {**last, "earlier": list(part.earlier), **index})
+    runs = [site.table.run[each] for each in rows]
+    for number in numbers:
+        edges = np.array([number, number + 1], np.int32) * data.CHUNK_RUNS
+        own = (a[slice(*b.searchsorted(edges).tolist())] for a, b in zip(rows, runs, strict=True))
+        yield {"points": [_points(site, each) if len(each) else None for each in own]}
 
 
 def main_lines(lines: Sequence[Line]) -> list[Line]:
@@ -152,11 +170,6 @@ def _page_variables(
             scoped[:_ROWS_ON_A_PAGE], lambda line: (line.series.benchmark, line.series.counter.key)
         ),
         "more_scopes": len(scoped[_ROWS_ON_A_PAGE:]),
-        "findings": [
-            each
-            for each in site.alerts
-            if any((m.suite, m.family) == (family.suite, family.name) for m in each.moves)
-        ],
         "steps": [s for n, s in enumerate(steps) if n < _CHANGES_ON_A_PAGE or s.status == "open"],
         "step_count": len(steps),
         "notes": _notes(site, family),
@@ -179,7 +192,7 @@ def _matrix(site: Site, family: Family, whole: Sequence[Line]) -> Matrix | None:
         newest = max(slots.get(line, 0) for line in own)
         behind |= {line for line in own if slots.get(line, newest) < newest}
         current = [line for line in own if line not in behind and not site.outage(line)]
-        values = list(map(site.newest, current))
+        values = [line.value for line in current]
         if len(set(values)) > 1 and (better := site.context.better(own[0].position)) != "unknown":
             top = min(values) if better == "lower" else max(values)
             best |= {line for line, value in zip(current, values, strict=True) if value == top}
@@ -240,7 +253,7 @@ def _chart_index(site: Site, family: Family) -> dict[str, Any]:
                 "scope": WITHIN.join(line.series.scope),
                 "machine": line.series.machine,
                 "better": site.context.better(line.position),
-                "latest": site.newest(line),
+                "latest": line.value,
                 "latestRun": int(site.table.run[line.latest]),
                 "retired": line.retired,
                 "failing": (outage := site.outage(line)) and not outage.failure.skipped,
@@ -262,15 +275,16 @@ def _chart_index(site: Site, family: Family) -> dict[str, Any]:
 
 def _points(site: Site, rows: RowIndices) -> dict[str, Any]:
     """Return some packed points of a line, and the indices at which its version changes."""
-    table = site.table
-    spread = not np.isnan(table.low[rows]).all()
-    previous = site.previous[rows]
+    table, low, changes = site.table, site.table.low[rows], []
+    spread = not np.isnan(low).all()
+    if table.series.item(rows.item(0)) in table.versioned:
+        previous = site.previous[rows]
+        is_changed = (previous >= 0) & (table.version[previous] != table.version[rows])
+        changes = np.flatnonzero(is_changed).tolist()
     return {
         "run": data.packed_unsigned(table.run[rows]),
         "value": data.packed(table.value[rows], "f8"),
-        "low": data.packed(table.low[rows], "f4") if spread else None,
+        "low": data.packed(low, "f4") if spread else None,
         "high": data.packed(table.high[rows], "f4") if spread else None,
-        "versions": np.flatnonzero(
-            (previous >= 0) & (table.version[previous] != table.version[rows])
-        ).tolist(),
+        "versions": changes,
     }

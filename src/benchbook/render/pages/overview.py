@@ -11,7 +11,7 @@ from benchbook.digests import digest
 from benchbook.names import same_commit
 from benchbook.query.view import View
 from benchbook.readers.screening import masked
-from benchbook.render import data, glance, urls, wording
+from benchbook.render import charts, data, glance, urls, wording
 from benchbook.render.digests import Digests, step_inputs
 from benchbook.render.environment import Renderer
 from benchbook.render.model import Site, grouped
@@ -19,7 +19,7 @@ from benchbook.render.output import Job
 from benchbook.render.pages.benchmarks import main_lines
 from benchbook.render.pages.counters import SERIES_ON_A_PAGE
 from benchbook.render.reference import ReferenceModel
-from benchbook.results import Change, RunRow
+from benchbook.results import Change, Judgement, RunRow, Step
 from benchbook.stats.gate import DEFAULT_THRESHOLD
 from benchbook.store import contents
 from benchbook.text import decode
@@ -123,6 +123,11 @@ def _releases(site: Site) -> dict[str, list[Release]]:
 def archive_jobs(site: Site, pages: Renderer, digests: Digests) -> Iterator[Job]:
     """Yield the jobs for the paginated lists of runs and of changes."""
 
+    def chart_inputs(move: Step | Judgement) -> object:
+        series = site.series_of(move)
+        steps = (each.step for each in site.steps_of.get(series, ()))
+        return charts.beside_step(site.table, series, move, steps)
+
     def change_inputs(change: Change) -> object:
         return [
             [
@@ -130,12 +135,12 @@ def archive_jobs(site: Site, pages: Renderer, digests: Digests) -> Iterator[Job]
                 for e in change.steps
             ],
             [replace(each, runs=()) for each in change.notes],
-            [str(pages.macros["draw"].step(each.lead)) for each in change.findings[:5]],
+            [chart_inputs(each.lead) for each in change.findings[:5]],
         ]
 
     yield from run_list_jobs(site, pages, digests, "runs/index.html", site.runs)
     yield from pages.archived(
-        "changes.html", "changes", site.changes, _CHANGES_ON_A_PAGE, change_inputs
+        "changes.html", "changes", site.changes, _CHANGES_ON_A_PAGE, change_inputs, has_preface=True
     )
 
 

@@ -3,7 +3,6 @@
 import html
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from math import inf, isnan
 from typing import Any, NamedTuple
 
@@ -40,7 +39,8 @@ class _Layout(NamedTuple):
     """The series of a run. Most runs have the same ones, and share the script that names them."""
 
     address: str
-    content: Mapping[str, Any]
+    script: bytes
+    counters: int
     profilers: Sequence[ProfilerRow]
     is_scoped: NDArray[np.bool_]
 
@@ -50,9 +50,6 @@ def run_jobs(
 ) -> Iterator[Job]:
     """Yield a job for each run, and one for each distinct layout."""
     table = site.table
-    flagged = grouped(
-        filter(site.verdict, sorted(site.verdicts.readings)), lambda row: table.run_of(row).id
-    )
     layouts: dict[bytes, _Layout] = {}
     notes = defaultdict(list)
     for each in site.context.notes:
@@ -63,20 +60,16 @@ def run_jobs(
     failure_scripts = {key: _failure_script(each) for key, each in long_lists.items()}
 
     def job(run: RunRow, before: RunRow | None, after: RunRow | None, is_recent: bool) -> Job:
-        rows, page = table.rows_of_run(table.run_position[run.id]), urls.run(run)
+        position = table.run_position[run.id]
+        rows, page = table.rows_of_run(position), urls.run(run)
         if (key := table.series[rows].tobytes() + table.version[rows].tobytes()) not in layouts:
             layouts[key] = _layout(site, reference, rows)
-        steps = {row: site.step_at(row) for row in flagged.get(run.id, ())}
-        # A step that begins here has a section of its own.
-        findings = [row for row, each in steps.items() if not each or each.step.run != run.id]
+        steps = {row: site.step_at(row) for row in rows[site.is_flagged[rows]].tolist()}
         layout = layouts[key]
-        sampled = is_recent and bool(table.sampled[rows].any())
-        reads_book = sampled or bool(table.detailed[rows].any())
-        position = table.run_position[run.id]
-        # With skewed dates, a merge base can come later in the order than the run itself.
-        looks_ahead = site.branches.baseline_end(run, table.bases[position]) > position
+        sampled = is_recent and bool(table.has_samples[position])
+        reads_book = sampled or bool(table.has_details[position])
         inputs = digest(
-            digests.whole if looks_ahead else digests.shared,
+            digests.whole if site.looks_ahead(position) else digests.shared,
             (digests.runs[run.id], after and digests.runs[after.id]),
             (
                 layout.address,
@@ -85,14 +78,19 @@ def run_jobs(
                 site.verdicts.codes[rows].tobytes(),
             ),
             notes.get(position),
-            rows.searchsorted(findings).tolist() if findings else (),
             [(step_inputs(each), site.excuse(each)) for each in site.steps_in.get(run.id, ())],
-            [step_inputs(each.step) for each in steps.values() if each],
+            [each and (step_inputs(each.step), each.step.run == run.id) for each in steps.values()],
         )
 
         def files() -> Iterator[bytes]:
             # Looked up again, since every job stays in memory until the build ends.
-            rows = table.rows_of_run(table.run_position[run.id])
+            rows = table.rows_of_run(position)
+            # A step that begins here has a section of its own.
+            findings = [
+                row
+                for row in rows[site.is_flagged[rows]].tolist()
+                if not (each := site.step_at(row)) or each.step.run != run.id
+            ]
             samples, details = (
                 _load_extras(view, site, run, rows, sampled) if reads_book else ([], {})
             )
@@ -111,9 +109,7 @@ def run_jobs(
                 profilers=layout.profilers,
                 sources=digests.sources.get(run.id, ()),
                 findings=site.brief_findings(findings),
-                results=pages.macros["result"].rows(
-                    moves, bool(moves) and len(layout.content["counters"]) == 1
-                ),
+                results=pages.macros["result"].rows(moves, bool(moves) and layout.counters == 1),
                 **_page_variables(site, run, rows),
             )
 
@@ -126,9 +122,9 @@ def run_jobs(
         for line in grouped(runs, site.branches.label).values() if has_graph else [runs]:
             for run, before, after in zip(line, [None, *line], [*line[1:], None], strict=False):
                 yield job(run, before, after, run.id in recent)
-    shared: list[tuple[Any, ...]] = [*layouts.values(), *failure_scripts.values()]
-    for address, content in dict(each[:2] for each in shared).items():
-        yield Job([address], partial(map, data.script, [address], [content]), "-")
+    scripts = {each.address: each.script for each in layouts.values()}
+    scripts |= {address: data.script(address, each) for address, each in failure_scripts.values()}
+    yield from (Job([address], [script].copy, "-") for address, script in scripts.items())
 
 
 def _failure_script(failures: Sequence[Failure]) -> tuple[str, Sequence[object]]:
@@ -164,7 +160,13 @@ def _layout(site: Site, reference: ReferenceModel, rows: RowIndices) -> _Layout:
     profilers = {c.key[:2]: reference.profiler_of(c) for c in counters.values()}
     is_scoped = np.array([bool(each.scope) for each in series], bool)
     address = f"data/layouts/{digest(content)}.js"
-    return _Layout(address, content, [*filter(None, profilers.values())], is_scoped)
+    return _Layout(
+        address,
+        data.script(address, content),
+        len(counters),
+        [*filter(None, profilers.values())],
+        is_scoped,
+    )
 
 
 def _load_extras(

@@ -1,4 +1,7 @@
-"""`Book`, the public API that programs and commands call."""
+"""`Book`, the public API that programs and commands call.
+
+Methods import what only they need, since importing is much of a short command's time.
+"""
 
 import datetime
 import os
@@ -12,14 +15,11 @@ from msgspec import convert
 
 from benchbook.config import load_config
 from benchbook.counters.directory import CounterDirectory
-from benchbook.counters.toml_file import stubs
 from benchbook.errors import Error, require_extra
 from benchbook.git.data_branch import DataBranch
 from benchbook.git.repository import Repository
 from benchbook.ingest.ci import current_job
-from benchbook.ingest.definitions import define
-from benchbook.ingest.options import Options, hints_from, labels_from
-from benchbook.ingest.pipeline import Progress, ingest
+from benchbook.ingest.options import Options, Progress, hints_from, labels_from
 from benchbook.names import not_found
 from benchbook.query import rows
 from benchbook.query.history import history
@@ -56,13 +56,6 @@ from benchbook.store import notes
 from benchbook.store.database import Database
 from benchbook.store.location import looks_like_url
 from benchbook.units import counted
-from benchbook.upkeep.backup import backup
-from benchbook.upkeep.compact import compact
-from benchbook.upkeep.merge import merge
-from benchbook.upkeep.reingest import reingest
-from benchbook.upkeep.remove import remove
-from benchbook.upkeep.rename import rename
-from benchbook.upkeep.verify import verify
 
 if TYPE_CHECKING:
     import pandas
@@ -134,6 +127,9 @@ class Book(Displayed):
         is reported in `problems` and does not raise. `progress` wraps the list of files, as `tqdm`
         does.
         """
+        from benchbook.ingest.pipeline import ingest
+        from benchbook.upkeep.merge import merge
+
         names = {"run": run, "machine": machine, "suite": suite, "benchmark": benchmark}
         revision = {"date": date, "commit": commit, "commit_date": commit_date, "branch": branch}
         try:
@@ -157,6 +153,8 @@ class Book(Displayed):
 
     def define(self, directory: CounterDirectory) -> list[Problem]:
         """Store a directory's definitions. Return warnings about stored values they rescale."""
+        from benchbook.ingest.definitions import define
+
         if not isinstance(directory, CounterDirectory):
             raise Error("define() takes a CounterDirectory; a definitions file goes to ingest()")
         warnings: list[Problem] = []
@@ -188,6 +186,8 @@ class Book(Displayed):
 
     def stubs(self) -> str:
         """Return a definitions file with a blank entry for each undocumented counter with data."""
+        from benchbook.counters.toml_file import stubs
+
         with self._views.view() as view:
             counters = sorted(view.counters_with_data(), key=lambda c: c.key)
         return stubs(counter for counter in counters if not counter.documented)
@@ -357,7 +357,6 @@ class Book(Displayed):
 
     def build(self, out: AnyPath = "site/html", *, all_definitions: bool = False) -> Path:
         """Write the site into a folder, and return the path of its index page."""
-        # Imported here so that queries do not pay for importing Jinja.
         from benchbook.render.build import build
 
         if looks_like_url(fspath(out)):
@@ -396,6 +395,8 @@ class Book(Displayed):
 
         `before` is a date or an age, such as `"90d"`.
         """
+        from benchbook.upkeep.remove import remove
+
         return remove(self._database, self.config, runs, branch, machine, before, dry_run)
 
     def rename(
@@ -413,12 +414,16 @@ class Book(Displayed):
         The rename also applies to files ingested later. `suite` and `profiler` choose between
         benchmarks or counters that share a name.
         """
+        from benchbook.upkeep.rename import rename
+
         return rename(self._database, self.config, kind, old, new, suite, profiler, dry_run)
 
     def reingest(
         self, *runs: RunName, dry_run: bool = False, progress: Progress = iter
     ) -> IngestReport:
         """Parse the stored sources of these runs, or of all runs, with the current readers."""
+        from benchbook.upkeep.reingest import reingest
+
         return reingest(self._database, self.config, runs, dry_run, progress)
 
     def compact(
@@ -428,6 +433,8 @@ class Book(Displayed):
         dry_run: bool = False,
     ) -> Compacted:
         """Thin samples and drop sources as `[retention]` says, in all runs or those `before`."""
+        from benchbook.upkeep.compact import compact
+
         return compact(self._database, self.config, before, dry_run)
 
     def pull(self, remote: str = "origin") -> Exchange:
@@ -491,8 +498,12 @@ class Book(Displayed):
 
     def verify(self) -> list[Problem]:
         """Check the database for damage, and return the problems found."""
+        from benchbook.upkeep.verify import verify
+
         return verify(self._database)
 
     def backup(self, path: AnyPath) -> Path:
         """Copy the whole book into a new SQLite file, even while others write to it."""
+        from benchbook.upkeep.backup import backup
+
         return backup(self._database, self.config, Path(path))

@@ -42,28 +42,42 @@ def split_evenly(items: Sequence[T], shares: int) -> list[Sequence[T]]:
 
 @contextmanager
 def parallel_map(
-    function: Callable[[T], R], items: Sequence[T], workers: int, max_pending: int | None = None
+    function: Callable[[T], R],
+    items: Sequence[T],
+    workers: int,
+    max_pending: int | None = None,
+    joins: bool = False,
 ) -> Iterator[Iterator[R]]:
     """Like `map`, in `workers` processes that start at once. Only the results are pickled.
 
     `max_pending` limits how many results are computed before the caller asks for them.
+    Instead, with `joins` the caller is one of the workers, and takes the items from the end.
+    That saves a copy of every object that they touch.
     """
     pool = None
     if workers > 1 and items:
         # A sandbox such as AWS Lambda has no semaphores.
         with suppress(OSError, NotImplementedError):
             context = multiprocessing.get_context("fork")
-            pool = futures.ProcessPoolExecutor(workers, context, _start_worker, (function, items))
+            pool = futures.ProcessPoolExecutor(
+                workers - joins, context, _start_worker, (function, items)
+            )
     if not pool:
         yield map(function, items)
         return
     window = min(max_pending or len(items), len(items))
 
     def results() -> Iterator[R]:
-        for index in range(window, window + len(items)):
-            if index < len(items):
-                pending.append(pool.submit(_run_task, index))
+        own = []
+        while joins and pending and pending[-1].cancel():
+            pending.pop()
+            own.append(function(items[len(pending)]))
+        for index in range(window, len(items)):
+            pending.append(pool.submit(_run_task, index))
             yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+        yield from reversed(own)
 
     try:
         pending = deque(pool.submit(_run_task, index) for index in range(window))

@@ -6,6 +6,7 @@ It only saves time. Without it every file is parsed, and run identities give the
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -74,9 +75,13 @@ class FileCache:
         self.needs_saving = False
         """False if only stamps changed. A fresh checkout is no reason to write to the book."""
 
-    def load_stored_parts(self, connection: Connection) -> None:
-        """Load what `by_source` needs. Only a sweep that must open a file pays for this."""
-        self._stored_parts = sources.parts_by_file(connection) if self._is_sweep else {}
+    def load_stored_parts(self, connection: Connection, files: Iterable[Found]) -> None:
+        """Load what `by_source` needs for the files that must be opened."""
+        if self._is_sweep and (paths := set(map(self._source_path, files))):
+            self._stored_parts = sources.parts_by_file(connection, paths)
+
+    def _source_path(self, found: Found) -> str:
+        return found.relative_to(self._folder).removesuffix(".gz")
 
     def has_entry(self, found: Found) -> bool:
         """True if the path has an entry, so that the file may not need parsing."""
@@ -99,8 +104,7 @@ class FileCache:
         if self._has_labels and found.named:
             # A source that is one file is written again by each job, which labels it anew.
             return None
-        path = found.relative_to(self._folder).removesuffix(".gz")
-        parts = self._stored_parts.get((path, digest), ())
+        parts = self._stored_parts.get((self._source_path(found), digest), ())
         parts = [each for each in parts if msgspec.convert(each.options, Hints) == hints]
         runs = tuple(each.run_id for each in parts if each.run_id)
         if not parts or (self._restoring and len(runs) < len(parts)):

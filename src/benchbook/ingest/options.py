@@ -1,7 +1,7 @@
 """Ingest options: the labels and hints from the command line, the config and file paths."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import reduce
@@ -21,6 +21,9 @@ from benchbook.records import Hints, Labels
 _NAMES = ("run", "machine", "commit", "branch", "suite", "benchmark")
 _DATES = ("date", "commit_date")
 _NO_LABELS = Labels()
+
+Progress = Callable[[Sequence[Any]], Iterable[Any]]
+"""Wraps a list of files, as `tqdm` does."""
 
 
 @dataclass(frozen=True, slots=True)

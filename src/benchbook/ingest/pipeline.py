@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -20,7 +20,7 @@ from benchbook.ingest.definitions import deleted_classes, unapplied_multipliers
 from benchbook.ingest.discover import STDIN, Found, find_files, is_book
 from benchbook.ingest.graph import GraphUpdater
 from benchbook.ingest.hosts import split_history_warnings
-from benchbook.ingest.options import Options
+from benchbook.ingest.options import Options, Progress
 from benchbook.ingest.parse import Parsed, Parser, Skipped
 from benchbook.ingest.report import ReportBuilder
 from benchbook.ingest.write import FileWriter
@@ -33,7 +33,6 @@ from benchbook.store.database import Database
 from benchbook.store.file_cache import CacheEntry, FileStatus
 from benchbook.store.write import Writer
 
-Progress = Callable[[Sequence[Any]], Iterable[Any]]
 Merge = Callable[[Writer, Config, str, Options], tuple[ReportBuilder, FileStatus]]
 
 _BATCH_FILES = 25
@@ -151,8 +150,7 @@ def _ingest_files(
     with writer.reading() as connection:
         cache = FileCache(connection, config, options, is_sweep)
         files = list(_stat_files(discovered, cache, report, connection))
-        if not all(file.cached for file in files):
-            cache.load_stored_parts(connection)
+        cache.load_stored_parts(connection, (file.found for file in files if not file.cached))
     broken = []
     if not all(file.cached or cache.has_entry(file.found) for file in files):
         broken = _check_formats(config, options)

@@ -23,7 +23,7 @@ _STAGING = ".benchbook-partial"
 _WHOLE_SITE = "#"
 """The manifest's entry for the digest of the whole site."""
 _FIRST_PAGE = "index.html"
-_SHARES = 31
+_SHARES = 127
 """A prime, so that no pattern among the jobs falls into a few shares."""
 
 
@@ -129,7 +129,7 @@ class OutputFolder:
         for job in shared:
             batches[job.batch].append(job)
         shares = [*split_evenly(batches.pop(None, []), _SHARES), *batches.values()]
-        with parallel_map(run, shares, workers) as done:
+        with parallel_map(run, shares, workers, joins=True) as done:
             sizes = run(job for job in jobs if job.reads_book)
             for each in done:
                 sizes |= each

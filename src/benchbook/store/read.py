@@ -104,11 +104,15 @@ def failures(connection: Connection, ids: Collection[int] | None = None) -> Fail
     Broken benchmarks fail alike in thousands of runs, and such runs share one tuple.
     """
     row = t.failures.c
-    alike = row.run_id, row.message, row.skipped
-    query = select(*alike, func.aggregate_strings(cast(row.benchmark_id, Text), " "))
+    listing = func.aggregate_strings(cast(row.benchmark_id, Text), " ")
+    query = select(row.run_id, listing).where(_id_filter(row.run_id, ids)).group_by(row.run_id)
     by_run = defaultdict(list)
-    query = query.where(_id_filter(row.run_id, ids)).group_by(*alike)
-    for run_id, message, skipped, listed in connection.execute(query):
+    # Failures with no reason are grouped by the table's key alone, which needs no sorting.
+    has_reason, reason = (row.message != "") | row.skipped, [row.message, row.skipped]
+    for run_id, listed in connection.execute(query.where(~has_reason)).all():
+        by_run[run_id].append(("", False, listed))
+    by_reason = query.where(has_reason).add_columns(*reason).group_by(*reason)
+    for run_id, listed, message, skipped in connection.execute(by_reason).all():
         by_run[run_id].append((message, skipped, listed))
     kinds = {
         kind: [(int(id), text, skipped) for text, skipped, listed in kind for id in listed.split()]

@@ -1,7 +1,7 @@
 """The `sources` and `parts` tables: the ingested files, and the runs that came from them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +13,7 @@ from benchbook.records import Hints, Labels, Source
 from benchbook.store import notes
 from benchbook.store import tables as t
 from benchbook.store.contents import digest_of
-from benchbook.store.sql import fetch
+from benchbook.store.sql import batches, fetch
 
 
 class StoredSource(msgspec.Struct, frozen=True):
@@ -119,14 +119,18 @@ def parts(connection: Connection) -> dict[int, dict[str, int]]:
     return dict(found)
 
 
-def parts_by_file(connection: Connection) -> dict[tuple[str, str], list[StoredPart]]:
-    """Return the stored and removed parts for each (path, digest), whatever their labels."""
+def parts_by_file(
+    connection: Connection, paths: Collection[str]
+) -> dict[tuple[str, str], list[StoredPart]]:
+    """Return these paths' stored and removed parts by (path, digest), whatever their labels."""
     stored, removed = t.sources.c, t.removals.c
+    of_runs = select(
+        stored.path, stored.digest, stored.options, stored.companions, t.parts.c.run_id
+    )
+    of_runs = of_runs.join(t.parts).order_by(t.parts.c.run_id)
     found = defaultdict(list)
     for query in (
-        select(stored.path, stored.digest, stored.options, stored.companions, t.parts.c.run_id)
-        .join(t.parts)
-        .order_by(t.parts.c.run_id),
+        *(of_runs.where(stored.path.in_(batch)) for batch in batches(paths)),
         select(removed.path, removed.digest, removed.options, removed.companions, null()),
     ):
         rows: Sequence[Any] = connection.execute(query).all()

@@ -16,8 +16,7 @@ from benchbook.config import Config
 from benchbook.definitions import Definition, Origin
 from benchbook.ingest.definitions import define, holder_of
 from benchbook.ingest.labels import explicit_labels
-from benchbook.ingest.options import first_wins
-from benchbook.ingest.pipeline import Progress
+from benchbook.ingest.options import Progress, first_wins
 from benchbook.ingest.report import ReportBuilder
 from benchbook.ingest.reread import Rereader
 from benchbook.names import same_commit

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from sqlalchemy import make_url
+from sqlalchemy import Engine, event, make_url
 
 import benchbook
 from benchbook.cli import main
@@ -35,6 +35,7 @@ def pytest_configure(config):
     # As the command does. By default Python searches a heap of every library far too often.
     gc.set_threshold(50_000)
     config.addinivalue_line("markers", "sqlite_only: the test needs its book to be a file")
+    config.addinivalue_line("markers", "also_served: the site is opened over HTTP as well")
 
 
 def pytest_generate_tests(metafunc):
@@ -115,8 +116,34 @@ def location(request, monkeypatch):
     return url
 
 
+class _ByDatabaseKind(dict):
+    """SQLAlchemy's keys begin with an engine's own dialect object."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _sql_is_compiled_once():
+    """Compiling it for each of thousands of books would take a tenth of the time."""
+    cache = _ByDatabaseKind()
+    event.listen(Engine, "engine_connect", lambda e: e.execution_options(compiled_cache=cache))
+
+
+@pytest.fixture(scope="session")
+def _empty_book(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "benchbook.db"
+    benchbook.open(path, config=os.devnull).close()
+    return path
+
+
 @pytest.fixture
-def book(location):
+def book(location, _empty_book):
+    if "://" not in location and not Path(location).exists():
+        shutil.copy(_empty_book, location)
     with benchbook.open(location) as opened:
         yield opened
 
@@ -227,7 +254,7 @@ class Repo:
         people = {"NAME": "A", "EMAIL": "a@example.invalid", "DATE": date}
         env = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in people.items()}
         env |= {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-        command = ["git", "-C", self.path, *map(str, arguments)]
+        command = ["git", "-c", "maintenance.auto=false", "-C", self.path, *map(str, arguments)]
         done = subprocess.run(command, env=env, input=input, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
@@ -263,6 +290,23 @@ def measure(book, repo, write):
         return report
 
     return measure
+
+
+@pytest.fixture
+def measure_commits(book, repo, write):
+    """Add a commit for each size, and ingest all that are not None at once. Give the commits."""
+
+    def measure_commits(*sizes):
+        commits, runs = [repo.commit(f"Size {size}") for size in sizes], []
+        for commit, size in zip(commits, sizes, strict=True):
+            entry = {"benchmark": "size", "counter": "text", "unit": "B", "samples": [size]}
+            runs += [{"commit": commit, "measurements": [entry]}] if size else []
+        path = write(f"{commits[-1]}.json", {"benchbook": 1, "runs": runs})
+        branch = repo.git("branch", "--show-current")
+        assert not book.ingest(path, repo=repo.path, branch=branch).errors
+        return commits
+
+    return measure_commits
 
 
 @pytest.fixture(scope="session")

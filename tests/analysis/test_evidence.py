@@ -1,7 +1,8 @@
 import json
-import time
 
 import pytest
+
+from benchbook.query.table import Table
 
 WITHIN = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 
@@ -121,14 +122,14 @@ def test_another_machines_runs_do_not_change_it(book, add):
     assert book.compare(run - 1, run)[0].explanation == "cc 12 to 13"
 
 
-def test_counters_that_step_together_cost_linear_time(book, add):
-    def seconds(name, count):
-        add(*({(name, f"k{n}"): level for n in range(count)} for level in [1] * 6 + [2] * 6))
-        start = time.process_time()
-        assert len(book.changes(benchmark=name)[0].steps) == count
-        return time.process_time() - start
-
-    assert seconds("large", 1600) < 32 * seconds("small", 100) + 1
+def test_counters_that_step_together_are_looked_up_once_for_all(book, add, monkeypatch):
+    looked_up, look_up = [], Table.values_in_runs
+    monkeypatch.setattr(
+        Table, "values_in_runs", lambda *given: looked_up.extend(given[1]) or look_up(*given)
+    )
+    add(*({("b", f"k{n}"): level for n in range(100)} for level in [1] * 6 + [2] * 6))
+    assert len(book.changes()[0].steps) == 100
+    assert len(looked_up) == 2 * 100
 
 
 def test_setting_up_a_session_does_not_explain_an_inference(book, write):

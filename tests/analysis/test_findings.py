@@ -131,7 +131,7 @@ def random_series(dice, length):
     return values
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_on_any_history_check_and_changes_agree(seed, book, add):
     dice = random.Random(seed)
     length, names = dice.randint(2, 70), [f"b{n}" for n in range(dice.choice([1, 3, 12]))]

@@ -6,11 +6,9 @@ TRAILER = "Explain it\n\nBenchbook-Accept: si*e A new feature"
 
 
 @pytest.fixture
-def slower(repo, measure, write):
+def slower(repo, measure_commits, write):
     """Make a branch of two commits, with this message on the second. Give both."""
-    for _ in range(6):
-        repo.commit()
-        measure(100)
+    measure_commits(*[100] * 6)
 
     def slower(message=TRAILER):
         repo.git("checkout", "-b", "feature")

@@ -128,10 +128,15 @@ def browser():
         yield driver.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest.fixture(params=["file", "prefix"])
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("also_served"):
+        metafunc.parametrize("home", ["file", "prefix"], indirect=True)
+
+
+@pytest.fixture
 def home(request, browser, sites):
-    """The address that the sites lie under."""
-    if request.param == "file":
+    """The address that the sites lie under: on disk or, with `also_served`, on a server too."""
+    if getattr(request, "param", "file") == "file":
         yield f"{sites.as_uri()}/"
     else:
         with served(sites, 0) as address:

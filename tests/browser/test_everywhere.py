@@ -4,7 +4,6 @@ import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-from_disk = pytest.mark.parametrize("home", ["file"], indirect=True)
 PHONE = {"width": 390, "theme": "dark"}
 
 
@@ -33,6 +32,7 @@ def overflows(page):
     return page.locator("html, .table:has(table:not(.matrix))").evaluate_all(wider)
 
 
+@pytest.mark.also_served
 def test_search_finds_each_kind_by_keyboard(visit):
     page = visit("runs/index.html")
     for typed, title in (
@@ -61,7 +61,6 @@ def test_the_tree_the_breadcrumbs_and_the_theme(visit):
     expect(page.locator("h1")).to_have_text("Counters")
 
 
-@from_disk
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["wide and light", "phone and dark"])
 def test_each_kind_of_page_is_accessible_and_fits(visit, sites, violations, options):
     globs = ["index.html", "changes.html", "compare.html", "benchmarks/gemm*", "benchmarks/net*"]
@@ -70,7 +69,6 @@ def test_each_kind_of_page_is_accessible_and_fits(visit, sites, violations, opti
         assert (page.url, violations(page), overflows(page)) == (page.url, [], False)
 
 
-@from_disk
 def test_an_empty_site_works(visit):
     for glob in ("index.html", "compare.html"):
         page = visit(glob, site="empty")
@@ -78,7 +76,6 @@ def test_an_empty_site_works(visit):
         expect(page.get_by_role("listbox")).to_contain_text("Nothing matches")
 
 
-@from_disk
 def test_names_stay_distinct_inert_text_in_search_and_in_charts(visit, names):
     page = visit("index.html", site="hostile", **PHONE)
     seen = set()
@@ -99,7 +96,6 @@ def test_names_stay_distinct_inert_text_in_search_and_in_charts(visit, names):
     assert len(seen) == 5
 
 
-@from_disk
 def test_names_stay_inert_text_on_other_pages(visit, sites, names):
     globs = [
         "compare.html",

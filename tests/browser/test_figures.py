@@ -13,7 +13,6 @@ from benchbook.units import format_change, format_value
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-pytestmark = pytest.mark.parametrize("home", ["file"], indirect=True)
 
 DATA = Path(__file__).parents[1] / "formats/data"
 CONFIG = """

@@ -44,6 +44,7 @@ def reading(page, number, curve=0):
     return low + (high - low) * (bottom - point(page, number, curve)[1]) / (bottom - top)
 
 
+@pytest.mark.also_served
 def test_hover_tells_of_a_point_and_a_click_opens_its_run(visit):
     page = visit(GEMM, "?machine=pi5&p.size=64")
     assert (texts(page, ".unit"), texts(page, ".mark title")) == (["µs"], ["A new fan"])
@@ -72,7 +73,6 @@ def test_the_view_is_kept_in_the_url_and_no_two_lines_look_alike(visit):
     assert gap == pytest.approx(12 * day, 0.05)
 
 
-@pytest.mark.parametrize("home", ["file"], indirect=True)
 def test_on_a_log_scale_equal_ratios_are_equal_heights(visit):
     page = visit(GEMM, "?machine=pi5&baseline=gone&from=gone&counter=gone&scope=gone")
     assert texts(page, ".unit") == ["ms"]

@@ -58,6 +58,7 @@ def test_samples_and_scopes(visit):
     assert conv.bounding_box()["width"] == pytest.approx(whole, abs=2)
 
 
+@pytest.mark.also_served
 def test_any_two_runs_or_machines_compare(visit):
     page = visit("compare.html")
     page.get_by_label("Machine of A").select_option("pi4")
@@ -74,7 +75,6 @@ def test_any_two_runs_or_machines_compare(visit):
     expect(page.locator(".results")).to_contain_text("+33.3%")
 
 
-@pytest.mark.parametrize("home", ["file"], indirect=True)
 def test_scripts_word_figures_as_python_does(visit):
     page = visit("compare.html")
     figures = [0, 3, -0.5, 1.234e-7, 999.7, 12_345, 3.21e9, 0.0999]
@@ -90,7 +90,6 @@ def test_scripts_word_figures_as_python_does(visit):
     ]
 
 
-@pytest.mark.parametrize("home", ["file"], indirect=True)
 def test_chunks_of_data_are_joined_and_all_failures_are_listed(
     visit, sites, book, results, monkeypatch
 ):

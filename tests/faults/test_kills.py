@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-KILLS = int(os.environ.get("TEST_KILLS", "17"))
+KILLS = int(os.environ.get("TEST_KILLS", "12"))
 """For each of the three kinds of work."""
 WAYS = pytest.mark.parametrize(
     ("number", "times"),

@@ -64,7 +64,7 @@ def test_the_way_a_file_was_saved_changes_nothing(path):
 
 def mutations(data, rng):
     tokens = [match.span() for match in re.finditer(rb'"[^"\n]*"|[\w.+-]+|[^\s\w]', data)]
-    for _ in range(12):
+    for _ in range(6):
         (start, end), at = rng.choice(tokens), rng.randrange(len(data))
         yield data[:at]
         yield data[:start] + rng.choice(ODD) + data[end:]

@@ -8,12 +8,9 @@ OURS, FORK = {"full_name": "us/project"}, {"full_name": "them/project"}
 
 
 @pytest.fixture
-def project(repo, measure):
+def project(repo, measure_commits):
     """Three measured commits of `main`, and an unmerged one of `topic`."""
-    main = []
-    for _ in range(3):
-        main.append(repo.commit())
-        measure(100)
+    main = measure_commits(100, 100, 100)
     repo.git("switch", "--create", "topic", main[1])
     topic = repo.commit()
     repo.git("switch", "main")

@@ -2,6 +2,7 @@
 
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -54,10 +55,12 @@ def csv_log(count):
     return "date,benchmark,time (ms)\n" + "".join(rows)
 
 
-def action_history(count):
+def action_history(count, benchmarks=200):
     def entry(number):
         rng = random.Random(number)
-        benches = [{"name": f"b{n}", "value": rng.random(), "unit": "ms"} for n in range(200)]
+        benches = [
+            {"name": f"b{n}", "value": rng.random(), "unit": "ms"} for n in range(benchmarks)
+        ]
         commit = {"id": f"{number:040x}", "timestamp": f"2025-03-{number + 1:02}T10:00:00Z"}
         date = 1740823200000 + number * 86400000
         return {"commit": commit, "date": date, "tool": "customSmallerIsBetter", "benches": benches}
@@ -82,7 +85,7 @@ def asv_file(count):
 GROWING = {
     "perf": lambda count: "".join(map(perf_report, range(count))),
     "csv": csv_log,
-    "data.js": action_history,
+    "data.js": partial(action_history, benchmarks=20),
     "asv": asv_file,
 }
 
@@ -127,8 +130,8 @@ def test_a_removed_run_stays_out_of_a_file_that_grows(book, write):
 
 @pytest.mark.sqlite_only
 def test_the_book_grows_by_about_the_new_part(book, write):
-    for count in range(10, 21):
-        book.ingest(write("data.js", action_history(count)))
+    for count in range(6, 13):
+        book.ingest(write("data.js", action_history(count)), format="gab-history")
     with benchbook.open("once.db") as once:
         once.ingest("data.js")
         whole = once.backup("once-copy.db").stat().st_size

@@ -15,22 +15,15 @@ def book(configured):
 
 
 @pytest.fixture
-def project(repo, measure):
+def project(repo, measure_commits):
     """`main` shrinks from 100 to 60 after v1.0. `release/1.0` leaves it there, and grows to 110."""
-
-    def commits(*sizes):
-        for size in sizes:
-            yield repo.commit(f"Size {size}")
-            if size:
-                measure(size)
-
-    shared = list(commits(*[100] * 6))
+    shared = measure_commits(*[100] * 6)
     repo.git("tag", "--annotate", "--message=One", "v1.0")
     repo.git("branch", "release/1.0")
-    main = list(commits(None, None, *[60] * 6))
+    main = measure_commits(None, None, *[60] * 6)
     repo.git("tag", "v1.1")
     repo.git("switch", "release/1.0")
-    release = list(commits(*[110] * 6))
+    release = measure_commits(*[110] * 6)
     repo.git("switch", "main")
     return SimpleNamespace(shared=shared, main=main, release=release)
 

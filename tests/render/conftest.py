@@ -1,22 +1,25 @@
-from html.parser import HTMLParser
+import posixpath
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from lxml import etree
 
 
-class Page(HTMLParser):
+class Page:
     def __init__(self, path):
-        super().__init__()
         self.path, self.elements, self._texts = path, [], []
-        self.feed(path.read_text(encoding="utf-8"))
+        etree.fromstring(path.read_bytes(), etree.HTMLParser(target=self, encoding="utf-8"))
 
-    def handle_starttag(self, tag, attributes):
-        self.elements.append((tag, dict(attributes)))
+    def start(self, tag, attributes):
+        self.elements.append((tag, attributes))
         self._texts.append(" " if tag in ("td", "dd", "dt") else "")
 
-    def handle_data(self, data):
+    def data(self, data):
         self._texts.append(data)
+
+    def close(self):
+        pass
 
     @property
     def text(self):
@@ -34,23 +37,22 @@ class Site(dict):
 
     def __init__(self, root):
         super().__init__({p.relative_to(root).as_posix(): Page(p) for p in root.rglob("*.html")})
-        anchors = {page.path.resolve(): page.values("id") for page in self.values()}
-        reached = {(root / "index.html").resolve()}
-        for page in self.values():
-            assert len(ids := page.values("id")) == len(set(ids))
+        files = {p.relative_to(root).as_posix() for p in root.rglob("*") if p.is_file()}
+        anchors = {address: page.values("id") for address, page in self.items()}
+        reached = {"index.html"}
+        for own, page in self.items():
+            assert len(anchors[own]) == len(set(anchors[own]))
             for link in {*page.values("href"), *page.values("src")}:
                 if "://" in link:
                     assert link in page.values("href", "a"), "a request to the outside"
                     continue
                 address, _, anchor = link.partition("#")
-                target = (
-                    page.path.parent / (address.partition("?")[0] or page.path.name)
-                ).resolve()
-                assert target.is_relative_to(root.resolve())
-                assert target.is_file(), f"{page.path} links to {link}"
-                assert not anchor or anchor in anchors[target], f"{page.path} links to {link}"
+                address = address.partition("?")[0] or page.path.name
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(own), address))
+                assert target in files, f"{own} links to {link}"
+                assert not anchor or anchor in anchors[target], f"{own} links to {link}"
                 reached.add(target)
-        redirects = {p.path.resolve() for p in self.values() if p.values("http-equiv")}
+        redirects = {address for address, page in self.items() if page.values("http-equiv")}
         assert anchors.keys() - redirects <= reached
 
     def page(self, prefix):

@@ -256,13 +256,15 @@ def test_a_retired_benchmark_is_kept_out_of_the_way(book, built, results):
     assert "bygone" in site["benchmarks/index.html"].text.partition("Retired")[2]
 
 
-def test_long_lists_go_over_several_pages(book, built, write):
-    wide = [{"benchmark": f"b{n}", "value": n + 1} for n in range(260)]
-    runs = [{"date": f"{1500 + n}-01-01", "measurements": wide[:1]} for n in range(401)]
+def test_long_lists_go_over_several_pages(book, built, write, monkeypatch):
+    monkeypatch.setattr("benchbook.render.pages.overview.SERIES_ON_A_PAGE", 25)
+    monkeypatch.setattr("benchbook.render.pages.overview._RUNS_ON_A_PAGE", 20)
+    wide = [{"benchmark": f"b{n}", "value": n + 1} for n in range(26)]
+    runs = [{"date": f"{1500 + n}-01-01", "measurements": wide[:1]} for n in range(41)]
     book.ingest(write("r.json", {"benchbook": 1, "runs": [*runs, {"measurements": wide}]}))
     site = built(book)
     assert {"runs/index-1.html", "benchmarks/index-2.html"} <= site.keys()
-    assert "The 10 largest moves of 260" in site.page(f"runs/{book.runs()[-1].identity[:8]}").text
+    assert "The 10 largest moves of 26" in site.page(f"runs/{book.runs()[-1].identity[:8]}").text
 
 
 def test_a_rename_leaves_a_redirect(book, built, results):

@@ -83,7 +83,7 @@ class Checkout:
 
     def _current_labels(self) -> Labels:
         job, proposed = self.job, self.job.pull_request
-        head = self._repo.resolve("HEAD") if self._repo else None
+        head = self._graph.refs.get("HEAD")
         # After some events, the default checkout is not what the job is about.
         is_jobs_commit = (
             not head or same_commit(head, job.trigger_commit) or same_commit(head, job.commit)

@@ -26,6 +26,7 @@ class GraphUpdater:
             self.graph = commits.load_graph(connection) if repo else Graph({}, {})
             self._default = state.default_branch(connection)
         self._is_shallow = bool(repo and repo.is_shallow())
+        self._refs: Refs | None = None
 
     @property
     def names(self) -> BranchNames:
@@ -39,10 +40,14 @@ class GraphUpdater:
         with self._writer.reading() as connection:
             runs = read.runs(connection, with_failures=False)
             old = old if repo else commits.load_graph(connection)
-        refs = repo.refs() if repo else Refs({}, {}, {}, None)
+        # A measured commit may be on no branch any more, after a rebase.
+        measured = {run.commit for run in runs if run.commit}
+        unknown = {name for name in measured if is_hash(name) and not old.find(name)}
+        is_due = unknown or not self._refs
+        self._refs = refs = self._refs or (repo.refs() if repo else Refs({}, {}, {}, None))
         self._default = self._default_branch(refs)
-        if repo:
-            self.graph = self._read_graph(repo, refs, {run.commit for run in runs if run.commit})
+        if repo and is_due:
+            self.graph = self._read_graph(repo, refs, unknown)
         new = self.graph if repo else old
         added = {name: each for name, each in new.commits.items() if name not in old.commits}
         moved_refs = {
@@ -68,11 +73,9 @@ class GraphUpdater:
         before = Branches(runs, old, self._config, old_default)
         return _moves(before, Branches(runs, new, self._config, self._default)) if is_saved else {}
 
-    def _read_graph(self, repo: Repository, refs: Refs, measured: Collection[str]) -> Graph:
-        """Return the stored graph with the repository's commits and refs added."""
+    def _read_graph(self, repo: Repository, refs: Refs, unknown: Collection[str]) -> Graph:
+        """Return the stored graph with the repository's refs, and their commits and these."""
         old, head = self.graph, repo.resolve("HEAD")
-        # A measured commit may be on no branch any more, after a rebase.
-        unknown = {name for name in measured if is_hash(name) and not old.find(name)}
         present = repo.existing({*unknown, *old.refs.values()})
         tips = {*refs.local.values(), *refs.remote.values(), *refs.tags.values(), *present.values()}
         known = [] if old.has_gaps else [each for each in old.refs.values() if each in present]

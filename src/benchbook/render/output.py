@@ -133,18 +133,23 @@ class OutputFolder:
             sizes = run(job for job in jobs if job.reads_book)
             for each in done:
                 sizes |= each
-        for name in sorted((each.name for each in self._staging.iterdir()), key=_FIRST_PAGE.__eq__):
-            os.replace(f"{self._staging}/{name}", f"{self._path}/{name.replace(' ', '/')}")
+        waiting = {f"{self._staging}/{each.name}" for each in self._staging.iterdir()}
+        for address in sorted(sizes, key=_FIRST_PAGE.__eq__):
+            if (staged := self._staged(address)) in waiting:
+                os.replace(staged, f"{self._path}/{address}")
         return sizes
 
     def _write_file(self, address: str, data: bytes) -> int:
-        """Write a new file in its place, or a changed one for staging. Return its size."""
-        path = f"{self._path}/{address}"
-        if not os.path.lexists(path) and address != _FIRST_PAGE:
-            _write(path, data)
-        elif self._size(address) != len(data) or _read(path) != data:
-            _write(f"{self._staging}/{address.replace('/', ' ')}", data)
+        """Stage a file unless it is unchanged, and move a new one in at once. Return its size."""
+        path, size = f"{self._path}/{address}", self._size(address)
+        if size != len(data) or _read(path) != data:
+            _write(staged := self._staged(address), data)
+            if size is None and address != _FIRST_PAGE:
+                os.replace(staged, path)
         return len(data)
+
+    def _staged(self, address: str) -> str:
+        return f"{self._staging}/{address.replace('/', ' ')}.new"
 
     def _remove(self, address: str) -> None:
         path = self._path / address

@@ -65,14 +65,14 @@ def parallel_map(
     if not pool:
         yield map(function, items)
         return
-    window = min(max_pending or len(items), len(items))
+    window = len(items) - 1 if joins else min(max_pending or len(items), len(items))
 
     def results() -> Iterator[R]:
-        own = []
+        own = [function(items[-1])] if joins else []
         while joins and pending and pending[-1].cancel():
             pending.pop()
             own.append(function(items[len(pending)]))
-        for index in range(window, len(items)):
+        for index in range(window, len(items) - joins):
             pending.append(pool.submit(_run_task, index))
             yield pending.popleft().result()
         while pending:

@@ -132,12 +132,12 @@ def _shifts(
     found = {number: stored[key] for number, key in keys.items() if key in stored}
     due = [number for number in range(len(batch)) if number not in found]
     work = sum(len(batch[number].values) + _SERIES_COST for number in due)
-    shares = split_evenly(due, -(-work // _SHARE_READINGS))
+    shares = split_evenly(due, min(worker_count(work), -(-work // _SHARE_READINGS)))
 
     def search(share: Sequence[int]) -> list[list[FoundShift]]:
         return find_shifts([batch[number] for number in share])
 
-    with parallel_map(search, shares, min(worker_count(work), len(shares))) as results:
+    with parallel_map(search, shares, len(shares), joins=True) as results:
         for number, shifts in zip(chain(*shares), chain.from_iterable(results), strict=True):
             found[number] = shifts
             if number in keys:

@@ -1,12 +1,12 @@
 """Finds a creep: a move that is spread over many readings, so that no one of them is to blame."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from benchbook.stats.segments import Floats, distinct
+from benchbook.stats.segments import Floats, Ints, distinct
 from benchbook.stats.tracks import quick_median
 
 _SHORTEST = 8
@@ -35,7 +35,7 @@ def find_creep(figures: Floats, cuts: Sequence[int], least: float) -> tuple[int,
     if abs(rise) <= 0.6 * max(least, _CLEAR * noise):
         return None
     # Spikes are clipped to the readings around them.
-    around = np.median(sliding_window_view(np.pad(figures, 2, "reflect"), 5), axis=1)
+    around = _medians_of_five(figures)
     reach = 2.5 * noise + abs(quick_median(moves)) * 2
     clipped = np.clip(figures, around - reach, around + reach)
     clipped -= clipped.mean()
@@ -50,19 +50,35 @@ def find_creep(figures: Floats, cuts: Sequence[int], least: float) -> tuple[int,
     return None
 
 
+def _medians_of_five(figures: Floats) -> Floats:
+    """Return the median of each figure and its four neighbours. The ends are mirrored."""
+    padded = np.concatenate([figures[2:0:-1], figures, figures[-2:-4:-1]])
+    lows, highs = np.minimum(padded[:-1], padded[1:]), np.maximum(padded[:-1], padded[1:])
+    # Neither the least nor the greatest of the four neighbours can be the median.
+    a, b = np.maximum(lows[:-3], lows[3:]), np.minimum(highs[:-3], highs[3:])
+    medians: Floats = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), figures))
+    return medians
+
+
 def _best_slope(centred: Floats) -> tuple[int, int, float, float]:
     """Fit a level, a slope and a level. Return its two corners, height and sum of squares."""
     size = len(centred)
-    grid = distinct(np.linspace(0, size - 1, _GRID).round().astype(np.int64))
-    a, b = (grid[each] for each in np.triu_indices(len(grid), 1))
-    length, beyond = b - a, size - 1 - b
+    a, b, spread = _slopes(size)
     sums, moments = np.cumsum(centred), np.cumsum(centred * np.arange(size))
     # The shape is 0 up to a, rises evenly to 1 at b, and stays there.
-    product = (moments[b] - moments[a] - a * (sums[b] - sums[a])) / length - sums[b]
-    total = (length + 1) / 2 + beyond
-    spread = (length + 1) * (2 * length + 1) / (6 * length) + beyond - total**2 / size
+    product = (moments[b] - moments[a] - a * (sums[b] - sums[a])) / (b - a) - sums[b]
     best = int(np.argmax(explained := product**2 / spread))
     return int(a[best]), int(b[best]), float(product[best] / spread[best]), float(explained[best])
+
+
+@lru_cache(maxsize=64)
+def _slopes(size: int) -> tuple[Ints, Ints, Floats]:
+    """Return the two corners of each slope that is tried, and its shape's sum of squares."""
+    grid = distinct(np.linspace(0, size - 1, _GRID).round().astype(np.int64))
+    a, b = (grid[each] for each in (grid[:, None] < grid).nonzero())
+    length, beyond = b - a, size - 1 - b
+    total = (length + 1) / 2 + beyond
+    return a, b, (length + 1) * (2 * length + 1) / (6 * length) + beyond - total**2 / size
 
 
 def _one_step(centred: Floats) -> float:

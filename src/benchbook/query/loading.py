@@ -23,7 +23,7 @@ from benchbook.store.analysis_cache import AnalysisCache, Key
 from benchbook.store.measurements import StoredRow
 
 _BLOCK_RUNS = 64
-_BLOCK_ROWS = 65_536
+_BLOCK_ROWS = 16_384
 _FIGURES: dict[str, type] = {
     "value": np.float64,
     "low": np.float32,

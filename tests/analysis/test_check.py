@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 import benchbook
@@ -253,3 +255,20 @@ def test_baselines_are_printed_only_for_the_machines_that_were_judged(book, add,
     assert "Baseline on two" in cli("check", commit(7)).stdout
     text = cli("check", "--benchmark", "a").stdout
     assert (text.count("Baseline"), "two" in text) == (1, False)
+
+
+@pytest.mark.parametrize(("seed", "passes"), [(11, 0), (21, 2), (24, 5)])
+def test_repeats_that_add_up_to_a_step_fail_their_commit_and_no_later_one(
+    book, add, commit, seed, passes
+):
+    dice = random.Random(seed)
+    add(*(dice.lognormvariate(0, 0.04) for _ in range(20)))
+    failed = []
+    for _ in range(6):
+        add(1.15 * dice.lognormvariate(0, 0.04), commit=commit(20))
+        failed.append(book.check().failed)
+    assert failed == [False] * passes + [True] * (6 - passes)
+    [finding] = book.check().findings
+    assert (finding.status, finding.change) == ("regression", commit(20)[:10])
+    add(1.15)
+    assert book.check().counts == {"open": 1}

@@ -194,3 +194,14 @@ def test_every_file_that_the_command_leaves_is_part_of_one_run(project, commits)
     )
     assert len(book.measure().runs) == 1
     assert sorted(row.value for row in book.measurements()) == [5e-9, 900]
+
+
+def test_a_plain_table_in_a_subfolder_is_part_of_the_run(project, commits):
+    commits(1)
+    command = (
+        'cd "$BENCHBOOK_OUT"; mkdir more; printf "what,score\\na,1\\n" > top.csv;'
+        ' printf "what,score\\nb,2\\n" > more/deep.csv'
+    )
+    book = project(command=command)
+    assert len(book.measure().runs) == 1
+    assert sorted(row.value for row in book.measurements()) == [1, 2]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchbook.analysis.context import Context
-from benchbook.analysis.judgements import over_budget, settled
+from benchbook.analysis.judgements import over_budget, settled, with_blame
 from benchbook.analysis.readings import OUTCOMES, UNJUDGED, Reading, Readings
 from benchbook.analysis.replay import replay
 from benchbook.analysis.steps import SeriesStep, find_steps
@@ -59,7 +59,7 @@ def _judge(context: Context, run_positions: Collection[int]) -> AllVerdicts:
     for index, own in by_series.items():
         row = int(table.history(index)[-1])
         verdict = Outcome.SAME if gate.codes[row] == UNJUDGED else OUTCOMES[gate.codes[row]]
-        gate.codes[row] = SEVERITY[settled(context, Reading(row, verdict), own)]
+        gate.codes[row] = SEVERITY[settled(context, with_blame(Reading(row, verdict), own), own)]
     for index in context.gated:
         if context.rules[index].budget and len(rows := table.valid_rows(index)):
             for row in rows[over_budget(context, rows)].tolist():

@@ -11,7 +11,7 @@ from benchbook.analysis.baseline import judge_by_baseline
 from benchbook.analysis.compare import newest_commit_rows, select_runs
 from benchbook.analysis.context import Context, subject
 from benchbook.analysis.findings import findings_of_run, group_into_changes, in_order
-from benchbook.analysis.judgements import judgement, open_steps, with_budget
+from benchbook.analysis.judgements import judgement, open_steps, with_blame, with_budget
 from benchbook.analysis.pairs import comparison_of, pairs_of
 from benchbook.analysis.readings import Reading
 from benchbook.analysis.replay import replay
@@ -178,7 +178,7 @@ def _judge_by_history(
         listed |= {each.row: each.step for each in own}
         # A scope that only explains its benchmark is listed if it has an open step of its own.
         if index in gated or own:
-            reading = gate.readings.get(row, Reading(row, Outcome.NO_DIRECTION))
+            reading = with_blame(gate.readings.get(row, Reading(row, Outcome.NO_DIRECTION)), own)
             results.append(
                 result := judgement(context, with_budget(context, reading), steps[index])
             )

@@ -51,6 +51,13 @@ def open_steps(context: Context, row: int, steps: Sequence[SeriesStep]) -> list[
     ]
 
 
+def with_blame(reading: Reading, steps: Sequence[SeriesStep]) -> Reading:
+    """Return a series' newest reading, as a regression if an open step is its commit's own."""
+    fresh = _fresh_step(reading, steps)
+    is_blamed = fresh and fresh.step.status == "open" and reading.verdict != Outcome.ACCEPTED
+    return reading._replace(verdict=Outcome.REGRESSION) if is_blamed else reading
+
+
 def settled(context: Context, reading: Reading, steps: Sequence[SeriesStep]) -> Outcome:
     """Return a series' newest verdict, given its steps."""
     verdict, fresh = reading.verdict, _fresh_step(reading, steps)

@@ -10,6 +10,7 @@ import numpy as np
 from benchbook.analysis.context import MIN_CHANGE, Context, change_id, direction
 from benchbook.analysis.evidence import evidence
 from benchbook.analysis.replay import Replay
+from benchbook.names import same_commit
 from benchbook.parallel import parallel_map, split_evenly, worker_count
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Outcome, Status, Step
@@ -35,7 +36,7 @@ class SeriesStep(NamedTuple):
     """The first row at the new level."""
     step: Step
     fails_at: int | None
-    """The series' newest row, if the gate fails it for this step."""
+    """The series' newest row, if the gate fails it for this step, or its commit made the step."""
     is_back: bool
     flagged: range
     """The rows whose verdicts are about this step."""
@@ -206,7 +207,11 @@ def _step(
     flagged = range(rows[shift.flagged[0]], rows[shift.flagged[1] - 1] + 1)
     # A view would keep the whole history's rows in memory.
     could_be = rows[shift.could_be[0] - 1 : shift.could_be[1]].copy()
-    fails_at = int(rows[-1]) if shift.is_fresh else None
+    # Repeats of one commit can add up to a step that no one of them fails the gate for.
+    earlier, own, newest = (table.run_of(each).commit for each in (could_be[0], row, rows[-1]))
+    is_newest = same_commit(own, newest) and not same_commit(earlier, newest)
+    is_blamed = is_newest and status == "open" and not shift.is_back and context.is_gated(index)
+    fails_at = int(rows[-1]) if shift.is_fresh or (is_blamed and step.runs == 1) else None
     excuse = excuse if status == "lasting" and verdict == Outcome.WORSE else ""
     return SeriesStep(index, row, step, fails_at, shift.is_back, flagged, could_be, excuse)
 

@@ -4,17 +4,18 @@ import os
 import secrets
 import shutil
 import socket
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from benchbook import formats
 from benchbook.analysis.context import Context
 from benchbook.config import Config
-from benchbook.errors import ConfigError, Error
+from benchbook.errors import ConfigError, Error, ReadError
 from benchbook.git.repository import Repository
 from benchbook.git.worktrees import remove_abandoned
 from benchbook.ingest.checkout import Checkout
@@ -26,6 +27,7 @@ from benchbook.measuring.builds import Build, Failed, built
 from benchbook.names import same_commit, short_hash
 from benchbook.query.loading import load_table
 from benchbook.query.view import ViewCache
+from benchbook.readers import File
 from benchbook.records import (
     FAILED_COMMANDS,
     MEASURED_ON,
@@ -162,11 +164,8 @@ class Session:
         # The graph is fresh, and a source's path should not show the temporary folder.
         config = replace(self.config, repo=None, sources=())
         config.folder = folder
-        # A table of no known tool is read only if it is named.
-        paths: list[str] | list[bytes] = (
-            [given]
-            if isinstance(given, bytes)
-            else [*map(str, [given, *sorted(given.glob("*.[ct]sv"))])]
+        paths: Sequence[str | bytes] = (
+            [given] if isinstance(given, bytes) else [*map(str, [given, *_plain_tables(given)])]
         )
         return ingest(self._database, config, paths, Options(labels, Hints()), iter, merge)
 
@@ -233,3 +232,12 @@ class Session:
 
 def _run_name(commit: str) -> str:
     return f"{short_hash(commit, 7)}-{secrets.token_hex(4)}"
+
+
+def _plain_tables(folder: Path) -> Iterator[Path]:
+    """Yield the tables of no known tool, which `ingest` reads only if they are named."""
+    for path in sorted(folder.rglob("*.[ct]sv")):
+        # Ingesting the folder reports a file that cannot be read.
+        with suppress(ReadError):
+            if not formats.recognise(File.load(path)):
+                yield path

@@ -225,12 +225,15 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return fits and self.matches(subject)
 
 
+_NO_RULE = Rule()
+
+
 def effective_rule(rules: Iterable[Rule], subject: Subject) -> Rule:
     """Merge the settings of the rules that match a series. Where they differ, the last wins.
 
     A budget in another unit is dropped, and the rest of its rule is kept.
     """
-    merged = Rule()
+    merged = _NO_RULE
     for rule in (each for each in rules if each.matches(subject)):
         keys = ("threshold", "budget", "better", "ignore")
         settings = {key: value for key in keys if (value := getattr(rule, key)) is not None}

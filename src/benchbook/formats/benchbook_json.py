@@ -96,8 +96,10 @@ def read(file: File) -> Iterator[Item]:
             raise ReadError(f"this is version {version} of the format", "upgrade benchbook")
         results = shaped(document.value, Results)
         yield from (CounterDefinition(**msgspec.structs.asdict(each)) for each in results.counters)
-        for run, fields in zip(results.runs, document.value["runs"], strict=True):
-            yield from _run(run, json.dumps(fields, sort_keys=True))
+        # Popped, so that the decoded JSON is freed before the records are made.
+        contents = [json.dumps(each, sort_keys=True) for each in document.value.pop("runs")]
+        for run, content in zip(results.runs, contents, strict=True):
+            yield from _run(run, content)
 
 
 def _run(run: Run, content: str) -> Iterator[Item]:
@@ -126,10 +128,9 @@ def _run(run: Run, content: str) -> Iterator[Item]:
 
 
 def _measurement(entry: Measurement, run: Run) -> list[records.Measurement]:
-    parameters = None if entry.parameters is None else tuple(as_text(entry.parameters).items())
     figures = _figures(entry)
     return records.measure(
-        _benchmark(entry.benchmark, entry.suite or run.suite, entry.family, parameters),
+        _benchmark(entry, entry.suite or run.suite),
         *_counter(entry.library, entry.profiler, entry.counter, entry.unit),
         samples=entry.samples,
         stated=None if figures == _UNSTATED else dict(zip(_STATISTICS, figures, strict=True)),
@@ -142,14 +143,12 @@ def _measurement(entry: Measurement, run: Run) -> list[records.Measurement]:
     )
 
 
-# Cached, because successive files name the same benchmarks.
-@lru_cache(maxsize=2**15)
-def _benchmark(
-    name: str, suite: str, family: str | None, parameters: tuple[tuple[str, str], ...] | None
-) -> records.Benchmark:
-    guess = slashed_benchmark(name, suite)
-    parameters = guess.parameters if parameters is None else parameters
-    return records.Benchmark(name, family or guess.family, parameters, suite)
+def _benchmark(entry: Measurement, suite: str) -> records.Benchmark:
+    guess, given = slashed_benchmark(entry.benchmark, suite), entry.parameters
+    if not entry.family and given is None:
+        return guess
+    parameters = guess.parameters if given is None else tuple(as_text(given).items())
+    return records.Benchmark(entry.benchmark, entry.family or guess.family, parameters, suite)
 
 
 @lru_cache(maxsize=1024)

@@ -157,20 +157,23 @@ def _ingest_files(
         report.problems += broken
     now = datetime.now(UTC)
     file_writer = FileWriter(writer, config, checkout, cache, report, now)
+
+    def take(file: _File, result: Parsed | Skipped | Problem) -> None:
+        found = file.found
+        if isinstance(result, Problem):
+            report.add_problems(found.shown, [result])
+        elif isinstance(result, Skipped):
+            report.skip(found.shown, result.entry.status)
+            # A broken plug-in may read the file once it is repaired.
+            if not (file.cached or broken):
+                cache.put(found, file.stamp, result.entry, parsed=result.was_parsed)
+        else:
+            file_writer.add(found, file.stamp, file.modified, result, found.named and not is_sweep)
+
     with _parse_all(files, Parser(config, options, cache, now, discovered)) as results:
-        for file, result in zip(progress(files), results, strict=True):
-            found = file.found
-            if isinstance(result, Problem):
-                report.add_problems(found.shown, [result])
-            elif isinstance(result, Skipped):
-                report.skip(found.shown, result.entry.status)
-                # A broken plug-in may read the file once it is repaired.
-                if not (file.cached or broken):
-                    cache.put(found, file.stamp, result.entry, parsed=result.was_parsed)
-            else:
-                file_writer.add(
-                    found, file.stamp, file.modified, result, found.named and not is_sweep
-                )
+        for file in progress(files):
+            # No variable holds a large file's results while the next is parsed.
+            take(file, next(results))
         file_writer.finish()
     if cache.needs_saving:
         with writer.optional_transaction():

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
+from sys import intern
 
 from msgspec.structs import replace
 
@@ -15,13 +16,20 @@ _PARAMETER = re.compile(
 )
 
 
-@lru_cache(maxsize=16384)
+# Cached, because successive files name the same benchmarks.
+@lru_cache(maxsize=4096)
 def slashed_benchmark(name: str, suite: str = "") -> Benchmark:
     """Parse a name such as `Fixture/gemm/64/threads:2`, whose last parts are parameters."""
-    parts = name.split("/")
-    backwards = takewhile(bool, map(_PARAMETER.fullmatch, reversed(parts[1:])))
+    parameters = _parameters(name.partition("/")[2])
+    return Benchmark(name, intern(name.rsplit("/", len(parameters))[0]), parameters, suite)
+
+
+@lru_cache(maxsize=1024)
+def _parameters(path: str) -> tuple[tuple[str, str], ...]:
+    """Return the parameters at the end of a path, one for each of its last parts."""
+    backwards = takewhile(bool, map(_PARAMETER.fullmatch, reversed(path.split("/"))))
     matches = [match for match in backwards if match][::-1]
-    parameters = tuple(
+    return tuple(
         (match["key"], match["value"])
         if match["key"]
         else (match[0], "true")
@@ -29,7 +37,6 @@ def slashed_benchmark(name: str, suite: str = "") -> Benchmark:
         else (f"arg{position}", match[0])
         for position, match in enumerate(matches, 1)
     )
-    return Benchmark(name, "/".join(parts[: len(parts) - len(matches)]), parameters, suite)
 
 
 def usual_counter(base: str, otherwise: str = "value") -> str:

@@ -70,7 +70,8 @@ class Tracks:
     def add(self, rows: Ints, values: Floats, figures: Floats, errors: Floats) -> None:
         """Append one reading to each row."""
         for windows, new in (self.values, values), (self.figures, figures), (self.errors, errors):
-            windows[rows] = np.concatenate([new[:, None], windows.take(rows, 0)[:, :-1]], axis=1)
+            windows[rows, 1:] = windows.take(rows, 0)[:, :-1]
+            windows[rows, 0] = new
         self.seen[rows] += 1
         self.count[rows] += 1
         if len(ready := rows[self.seen[rows] == LEARNING]):
@@ -114,7 +115,8 @@ class Tracks:
         count = np.minimum(self.count[rows], _LEVEL_READINGS)
         self.level[rows] = level = _medians(self.figures.take(rows, 0), count)
         self.measured[rows] = _medians(self.values.take(rows, 0), count)
-        errors, each = np.sort(self.errors.take(rows, 0)), np.arange(len(rows))
+        errors, each = self.errors.take(rows, 0), np.arange(len(rows))
+        errors.sort()
         known = (errors >= 0).sum(axis=1)
         # However short the history, its one largest error is not usual.
         usual = errors[each, np.minimum((_USUAL * known).astype(int), np.maximum(known - 2, 0))]

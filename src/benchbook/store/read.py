@@ -1,9 +1,12 @@
 """Read-only queries for runs, failures, benchmarks, counters, series, machines and source files."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from operator import attrgetter
-from typing import Any, NamedTuple
+from sys import intern
+from typing import NamedTuple
 
 from sqlalchemy import (
     Column,
@@ -139,8 +142,15 @@ def change_markers(connection: Connection) -> tuple[object, object]:
 
 def benchmarks(connection: Connection, ids: Collection[int] | None = None) -> dict[int, Benchmark]:
     """Return the benchmarks with these ids, or all of them, by id."""
-    query = select(t.benchmarks).where(_id_filter(t.benchmarks.c.id, ids))
-    return {row.id: _benchmark(row) for row in connection.execute(query)}
+    row = t.benchmarks.c
+    query = select(row.id, row.name, row.family, cast(row.parameters, Text), row.suite)
+    found = connection.execute(query.where(_id_filter(row.id, ids)))
+    # Equal families and parameters are shared, as a book may have very many benchmarks.
+    unpacked = cache(lambda text: tuple(json.loads(text).items()))
+    return {
+        id: Benchmark(name, intern(family), unpacked(parameters), intern(suite))
+        for id, name, family, parameters, suite in found
+    }
 
 
 def counters(connection: Connection) -> dict[int, Counter]:
@@ -160,8 +170,8 @@ def series(connection: Connection, benchmark_ids: Collection[int]) -> list[Store
         f" WHERE benchmark_id IN {id_list(benchmark_ids)}"
     )
     return [
-        StoredSeries(id, benchmark_id, unpack_scope(path), *rest)
-        for id, benchmark_id, path, *rest in fetch(connection, sql)
+        StoredSeries(id, benchmark_id, unpack_scope(path), counter_id, intern(machine), better)
+        for id, benchmark_id, path, counter_id, machine, better in fetch(connection, sql)
     ]
 
 
@@ -193,7 +203,3 @@ def _id_filter(column: Column[int], ids: Collection[int] | None) -> ColumnElemen
     if ids is None:
         return true()
     return column.op("IN", is_comparison=True)(literal_column(id_list(ids)))
-
-
-def _benchmark(row: Any) -> Benchmark:
-    return Benchmark(row.name, row.family, tuple(row.parameters.items()), row.suite)

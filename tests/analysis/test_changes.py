@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 import benchbook
@@ -209,3 +211,17 @@ def test_a_step_between_two_runs_of_a_ranges_last_commit_is_in_that_range(book, 
     add(*[{("b", "cycles"): 150}] * 4)
     assert len(book.changes(f"{commit(3)}..{commit(7)}")) == 1
     assert not book.changes(f"{commit(7)}..")
+
+
+def test_a_creep_that_ends_at_a_sudden_step_does_not_blur_its_commit(book, add, cli, commit):
+    creep = [1] * 15 + [1 + 0.01 * n for n in range(1, 16)] + [1.15] * 15
+    add(*({"slow": value} for value in creep))
+    [change] = book.changes()
+    end = next(n for n in range(45) if commit(n) == change.commit)
+    for n in range(45):
+        date = f"{datetime(2025, 1, 1, 12, tzinfo=UTC) + timedelta(days=n)}"
+        add({"sudden": 1 if n < end else 2}, commit=commit(n), machine="other", date=date)
+    [change] = book.changes()
+    assert (change.title, change.previous_commit) == (change.id, commit(end - 1))
+    assert [each.lead.runs > 1 for each in change.findings] == [False, True]
+    assert "a creep over" in cli("changes").stdout

@@ -272,3 +272,52 @@ def test_repeats_that_add_up_to_a_step_fail_their_commit_and_no_later_one(
     assert (finding.status, finding.change) == ("regression", commit(20)[:10])
     add(1.15)
     assert book.check().counts == {"open": 1}
+
+
+@pytest.mark.parametrize("branch", ["main", "topic"])
+@pytest.mark.parametrize("lucky", range(5))
+@pytest.mark.parametrize("odd_one", [1, 1.08])
+def test_the_order_of_repeats_changes_neither_verdict_nor_size(
+    book, add, noisy, commit, branch, lucky, odd_one
+):
+    add(*noisy(1, 0.005, 12), branch="main")
+    add(*(odd_one if n == lucky else 1.5 for n in range(5)), commit=commit(12), branch=branch)
+    verdict = book.check()
+    [finding] = verdict.findings
+    assert (verdict.failed, finding.status) == (True, "regression")
+    assert finding.ratio == pytest.approx(1.5, rel=0.01)
+    assert [each.status for each in book.changes()] == (["open"] if branch == "main" else [])
+
+
+@pytest.mark.parametrize(("repeats", "expected"), [((1.5, 1), "same"), ((1.5, 1.5, 1), "suspect")])
+def test_a_retry_that_recovers_passes_and_is_no_gain(book, clean, add, commit, repeats, expected):
+    add(*repeats, commit=commit(30))
+    assert word(book) == (expected, False)
+    assert book.check().results[0].before == pytest.approx(1, rel=0.01)
+    assert list(book.changes()) == []
+
+
+def test_a_fix_that_is_not_committed_yet_is_not_outvoted(book, clean, add, commit):
+    add(1.5, 1.5, 1.5, 1, commit=commit(29), meta={"tree": "has uncommitted changes"})
+    assert word(book) == ("same", False)
+
+
+@pytest.mark.parametrize(
+    ("figures", "before", "since"), [([2] * 12, None, 0), ([1] * 8 + [2] * 8, 1, 8)]
+)
+def test_over_budget_dates_from_the_commit_that_broke_it(
+    configured, add, commit, figures, before, since
+):
+    book = configured('[[rules]]\nbudget = "1.5 s"')
+    add(*figures, into=book)
+    [row] = book.check().regressions
+    assert (row.verdict, row.before, row.after) == ("over budget", before, 2)
+    assert row.since == commit(since)[:10]
+
+
+def test_one_lucky_repeat_does_not_meet_a_budget(configured, add, commit, tmp_path):
+    book = configured('[[rules]]\nbudget = "1.5 s"')
+    add(2, 2, 1, commit=commit(0), into=book)
+    assert word(book) == ("over budget", True)
+    book.build(tmp_path / "site")
+    assert "1 over budget" in (tmp_path / "site/badges/status.svg").read_text()

@@ -39,7 +39,7 @@ def test_reports_fit(width, slowed, cli, monkeypatch):
 def test_a_finding_is_one_heading_with_its_echoes_beneath(slowed, cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "900")
     first, _, change, finding, echoes = cli("changes").stdout.replace(LONG, "b").splitlines()
-    assert first == "1 change, 1 open. The largest is b/1 +100.0%, at 0011abc."
+    assert first == "1 change, 1 open. The largest open one is b/1 +100.0%, at 0011abc."
     assert change == "2025-01-23  0011abc"
     assert finding == f"  b/1 +100.0% on left-{'x' * 30} (time 1.00 s to 2.00 s; worse, open)"
     assert echoes == "      also +100.0% on right, rate, b/2 +100.0% and 1 more"

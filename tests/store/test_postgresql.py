@@ -147,3 +147,8 @@ def test_libpqs_forms_of_a_url_reach_the_book(postgres_url, results, form):
     empty, query = quote(str(Path.cwd()), safe=""), postgres_url.partition("?")[2]
     with benchbook.open(form.format(**parts, empty=empty, query=query)) as book:
         assert book.history("a").values == [1]
+
+
+def test_an_error_names_the_address_as_it_was_given(cli, postgres_url):
+    shown = make_url(postgres_url).set(query={}).render_as_string()
+    assert f"there is no book at {shown}" in cli("runs", "--db", postgres_url).stderr

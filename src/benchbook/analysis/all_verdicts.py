@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchbook.analysis.context import Context
-from benchbook.analysis.judgements import over_budget, settled, with_blame
+from benchbook.analysis.judgements import settled, with_blame
 from benchbook.analysis.readings import OUTCOMES, UNJUDGED, Reading, Readings
 from benchbook.analysis.replay import replay
 from benchbook.analysis.steps import SeriesStep, find_steps
@@ -62,7 +62,7 @@ def _judge(context: Context, run_positions: Collection[int]) -> AllVerdicts:
         gate.codes[row] = SEVERITY[settled(context, with_blame(Reading(row, verdict), own), own)]
     for index in context.gated:
         if context.rules[index].budget and len(rows := table.valid_rows(index)):
-            for row in rows[over_budget(context, rows)].tolist():
+            for row in rows[context.over_budget(rows)].tolist():
                 reading = gate.readings.get(row, Reading(row, Outcome.SAME))
                 gate.replace(reading._replace(verdict=Outcome.OVER_BUDGET))
     return AllVerdicts(gate.codes, {table.branch: gate.readings}, steps)

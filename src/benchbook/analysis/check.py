@@ -13,7 +13,7 @@ from benchbook.analysis.context import Context, subject
 from benchbook.analysis.findings import findings_of_run, group_into_changes, in_order
 from benchbook.analysis.judgements import judgement, open_steps, with_blame, with_budget
 from benchbook.analysis.pairs import comparison_of, pairs_of
-from benchbook.analysis.readings import Reading
+from benchbook.analysis.repeats import commit_reading
 from benchbook.analysis.replay import replay
 from benchbook.analysis.steps import SeriesStep, find_steps
 from benchbook.analysis.together import reconcile
@@ -77,8 +77,7 @@ def check(
         context = whole.for_branch(branch)
         table, row_groups = context.table, list(_rows_to_judge(context.table, run_positions))
         if baseline is None:
-            rows = [int(each[-1]) for each in row_groups]
-            found, grouped = _judge_by_history(context, gated, chosen, rows)
+            found, grouped = _judge_by_history(context, gated, chosen, row_groups)
             baselines += _baselines(table, run_positions)
         else:
             row_groups = [each for each in row_groups if table.series[each[0]] in gated]
@@ -153,10 +152,11 @@ def _rows_to_judge(table: Table, run_positions: Sequence[int]) -> Iterator[RowIn
 
 
 def _judge_by_history(
-    context: Context, gated: Collection[int], chosen: Collection[int], rows: Sequence[int]
+    context: Context, gated: Collection[int], chosen: Collection[int], groups: Sequence[RowIndices]
 ) -> tuple[list[Judgement], list[Finding]]:
-    """Return the judgements of the chosen series' rows, and their findings."""
+    """Return a judgement for each chosen series' rows of one commit, and their findings."""
     table, ends = context.table, defaultdict[int, int](int)
+    rows = [int(each[-1]) for each in groups]
     for index, position in zip(table.series[rows].tolist(), table.run[rows].tolist(), strict=True):
         ends[index] = max(ends[index], table.baseline_end[position] + table.in_history[position])
     judged, positions = set(table.run[rows].tolist()), np.arange(len(table.runs))
@@ -170,18 +170,19 @@ def _judge_by_history(
         steps[each.series].append(each)
     results, unexplained, failing = [], [], set()
     listed: dict[int, Step] = {}
-    for row in (each for each in rows if table.series[each] in chosen):
-        index = int(table.series[row])
-        own = open_steps(context, row, steps[index])
+    for repeats in (each for each in groups if table.series[each[0]] in chosen):
+        index = int(table.series[repeats[0]])
+        # A step that the last repeat fails for has weighed them all.
+        is_settled = any(each.fails_at == repeats[-1] for each in steps[index])
+        reading = commit_reading(context, gate, repeats[-1:] if is_settled else repeats)
+        own = open_steps(context, row := reading.row, steps[index])
         # Closed steps too, since they help to place a finding. A branch may have fixed open ones.
         listed |= {e.row: e.step for e in steps[index] if e.step.status != "open"}
         listed |= {each.row: each.step for each in own}
         # A scope that only explains its benchmark is listed if it has an open step of its own.
         if index in gated or own:
-            reading = with_blame(gate.readings.get(row, Reading(row, Outcome.NO_DIRECTION)), own)
-            results.append(
-                result := judgement(context, with_budget(context, reading), steps[index])
-            )
+            reading = with_budget(context, with_blame(reading, own))
+            results.append(result := judgement(context, reading, steps[index]))
             fresh = [each.step for each in own if each.fails_at == row]
             if fresh and result.verdict == Outcome.REGRESSION:
                 failing.add((result.series_key, fresh[0].run))

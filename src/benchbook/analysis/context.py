@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from benchbook.query.view import View
 from benchbook.records import Benchmark, Better, Note
 from benchbook.results import Evidence, NoteRow, Outcome, RunRow
 from benchbook.stats.gate import DEFAULT_THRESHOLD, Tolerance
-from benchbook.stats.segments import Ints
+from benchbook.stats.segments import Ints, Mask
 from benchbook.store.analysis_cache import AnalysisCache
 from benchbook.store.notes import notes as stored_notes
 
@@ -158,6 +158,13 @@ class Context:
             return None
         return (counter.absolute_tolerance or 0) if self.rules[index].threshold is None else 0
 
+    def over_budget(self, rows: RowIndices) -> Mask:
+        """Return a mask of those rows of one series that break its budget."""
+        index, values = int(self.table.series[rows[0]]), self.table.value[rows]
+        if not (budget := self.rules[index].budget):
+            return np.zeros(len(rows), bool)
+        return values < budget.value if self.better(index) == "higher" else values > budget.value
+
     @cached_property
     def gated(self) -> list[int]:
         """The series that the gate judges."""
@@ -176,7 +183,7 @@ class Context:
 
     @cached_property
     def _tolerances(self) -> list[Tolerance]:
-        found = []
+        found, tolerance = [], cache(Tolerance)
         leaders: dict[tuple[Benchmark, str], int] = {}
         for index, series in enumerate(self.table.all_series):
             given, unit = self.threshold(index), series.counter.unit
@@ -189,7 +196,7 @@ class Context:
                 is_timed and leaders.setdefault((series.benchmark, series.machine), index) == index
             )
             found.append(
-                Tolerance(
+                tolerance(
                     sign=-1 if self.better(index) == "higher" else 1,
                     threshold=threshold,
                     # A time that repeats itself was rounded, and is not exact.

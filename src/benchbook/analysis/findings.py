@@ -141,13 +141,17 @@ def _change(context: Context, run: RunRow, groups: Sequence[Sequence[Step]]) -> 
     steps = sorted((s for each in groups for s in each), key=lambda s: (not s.leads, *rank(s)))
     runs = {position[each.run] for each in steps}
     notes = tuple(note_row(n, context.table.runs) for n in context.notes if n.run_positions & runs)
+    # A creep that ends here has a range of its own, and must not blur that of sudden steps.
+    foremost = min(map(rank, steps))[0]
+    sudden = [own for own in groups if own[0].runs == 1]
+    is_sudden = any(rank(step)[0] == foremost for own in sudden for step in own)
     # Each finding is known as narrowly as its best-measured step, and the change covers them all.
     narrowest = (
         max(
             (s for s in each if s.run == run.id or same_commit(s.commit, run.commit)),
             key=lambda s: position[s.previous_run],
         )
-        for each in groups
+        for each in (sudden if is_sudden else groups)
     )
     widest = min(narrowest, key=lambda each: position[each.previous_run])
     # One commit's subject would blame it for a whole range.

@@ -10,8 +10,9 @@ from benchbook.analysis.readings import Reading
 from benchbook.analysis.replay import streak_rows
 from benchbook.analysis.steps import SeriesStep
 from benchbook.query.table import RowIndices, Table
+from benchbook.records import median
 from benchbook.results import SEVERITY, Evidence, Judgement, Outcome
-from benchbook.stats.segments import Mask
+from benchbook.stats.levels import WINDOW
 from benchbook.stats.shifts import beside_others
 
 _EXPLAINED = (Outcome.REGRESSION, Outcome.OVER_BUDGET, Outcome.SUSPECT, Outcome.ACCEPTED)
@@ -19,19 +20,11 @@ _TOO_NOISY = 0.5
 """A series whose noise hides a step of this size is not really gated."""
 
 
-def over_budget(context: Context, rows: RowIndices) -> Mask:
-    """Return a mask of the rows that break their series' budget."""
-    index, values = int(context.table.series[rows[0]]), context.table.value[rows]
-    if not (budget := context.rules[index].budget):
-        return np.zeros(len(rows), bool)
-    return values < budget.value if context.better(index) == "higher" else values > budget.value
-
-
 def with_budget(context: Context, reading: Reading) -> Reading:
     """Return the reading with its series' budget, if any, applied to the verdict."""
     if not context.rules[context.table.series[reading.row]].budget:
         return reading
-    if over_budget(context, np.array([reading.row]))[0]:
+    if context.over_budget(np.array([reading.row]))[0]:
         return reading._replace(verdict=Outcome.OVER_BUDGET)
     unjudged = reading.verdict in (Outcome.TOO_LITTLE_HISTORY, Outcome.NO_DIRECTION)
     return reading._replace(verdict=Outcome.SAME) if unjudged else reading
@@ -89,6 +82,12 @@ def judgement(
         step = own.step
         before, after, why, since = step.before, step.after or 0, step.why, step.change
         beside, is_common = step.beside, step.is_common
+    elif verdict == Outcome.OVER_BUDGET and not (reading.sides or _is_worse(reading, value, sign)):
+        # This run moved nothing, so the move to report is the one that broke the budget.
+        earlier, stretch = _budget_sides(context, row)
+        before = median(table.value[earlier].tolist()) if len(earlier) else None
+        beside, since = None, change_id(table.run_of(stretch[0]))
+        why = evidence(table, earlier, stretch[-1:]) if explains and len(earlier) else ()
     elif explains and verdict in _EXPLAINED and before is not None:
         earlier, streak = reading.sides or streak_rows(context, reading)
         if len(earlier):
@@ -110,6 +109,23 @@ def judgement(
         sensitivity=sensitivity,
         is_too_noisy=(sensitivity or 0) > max(_TOO_NOISY, 1.01 * (rule.threshold or 0)),
     )
+
+
+def _is_worse(reading: Reading, value: float, sign: int) -> bool:
+    """True if the gate saw the reading leave its level for the worse."""
+    return bool(reading.streak) and sign * (value - (reading.level or 0)) > 0
+
+
+def _budget_sides(context: Context, row: int) -> tuple[RowIndices, RowIndices]:
+    """Return the last few rows before the budget was broken, and those from there to this row."""
+    table = context.table
+    rows, position = table.valid_rows(int(table.series[row])), table.run[row]
+    runs = table.run[rows := rows[table.version[rows] == table.version[row]]]
+    is_base = table.in_history[runs] & (runs < table.baseline_end[position])
+    is_own = (table.groups[runs] == table.groups[position]) & (rows <= row) & ~is_base
+    rows = np.append(rows[is_base], rows[is_own])
+    start = np.flatnonzero(~context.over_budget(rows)).max(initial=-1) + 1
+    return rows[:start][-WINDOW:], rows[start:]
 
 
 def _rows_at_level(table: Table, earlier: RowIndices, level: float, value: float) -> RowIndices:

@@ -1,7 +1,7 @@
 """Finds each series' steps, and decides which are open. Every command and page shows these."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from math import inf, log
 from typing import Any, NamedTuple
 
@@ -9,12 +9,14 @@ import numpy as np
 
 from benchbook.analysis.context import MIN_CHANGE, Context, change_id, direction
 from benchbook.analysis.evidence import evidence
+from benchbook.analysis.repeats import has_failed, repeats_around, without_outvoted
 from benchbook.analysis.replay import Replay
 from benchbook.names import same_commit
 from benchbook.parallel import parallel_map, split_evenly, worker_count
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Outcome, Status, Step
 from benchbook.stats.detector import is_exact
+from benchbook.stats.gate import CONFIRM
 from benchbook.stats.levels import Readings, Regression
 from benchbook.stats.shifts import NEAR_RUNS, FoundShift, find_shifts
 from benchbook.store.analysis_cache import Key
@@ -114,7 +116,8 @@ def _histories(
             rows, now = rows[table.run[rows] < ends[index]], table.runs[ends[index] - 1]
         for own in table.by_version(rows):
             ended = "it is retired" if context.is_retired(table.run_of(own[-1]), now) else ""
-            yield _History(index, own, ended if own[-1] == rows[-1] else "it has a newer version")
+            ended = ended if own[-1] == rows[-1] else "it has a newer version"
+            yield _History(index, without_outvoted(table, gate, own), ended)
 
 
 def _shifts(
@@ -148,15 +151,15 @@ def _shifts(
 
 def _readings(context: Context, gate: Replay, history: _History) -> Readings:
     index, rows, _ = history
-    codes, regressions = gate.codes[rows], []
-    has_failed = (codes == SEVERITY[Outcome.REGRESSION]) | (codes == SEVERITY[Outcome.ACCEPTED])
-    for position in np.flatnonzero(has_failed).tolist():
+    regressions = []
+    for position in np.flatnonzero(has_failed(gate, rows)).tolist():
         each = gate.readings[int(rows[position])]
         start = position - max(each.streak, 1) + 1
         regressions.append(Regression(start, position, each.level or 0, each.is_common, each.luck))
     sign, threshold, exact_threshold, *_ = context.tolerance(index)
     values, shared = context.table.value[rows], gate.shared[rows].astype(np.float64)
-    return Readings(values, shared, sign, threshold, exact_threshold, regressions)
+    newest = repeats_around(context.table, rows, len(rows) - 1).start if regressions else 0
+    return Readings(values, shared, sign, threshold, exact_threshold, regressions, newest)
 
 
 def _listed(
@@ -167,11 +170,22 @@ def _listed(
     if least is None:
         least = 0 if shifts and is_exact(context.table.value[history.rows]) else MIN_CHANGE
     floor = context.floor(history.series) or 0
-    for each in shifts:
+    blips = list(_blips(context.table, history.rows, shifts))
+    for each in (each for each in shifts if each not in blips):
         old, new = each.levels
         is_wanted = min_size is None and (each.is_fresh or each.matters)
         if abs(new - old) > max(floor, 0 if is_wanted else least * abs(old)):
             yield each
+
+
+def _blips(table: Table, rows: RowIndices, shifts: Sequence[FoundShift]) -> Iterator[FoundShift]:
+    """Yield both ends of each excursion of a reading or two that one commit's repeats undid."""
+    for away, back in pairwise(shifts):
+        if away.reverted_at == back.end < away.start + CONFIRM:
+            (old, new), (_, now) = away.levels, back.levels
+            commits = (table.run_of(rows[each]).commit for each in (away.start, back.end))
+            if same_commit(*commits) and abs(now - old) < abs(new - old) / 2:
+                yield from (away, back)
 
 
 def _step(

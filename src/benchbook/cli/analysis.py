@@ -126,7 +126,7 @@ def changes(
     if format not in _TEXT_FORMATS:
         print_listing(Listing(Step, steps), format, {})
     elif format == "table" and not any(steps):
-        say(f"No change was found{found._why_empty}.")
+        say(f"No {'open ' * only_open}change was found{found._why_empty}.")
     elif format == "table" and not all_steps:
         print_changes(found, only_open)
     else:

@@ -131,9 +131,7 @@ def _already_stored(repeats: Mapping[str, Sequence[int]]) -> str:
     if any(len(run_ids) > 1 for run_ids in repeats.values()):
         # A file of several runs has its own commits, so the advice below does not apply.
         return message
-    return (
-        f"{message} Equal bytes are a new run only at another commit (--repo, --commit) or --date."
-    )
+    return f"{message} To store results again, give another commit (--repo, --commit) or --date."
 
 
 COMMANDS = (ingest,)

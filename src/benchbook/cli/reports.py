@@ -103,8 +103,11 @@ def _summary(verdict: Verdict) -> Iterator[str]:
     yield verdict.summary
     unjudged = ("too little history", "no direction")
     machines = {each.machine for each in verdict.results if each.verdict not in unjudged}
-    for each in [e for e in verdict.baselines if e.machine in machines][:_MAX_BASELINES]:
+    baselines = [each for each in verdict.baselines if each.machine in machines]
+    for each in baselines[:_MAX_BASELINES]:
         yield _describe_baseline(each, with_machine=len(verdict.baselines) > 1)
+    if more := len(baselines[_MAX_BASELINES:]):
+        yield f"And {counted(more, 'other baseline')}, which --format json lists."
     known = (each for each in verdict.results if each.sensitivity is not None)
     if ranked := sorted(known, key=attrgetter("sensitivity")):
         typical, worst = map(_smallest_step, (ranked[(len(ranked) - 1) // 2], ranked[-1]))
@@ -213,7 +216,10 @@ def print_changes(changes: Sequence[Change], only_open: bool) -> None:
     count = f"{counted(len(changes), 'change')}, {open_count or 'none'} open."
     if is_open:
         worst, change = max(is_open, key=lambda each: each[0].lead.magnitude)
-        count += f" The largest is {worst.name} {worst.size}, at {_range(change)}."
+        lead = cast(Step, worst.lead)
+        start = short_hash(lead.previous_commit)
+        where = f"{start}..{change.id}" if lead.runs > 1 else _range(change)
+        count += f" The largest open one is {worst.name} {worst.size}, at {where}."
     report.line(count)
     for change in changes:
         if not (findings := [e for e in change.findings if e.status == "open" or not only_open]):

@@ -18,6 +18,7 @@ from benchbook.analysis.index import Index, indexes
 from benchbook.analysis.judgements import judgement
 from benchbook.analysis.noise import Usual, usual
 from benchbook.analysis.readings import OUTCOMES, Reading
+from benchbook.analysis.repeats import outvoted, repeats_around
 from benchbook.analysis.standing import Standing, standing
 from benchbook.analysis.steps import SeriesStep
 from benchbook.config import Config
@@ -272,11 +273,19 @@ class Site:
     @cached_property
     def alerts(self) -> list[Finding]:
         """The suspects and broken budgets in the main branch's newest readings."""
-        rows = (line.latest for line in self.lines if not line.retired)
+        rows = (self._judged_row(line) for line in self.lines if not line.retired)
         on_main = (row for row in rows if self.table.in_history[self.table.run[row]])
         return self.findings(
             row for row in on_main if self.verdict(row) in ("suspect", "over budget")
         )
+
+    def _judged_row(self, line: Line) -> int:
+        """Return a line's newest row, unless most of its commit's repeats broke a budget."""
+        if not self.context.rules[line.position].budget:
+            return line.latest
+        rows = self.table.newest_version(line.position)
+        rows = rows[repeats_around(self.table, rows, len(rows) - 1)]
+        return int(rows[-1 - outvoted(self.table, rows, self.context.over_budget(rows))])
 
     def findings(self, rows: Iterable[int]) -> list[Finding]:
         """Return the findings among these flagged rows. A row of a step has that step's size."""

@@ -310,7 +310,10 @@ class Change:
     steps: tuple[Step, ...]
     notes: tuple[NoteRow, ...]
     previous_commit: str | None = None
-    """The range is after this commit and up to `commit`. It covers that of every finding."""
+    """The range is after this commit and up to `commit`. It covers that of every finding.
+
+    A creep that ends beside sudden steps has its own, unless it is more urgent than they are.
+    """
     commits: int | None = None
     unmeasured: int | None = None
     runs: int = 1
@@ -332,11 +335,13 @@ class Change:
 def describe_echoes(lead: Move, echoes: Iterable[Move]) -> str:
     """Return the first few of the benchmarks, machines and counters that moved with a lead."""
     named: dict[str, str] = {}
+    subject = ""
     for each in echoes:
         if each.name != lead.name:
             named.setdefault(each.name, f"{each.name} {each.size}")
+            subject = f"{lead.name} "
         elif each.machine != lead.machine:
-            named.setdefault(each.machine, f"{each.size} on {each.machine}")
+            named.setdefault(each.machine, f"{subject}{each.size} on {each.machine}")
         else:
             named.setdefault(each.counter, each.counter)
     return first_few(list(named.values()), 3)

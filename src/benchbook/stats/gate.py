@@ -20,7 +20,7 @@ DEFAULT_THRESHOLD = 0.05
 """The smallest regression that fails the gate, as a fraction, unless a rule sets another."""
 
 _HOLD = 0.7  # The share of the odd bar that continues a streak, so one lucky run does not end it.
-_CONFIRM = 3  # This many odd readings in a row are a step. Slow runs often come in pairs.
+CONFIRM = 3  # This many odd readings in a row are a step. Slow runs often come in pairs.
 _PATIENCE = 10  # A streak this long becomes the level even if its values are no worse.
 QUORUM = 8  # The median of fewer series would follow a change in two or three benchmarks.
 _SLACK = 0.15  # Bars widen by this share of the common move, as no two runners differ evenly.
@@ -256,7 +256,7 @@ class Gate:
         goes_on = streak * side > 0
         bar = np.where(goes_on | was_red, np.maximum(_HOLD * odd, least), odd)
         streak = (streak * goes_on + side) * (known & (np.abs(own) > bar))
-        failed = (own > sure) | (streak >= _CONFIRM) | (goes_on & (np.minimum(own, last) > twice))
+        failed = (own > sure) | (streak >= CONFIRM) | (goes_on & (np.minimum(own, last) > twice))
         # A value that is no worse than its baseline does not fail, however fast the others ran.
         measured = figures - self._figures(series, level)
         failed[:n] &= measured > 0
@@ -297,6 +297,11 @@ class Gate:
             move = whole - self._loading[series[again]] * (moves.common or 0)
             if common.any():
                 move[common] = quick_median(whole[common])
+            # A retry that is back at the old level is no gain over its own commit.
+            is_gain = judged.outcome[again] == _BETTER
+            judged.level[again[is_gain]] = earlier["level"][is_gain]
+            back = again[is_gain & (move >= -self._tracks.bars[series[again], 0])]
+            judged.outcome[back], judged.streak[back] = _SAME, 0
             red, earlier = again[move > earlier["bar"]], earlier[move > earlier["bar"]]
             judged.outcome[red], is_new[red] = _REGRESSION, False
             for name in "level", "streak", "common":
@@ -347,7 +352,7 @@ class Gate:
         young = (tracks.count[rows] <= BLIP + 1) & ~np.isnan(tracks.old_level[rows]) & ~steady
         back = young & (streak < 0) & (figures - tracks.old_level[rows] <= np.minimum(odd, -own))
         # A lucky run or two must not raise the bar, but an exact counter has no luck.
-        gained = streak <= np.where((sure > 0) & ~(steady & (-own > sure)), -_CONFIRM, -1)
+        gained = streak <= np.where((sure > 0) & ~(steady & (-own > sure)), -CONFIRM, -1)
         steps, lengths = failed | gained | (streak >= _PATIENCE), np.abs(streak)
         kept, worse = np.where((own > sure) & (change > twice), 1, lengths), streak > 0
         if common is not None:

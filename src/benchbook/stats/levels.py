@@ -102,6 +102,8 @@ class Readings(NamedTuple):
     threshold: float
     exact_threshold: float
     regressions: Sequence[Regression]
+    newest_commit: int
+    """Where the newest commit's readings begin. It matters only if there are regressions."""
 
 
 class Figures:

@@ -56,7 +56,7 @@ def _parse_url(location: str) -> tuple[URL, str] | None:
         if match := _SERVER_URL.fullmatch(location):
             start, hosts, database, query = match.groups("")
             url = make_url(f"{start}{database or '/'}{query.replace('@', '%40')}")
-            user = url.set(database=None, query={}).render_as_string(hide_password=True)
+            user = URL.create(url.drivername, url.username, url.password).render_as_string()
             return url.set(query={**_host_query(hosts), **url.query}), f"{user}{hosts}{database}"
     return None
 

@@ -186,3 +186,25 @@ def test_a_reader_that_no_longer_knows_a_run_does_not_double_it(book, results, r
     book.ingest(results({"a": 1}))
     reader(lambda run: replace(run, content="otherwise"))
     assert (len(book.reingest().errors), len(book.runs())) == (1, 1)
+
+
+def test_pages_that_a_better_reader_replaces_redirect(book, results, reader, tmp_path):
+    def renamed(run):
+        measurements = (
+            replace(
+                m, benchmark=replace(m.benchmark, suite="s"), counter=replace(m.counter, name="new")
+            )
+            for m in run.measurements
+        )
+        return replace(run, measurements=tuple(measurements))
+
+    book.ingest(results({"a": 1}))
+    site = book.build(tmp_path / "site").parent
+    before = set(site.rglob("*.html"))
+    reader(renamed)
+    book.reingest()
+    book.build(site)
+    [family] = set(site.glob("benchmarks/*.html")) - before
+    moved = "".join(page.read_text() for page in before if "has moved" in page.read_text())
+    assert f"url=../benchmarks/{family.name}" in moved
+    assert "url=../counters/index.html" in moved

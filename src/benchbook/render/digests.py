@@ -13,7 +13,7 @@ from benchbook.digests import digest
 from benchbook.query.view import View
 from benchbook.render.assets import program_digest, project_files
 from benchbook.results import Step
-from benchbook.store import notes, read, renames
+from benchbook.store import notes, read, renames, state
 from benchbook.store.read import SourceFile
 
 
@@ -65,6 +65,7 @@ def compute_digests(view: View, config: Config) -> Digests:
         shared,
         newest,
         notes.notes(connection),
+        state.replaced(connection),
         {name: each.accepts for name, each in branches.graph.commits.items() if each.accepts},
         branches.tags,
         branches.long_lived,

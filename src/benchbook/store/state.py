@@ -1,10 +1,12 @@
-"""The book's single values: the default branch, the last ingest, and the generation counter."""
+"""The book's single values: such as its default branch and last ingest, and its generation."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, delete, func, insert, select
 
+from benchbook.records import Benchmark, Counter
 from benchbook.store import tables as t
 
 
@@ -17,6 +19,13 @@ class LastIngest(msgspec.Struct, frozen=True):
     """The commit that it was told of, by `--commit`, `--repo` or CI."""
     ci_commit: str | None
     """The commit that its CI job ran for, if any."""
+
+
+class Replaced(msgspec.Struct, frozen=True):
+    """What the book had before `reingest` read it under other names. The site redirects these."""
+
+    benchmarks: tuple[Benchmark, ...] = ()
+    counters: tuple[Counter, ...] = ()
 
 
 def default_branch(connection: Connection) -> str | None:
@@ -37,6 +46,18 @@ def last_ingest(connection: Connection) -> LastIngest | None:
 
 def set_last_ingest(connection: Connection, value: LastIngest) -> None:
     _set(connection, "last_ingest", msgspec.to_builtins(value))
+
+
+def replaced(connection: Connection) -> Replaced:
+    return msgspec.convert(_get(connection, "replaced") or {}, Replaced)
+
+
+def add_replaced(
+    connection: Connection, benchmarks: Iterable[Benchmark], counters: Iterable[Counter]
+) -> None:
+    old = replaced(connection)
+    if (new := Replaced((*old.benchmarks, *benchmarks), (*old.counters, *counters))) != old:
+        _set(connection, "replaced", msgspec.to_builtins(new))
 
 
 def next_generation(connection: Connection) -> None:

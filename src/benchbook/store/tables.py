@@ -303,7 +303,7 @@ state = Table(
     metadata,
     Column("name", Text, primary_key=True),
     _required("value", _JSON),
-    info={"doc": "A single value: the default branch's name, or what the last ingest stored."},
+    info={"doc": "A single value, such as the default branch or what the last ingest stored."},
 )
 
 

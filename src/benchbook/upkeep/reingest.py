@@ -23,7 +23,7 @@ from benchbook.names import same_commit
 from benchbook.query.run_names import RunName
 from benchbook.records import Benchmark, Better, Counter, Labels, Problem, Scope
 from benchbook.results import IngestReport, RunRow
-from benchbook.store import contents, exchanged, file_cache, read, removals, sources
+from benchbook.store import contents, exchanged, file_cache, read, removals, sources, state
 from benchbook.store.copy import labels_of
 from benchbook.store.database import Database
 from benchbook.store.measurements import PackedRun
@@ -51,6 +51,7 @@ def reingest(
         with writer.reading() as connection:
             runs, parts = read.runs(connection), sources.parts(connection)
             stored, dropped = sources.stored_sources(connection), contents.dropped(connection)
+            benchmarks, counters = read.benchmarks(connection), read.counters(connection)
             ids = named_ids(connection, config, names, runs) if names else {run.id for run in runs}
         gone = {id for id, each in stored.items() if each.digest in dropped}
         job = _Reingester(writer, rereader, stored, parts)
@@ -67,9 +68,24 @@ def reingest(
             job.add_missed_runs()
             job.correct_series()
             job.reload_definitions(config, gone)
+        with writer.transaction():
+            _record_replaced(writer.connection, benchmarks.values(), counters.values())
         job.report.problems[:] = dict.fromkeys(job.report.problems)
         with writer.reading() as connection:
             return job.report.build(connection)
+
+
+def _record_replaced(
+    connection: Connection, benchmarks: Iterable[Benchmark], counters: Iterable[Counter]
+) -> None:
+    """Record those of the book's former benchmarks and counters whose pages are gone."""
+    families = {(each.suite, each.family) for each in read.benchmarks(connection).values()}
+    keys = set(map(key_of, read.counters(connection).values()))
+    state.add_replaced(
+        connection,
+        (each for each in benchmarks if (each.suite, each.family) not in families),
+        (each for each in counters if key_of(each) not in keys),
+    )
 
 
 class _Reingester:

@@ -110,3 +110,10 @@ def test_uncommitted_edits_on_main_get_a_warning(repo, measure, write):
     repo.commit()
     write("repo/code.c", "new")
     assert any("code.c has uncommitted edits" in each.cause for each in measure(1).problems)
+
+
+def test_the_wrong_repository_is_said_to_lack_every_commit(repo, book, results):
+    repo.commit()
+    book.ingest([results({"a": 1}, commit=digit * 40) for digit in "123"])
+    [problem] = book.ingest([], repo=repo.path).problems
+    assert "lacks the commit of 3 runs" in problem.cause

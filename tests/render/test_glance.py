@@ -105,3 +105,15 @@ def test_scopes_are_stacked_and_rolled_up(book, built, results):
 def test_long_names_break_between_their_words(book, built, results):
     book.ingest(results({"query.QueryAll.time_all": 1}))
     assert "query.<wbr>QueryAll.<wbr>time_<wbr>all" in built(book)["index.html"].path.read_text()
+
+
+def test_the_heat_maps_ends_do_not_reach_across_a_step(book, built, history):
+    history({"early": 1 + (n > 3), "late": 1 + 3 * (n > 56)} for n in range(60))
+    heat = built(book)["index.html"].text.partition(" together ")[2]
+    assert "early+100.0% late\N{MULTIPLICATION SIGN}4" in heat
+
+
+def test_a_series_that_jumps_between_two_levels_is_steady(book, built, history):
+    levels = [42, 42, 42, 48, 48, 42, 42, 42, 48, 48, 48, 48, 42, 42, 48, 48, 48, 42, 48, 48]
+    history({"jumpy": value + n % 3 / 10} for n, value in enumerate(levels))
+    assert "steady" in built(book).page("benchmarks/jumpy").text

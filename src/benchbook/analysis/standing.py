@@ -45,13 +45,16 @@ def standing(context: Context, series: int, steps: Steps) -> Standing | None:
     cut = _cut_of_whole(context, series, rows, steps)
     size = min(len(rows) // 2, WINDOW) if len(rows) > LEARNING else 1
     earlier, later = (rows[:cut][-WINDOW:], rows[cut:]) if cut else (rows[:size], rows[-size:])
-    baseline, level = (median(table.value[e].tolist()) for e in (earlier, later[-WINDOW:]))
+    old, new = (table.value[each].tolist() for each in (earlier, later[-WINDOW:]))
+    baseline, level = median(old), median(new)
     is_steady = baseline == level
     if len(rows) > LEARNING and not is_steady:
         tolerance = context.tolerance(series)
         noise = run_deviation(table.value[rows] / 2) * 2
         least = (tolerance.threshold if noise else tolerance.exact_threshold) * abs(baseline)
-        is_steady = abs(level - baseline) <= max(least, 4 * noise / sqrt(size))
+        # A series that jumps between two levels has less noise from run to run than it has range.
+        overlaps = min(old) <= level <= max(old) or min(new) <= baseline <= max(new)
+        is_steady = overlaps or abs(level - baseline) <= max(least, 4 * noise / sqrt(size))
     return Standing(baseline, level, int(rows[cut]), is_steady=is_steady)
 
 

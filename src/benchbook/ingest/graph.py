@@ -174,6 +174,7 @@ class GraphUpdater:
             str(self._repo.path),
         )
         unplaced = [run for run in runs if run.commit and not branches.is_placed(run)]
+        missing = [run for run in runs if run.commit and not self.graph.find(run.commit)]
         line = branches.line(branches.main)
         if self._is_shallow and (unplaced or not (line and line.is_complete)):
             cause = (
@@ -188,13 +189,7 @@ class GraphUpdater:
         elif not line and unplaced:
             cause = f"it has no branch {branches.main!r}, so runs are placed by their branch labels"
             yield Problem(cause, "fetch that branch, or set main_branch in the config", file=file)
-        elif missing := [
-            run
-            for run in runs
-            if run.commit
-            and not self.graph.find(run.commit)
-            and (run.id in new_runs or run in unplaced[-1:])
-        ]:
+        elif any(run.id in new_runs or run in unplaced[-1:] for run in missing):
             cause = (
                 f"it lacks the commit of {counted(len(missing), 'run')}, "
                 f"such as {short_hash(missing[-1].commit)}"

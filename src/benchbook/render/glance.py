@@ -200,8 +200,12 @@ def _heat_rows(
         if len(at) < 2:
             continue
         few = min(len(at) // 5, WINDOW) or 1
-        costs = (costs - row_medians(costs[:, :few])[:, None]).clip(-700, 700)
-        ratios = np.exp(row_medians(costs[:, -few:]))
+        # The level at each end does not reach across a step.
+        stepped = [_stepped_columns(site, line, at) for line in group]
+        lefts = np.arange(len(at)) < [[min([few, *own])] for own in stepped]
+        rights = np.arange(len(at)) >= [[max([len(at) - few, *own])] for own in stepped]
+        costs = (costs - row_medians(np.where(lefts, costs, np.nan))[:, None]).clip(-700, 700)
+        ratios = np.exp(row_medians(np.where(rights, costs, np.nan)))
         costs *= [[site.context.tolerance(line.position).sign] for line in group]
         columns = slots.searchsorted(at)
         cells = np.full((len(group), len(slots)), _CELLS.index(""))
@@ -215,6 +219,14 @@ def _heat_rows(
         figures = (each.tolist() for each in (ratios, places, moves))
         found |= {row.line: row for row in map(HeatRow, group, cells, *figures)}
     return [found[line] for line in lines if line in found]
+
+
+def _stepped_columns(site: Site, line: Line, slots: Ints) -> list[int]:
+    """Return the indices of those slots, after the first, at which a line steps."""
+    rows = [each.row for each in site.steps_of.get(line.position, ())]
+    positions = site.table.run[rows]
+    found = slots.searchsorted(site.timeline.slots[positions[site.table.in_history[positions]]])
+    return [each for each in found.tolist() if 0 < each < len(slots)]
 
 
 def _largest_moves(costs: Floats) -> tuple[Ints, Floats]:

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -225,3 +226,13 @@ def test_a_creep_that_ends_at_a_sudden_step_does_not_blur_its_commit(book, add, 
     assert (change.title, change.previous_commit) == (change.id, commit(end - 1))
     assert [each.lead.runs > 1 for each in change.findings] == [False, True]
     assert "a creep over" in cli("changes").stdout
+    cli("report", commit(0), commit(44), "--out", "notes.md")
+    assert "a creep over" in Path("notes.md").read_text()
+
+
+def test_it_says_when_only_retirement_closes_a_regression(book, add, noisy, cli):
+    add(*noisy(1, 0.005, 10), *noisy(2, 0.005, 10))
+    assert "retired" not in cli("changes", "--open").output
+    add(1, machine="laptop", date="2026-01-01")
+    assert book.changes()[0].steps[0].excuse == "it is retired"
+    assert "1 change for the worse is not open only because" in cli("changes", "--open").stderr

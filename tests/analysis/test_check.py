@@ -321,3 +321,64 @@ def test_one_lucky_repeat_does_not_meet_a_budget(configured, add, commit, tmp_pa
     assert word(book) == ("over budget", True)
     book.build(tmp_path / "site")
     assert "1 over budget" in (tmp_path / "site/badges/status.svg").read_text()
+
+
+@pytest.mark.parametrize("lucky", [1, 2])
+def test_a_lucky_repeat_does_not_pass_the_blame_on(book, add, noisy, commit, lucky):
+    add(*noisy(1, 0.005, 30), branch="main")
+    add(1.5, 1.5, 1.5, *[1] * lucky, commit=commit(30), branch="main")
+    assert word(book) == ("regression", True)
+    add(1.5, 1.5, 1.5, commit=commit(99), branch="topic")
+    assert word(book) == ("open", False)
+    for _ in range(3):
+        add(1.5, branch="main")
+        assert word(book) == ("open", False)
+    assert [(each.commit, each.status) for each in book.changes()] == [(commit(30), "open")]
+
+
+@pytest.mark.parametrize(("good", "status"), [(1, "open"), (2, "open"), (3, "reverted")])
+def test_lucky_repeats_of_a_later_commit_close_nothing(book, clean, add, commit, good, status):
+    add(1.5, 1.5)
+    add(1.5, 1.5, 1.5, 1.5, *[1] * good, commit=commit(32))
+    assert book.changes()[0].status == status
+    assert book.check(strict=True).failed == (status == "open")
+
+
+def test_good_repeats_do_not_shrink_a_regression(book, clean, add, commit):
+    add(1.5, 1, 1, 1, 1.5, commit=commit(30))
+    assert book.check().findings[0].ratio == pytest.approx(1.5, rel=0.01)
+
+
+@pytest.mark.parametrize("branch", ["main", "topic"])
+def test_repeats_on_other_runners_keep_a_regression_worse(book, add, noisy, commit, branch):
+    def run(speed, first=1):
+        return {f"b{n}": x * (1 if n else first) for n, x in enumerate(noisy(speed, 0.004, 20))}
+
+    add(*(run(speed) for speed in [0.8, 1, 1.28, 1] * 10), branch="main")
+    add(*(run(speed, 1.2) for speed in (0.8, 0.8, 1.28)), commit=commit(40), branch=branch)
+    [finding] = book.check().findings
+    assert (finding.status, finding.ratio > 1) == ("regression", True)
+    assert finding.lead.beside == pytest.approx(1.2, rel=0.03)
+
+
+def test_a_named_baseline_weighs_repeats_too(configured, add, noisy, commit):
+    add(*noisy(1, 0.005, 12), branch="main")
+    add(1.5, 1.5, 1.5, 1, commit=commit(12), branch="topic")
+    assert word(configured(""), baseline="main") == ("regression", True)
+    budgeted = configured('[[rules]]\nbudget = "1.2 s"\nthreshold = "90%"')
+    assert word(budgeted, baseline="main") == ("over budget", True)
+
+
+def test_a_lucky_repeat_does_not_date_a_broken_budget(configured, clean, add, commit):
+    add(1.5, 1.5, 1.5, 1.5, 1.5, 1.5)
+    add(1.5, 1.5, 1, commit=commit(36))
+    add(1.5)
+    book = configured('[[rules]]\nbudget = "1.2 s"')
+    for baseline in (None, commit(35)):
+        assert book.check(baseline=baseline).regressions[0].since == commit(30)[:10]
+
+
+def test_a_regression_that_breaks_a_budget_is_one_finding(configured, clean, add):
+    add(1.5)
+    verdict = configured('[[rules]]\nbudget = "1.2 s"').check()
+    assert [each.status for each in verdict.findings] == ["over budget"]

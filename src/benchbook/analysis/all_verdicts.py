@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchbook.analysis.context import Context
-from benchbook.analysis.judgements import settled, with_blame
+from benchbook.analysis.judgements import as_over_budget, settled, with_blame
 from benchbook.analysis.readings import OUTCOMES, UNJUDGED, Reading, Readings
 from benchbook.analysis.replay import replay
 from benchbook.analysis.steps import SeriesStep, find_steps
@@ -63,6 +63,5 @@ def _judge(context: Context, run_positions: Collection[int]) -> AllVerdicts:
     for index in context.gated:
         if context.rules[index].budget and len(rows := table.valid_rows(index)):
             for row in rows[context.over_budget(rows)].tolist():
-                reading = gate.readings.get(row, Reading(row, Outcome.SAME))
-                gate.replace(reading._replace(verdict=Outcome.OVER_BUDGET))
+                gate.replace(as_over_budget(gate.readings.get(row, Reading(row, Outcome.SAME))))
     return AllVerdicts(gate.codes, {table.branch: gate.readings}, steps)

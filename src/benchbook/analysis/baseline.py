@@ -9,6 +9,7 @@ from benchbook.analysis.compare import load_sides, newest_commit_rows
 from benchbook.analysis.context import Context
 from benchbook.analysis.machine_gate import MachineGate, commit_numbers
 from benchbook.analysis.readings import Reading, pack, unpack
+from benchbook.analysis.repeats import commit_reading
 from benchbook.analysis.replay import by_run
 from benchbook.errors import Error
 from benchbook.query.table import RowIndices
@@ -84,8 +85,9 @@ def _by_history(context: Context, cases: Sequence[_Case]) -> Iterator[Reading]:
         )
     }
     for (base, rows), own in zip(cases, since, strict=True):
-        reading = found[int(rows[-1])]
+        reading = commit_reading(context, [found[row] for row in rows.tolist()])
         # Earlier runs of the history may confirm a regression, but only these rows are blamed.
+        rows, own = rows[rows <= reading.row], own[: own.tolist().index(reading.row) + 1]
         blamed = rows if table.in_history[table.run[rows[0]]] else own[-max(reading.streak, 1) :]
         yield reading._replace(sides=(base[-LEARNING:], blamed))
 

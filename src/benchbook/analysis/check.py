@@ -83,7 +83,8 @@ def check(
             row_groups = [each for each in row_groups if table.series[each[0]] in gated]
             readings = sorted(judge_by_baseline(view, context, row_groups, baseline_runs))
             own = (each for each in readings if table.series[each.row] in chosen)
-            found = [judgement(context, with_budget(context, each)) for each in own]
+            repeats = {row: rows for rows in row_groups for row in rows.tolist()}
+            found = [judgement(context, with_budget(context, e, repeats[e.row])) for e in own]
             grouped = findings_of_run(context, found)
         results += found
         findings += grouped
@@ -172,22 +173,25 @@ def _judge_by_history(
     listed: dict[int, Step] = {}
     for repeats in (each for each in groups if table.series[each[0]] in chosen):
         index = int(table.series[repeats[0]])
-        # A step that the last repeat fails for has weighed them all.
-        is_settled = any(each.fails_at == repeats[-1] for each in steps[index])
-        reading = commit_reading(context, gate, repeats[-1:] if is_settled else repeats)
+        # A step that fails a repeat has weighed them all.
+        blamed = [e.fails_at for e in steps[index] if e.fails_at and e.fails_at in repeats]
+        reading = commit_reading(context, list(map(gate.reading, blamed[:1] or repeats.tolist())))
         own = open_steps(context, row := reading.row, steps[index])
         # Closed steps too, since they help to place a finding. A branch may have fixed open ones.
         listed |= {e.row: e.step for e in steps[index] if e.step.status != "open"}
         listed |= {each.row: each.step for each in own}
         # A scope that only explains its benchmark is listed if it has an open step of its own.
         if index in gated or own:
-            reading = with_budget(context, with_blame(reading, own))
+            reading = with_budget(context, with_blame(reading, own), repeats)
             results.append(result := judgement(context, reading, steps[index]))
             fresh = [each.step for each in own if each.fails_at == row]
             if fresh and result.verdict == Outcome.REGRESSION:
                 failing.add((result.series_key, fresh[0].run))
             else:
                 unexplained.append(result)
+                # A move that broke a budget is listed there, and is not from earlier runs.
+                if fresh and result.verdict == Outcome.OVER_BUDGET:
+                    del listed[next(each.row for each in own if each.fails_at == row)]
     # These are the findings that `changes` lists. Those that this run confirms are regressions.
     changes = group_into_changes(context, (listed[row] for row in sorted(listed)))
     findings = [

@@ -7,6 +7,7 @@ import numpy as np
 from benchbook.analysis.context import Context, change_id
 from benchbook.analysis.evidence import evidence
 from benchbook.analysis.readings import Reading
+from benchbook.analysis.repeats import ODD, last_counted, repeats_around
 from benchbook.analysis.replay import streak_rows
 from benchbook.analysis.steps import SeriesStep
 from benchbook.query.table import RowIndices, Table
@@ -20,14 +21,22 @@ _TOO_NOISY = 0.5
 """A series whose noise hides a step of this size is not really gated."""
 
 
-def with_budget(context: Context, reading: Reading) -> Reading:
-    """Return the reading with its series' budget, if any, applied to the verdict."""
+def with_budget(context: Context, reading: Reading, repeats: RowIndices) -> Reading:
+    """Return the reading of one commit's rows, with its series' budget, if any, applied."""
     if not context.rules[context.table.series[reading.row]].budget:
         return reading
-    if context.over_budget(np.array([reading.row]))[0]:
-        return reading._replace(verdict=Outcome.OVER_BUDGET)
+    is_over = context.over_budget(repeats)
+    if is_over[last := last_counted(context.table, repeats, is_over)]:
+        is_own = is_over[repeats == reading.row].all()
+        return as_over_budget(reading if is_own else Reading(int(repeats[last]), Outcome.SAME))
     unjudged = reading.verdict in (Outcome.TOO_LITTLE_HISTORY, Outcome.NO_DIRECTION)
     return reading._replace(verdict=Outcome.SAME) if unjudged else reading
+
+
+def as_over_budget(reading: Reading) -> Reading:
+    """Return the reading as over budget. It has a streak only if it also moved for the worse."""
+    streak = max(reading.streak, 1) if reading.verdict in ODD else 0
+    return reading._replace(verdict=Outcome.OVER_BUDGET, streak=streak)
 
 
 def open_steps(context: Context, row: int, steps: Sequence[SeriesStep]) -> list[SeriesStep]:
@@ -82,7 +91,7 @@ def judgement(
         step = own.step
         before, after, why, since = step.before, step.after or 0, step.why, step.change
         beside, is_common = step.beside, step.is_common
-    elif verdict == Outcome.OVER_BUDGET and not (reading.sides or _is_worse(reading, value, sign)):
+    elif verdict == Outcome.OVER_BUDGET and not reading.streak:
         # This run moved nothing, so the move to report is the one that broke the budget.
         earlier, stretch = _budget_sides(context, row)
         before = median(table.value[earlier].tolist()) if len(earlier) else None
@@ -111,11 +120,6 @@ def judgement(
     )
 
 
-def _is_worse(reading: Reading, value: float, sign: int) -> bool:
-    """True if the gate saw the reading leave its level for the worse."""
-    return bool(reading.streak) and sign * (value - (reading.level or 0)) > 0
-
-
 def _budget_sides(context: Context, row: int) -> tuple[RowIndices, RowIndices]:
     """Return the last few rows before the budget was broken, and those from there to this row."""
     table = context.table
@@ -124,7 +128,11 @@ def _budget_sides(context: Context, row: int) -> tuple[RowIndices, RowIndices]:
     is_base = table.in_history[runs] & (runs < table.baseline_end[position])
     is_own = (table.groups[runs] == table.groups[position]) & (rows <= row) & ~is_base
     rows = np.append(rows[is_base], rows[is_own])
-    start = np.flatnonzero(~context.over_budget(rows)).max(initial=-1) + 1
+    is_over = context.over_budget(rows)
+    within = reversed(np.flatnonzero(~is_over).tolist())
+    # A lucky repeat does not end the stretch.
+    met = (n for n in within if is_over[repeats_around(table, rows, n)].mean() <= 0.5)
+    start = next(met, -1) + 1
     return rows[:start][-WINDOW:], rows[start:]
 
 

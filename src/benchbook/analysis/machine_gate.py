@@ -71,7 +71,7 @@ class MachineGate:
 
     def see(self, rows: RowIndices, commit: int) -> Judged:
         """Judge one run's rows, and add them to the history. `commit` is from `commit_numbers`."""
-        return self.gate.see(*self._inputs(rows), commit)
+        return self.gate.see(*self._inputs(rows), commit, self._table.run_of(rows[0]).is_edited)
 
     def see_branch(self, branch: Branch, rows: RowIndices, levels: Floats | None = None) -> Judged:
         """Judge one run's rows by the history so far, without adding them to it."""
@@ -177,7 +177,8 @@ class MachineReplay:
     def _block(self, run_positions: Sequence[int]) -> Piece:
         number, commits = len(self._blocks), [self._commits[p] for p in run_positions]
         earlier = self._blocks[-1].key if number else np.__version__
-        inputs = earlier, commits, self._inputs(self.rows(run_positions))
+        edited = [self._context.table.runs[p].is_edited for p in run_positions]
+        inputs = earlier, commits, edited, self._inputs(self.rows(run_positions))
         return Piece(Key.of(("gate", self._name, number), inputs), run_positions, [number])
 
     def _side_branch(self, baselines: dict[int, int]) -> Piece:

@@ -1,50 +1,66 @@
-"""Judges a commit by most of its repeats, so that one lucky run at the end does not clear it."""
+"""Judges a commit by most of its repeats, so that a lucky run at the end does not clear it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from benchbook.analysis.context import Context
 from benchbook.analysis.readings import Reading
-from benchbook.analysis.replay import Replay
 from benchbook.names import same_commit
 from benchbook.query.table import RowIndices, Table
-from benchbook.records import UNCOMMITTED, median
-from benchbook.results import SEVERITY, Outcome
-from benchbook.stats.gate import CONFIRM
+from benchbook.results import Outcome
+from benchbook.stats.gate import CONFIRM, OUTVOTED
 from benchbook.stats.segments import Mask
 
-
-def outvoted(table: Table, rows: RowIndices, is_bad: Mask) -> int:
-    """Return how many good repeats end one commit's rows, or 0 unless most of the rows are bad."""
-    # Uncommitted changes may have fixed it between two runs.
-    if 2 * is_bad.sum() <= len(rows) or UNCOMMITTED.items() <= table.run_of(rows[-1]).meta.items():
-        return 0
-    return int(is_bad[::-1].argmax())
+ODD = (Outcome.REGRESSION, Outcome.SUSPECT, Outcome.ACCEPTED)
+"""The gate's verdicts on a reading that has left its level for the worse."""
 
 
-def commit_reading(context: Context, gate: Replay, rows: RowIndices) -> Reading:
-    """Return the reading that stands for one commit's rows: the last that is not outvoted."""
-    table, row = context.table, int(rows[-1])
-    if len(rows) == 1:
-        return gate.readings.get(row, Reading(row, Outcome.NO_DIRECTION))
-    is_odd = _is_odd(gate, rows)
-    lucky = outvoted(table, rows, is_odd | context.over_budget(rows))
-    rows = rows[: len(rows) - lucky]
-    reading = commit_reading(context, gate, rows[-1:])
-    if reading.verdict != Outcome.REGRESSION or reading.sides:
+def last_counted(table: Table, rows: RowIndices, is_bad: Mask) -> int:
+    """Return the index of the last of one commit's rows, unless it is good and most are bad."""
+    lucky = int(is_bad[::-1].argmax())
+    is_outvoted = 2 * is_bad.sum() > len(rows) and lucky < CONFIRM
+    return len(rows) - 1 - lucky * bool(is_outvoted and not table.run_of(rows[-1]).is_edited)
+
+
+def commit_reading(context: Context, readings: Sequence[Reading]) -> Reading:
+    """Return the reading that stands for one commit's readings of a series."""
+    table, reading = context.table, readings[-1]
+    if len(readings) > 1:
+        is_odd = np.array([each.verdict in ODD for each in readings])
+        reading = readings[last_counted(table, np.array([e.row for e in readings]), is_odd)]
+        is_doubtful = reading is not readings[-1] and is_odd.sum() < CONFIRM
+        if is_doubtful and reading.verdict == Outcome.REGRESSION:
+            reading = reading._replace(verdict=Outcome.SUSPECT)
+        if reading.verdict in ODD and not reading.sides:
+            return _with_typical_value(context, reading, readings)
+    return reading._replace(verdict=Outcome.SAME) if reading.verdict == OUTVOTED else reading
+
+
+def _with_typical_value(context: Context, reading: Reading, repeats: Sequence[Reading]) -> Reading:
+    """Return a bad reading with the middle value of the bad repeats, and that run's luck."""
+    table = context.table
+    sign = context.tolerance(table.series.item(reading.row)).sign
+    moves = (
+        (sign * (table.value.item(each.row) - (reading.level or 0)), each.row, each.luck)
+        for each in repeats
+        if each.verdict in ODD
+    )
+    # On a fast runner, a bad reading can be better than the level.
+    if not (worse := sorted(each for each in moves if each[0] > 0)):
         return reading
-    verdict = Outcome.SUSPECT if lucky and is_odd.sum() < CONFIRM else reading.verdict
-    value = median(table.value[rows[-reading.streak :]].tolist())
-    return reading._replace(verdict=verdict, value=value)
+    _, row, luck = worse[len(worse) // 2]
+    return reading._replace(value=table.value.item(row), luck=luck)
 
 
-def without_outvoted(table: Table, gate: Replay, rows: RowIndices) -> RowIndices:
-    """Return one version's history without the lucky repeats that follow a confirmed regression."""
-    dropped: list[int] = []
-    for at in np.flatnonzero(has_failed(gate, rows[:-1]) & ~_is_odd(gate, rows[1:])).tolist():
-        own = rows[repeats_around(table, rows, at)]
-        if len(own) > CONFIRM and (is_odd := _is_odd(gate, own)).sum() >= CONFIRM:
-            dropped += own[len(own) - outvoted(table, own, is_odd) :].tolist()
-    return rows[~np.isin(rows, dropped)] if dropped else rows
+def without_outvoted(table: Table, rows: RowIndices, is_outvoted: Mask) -> RowIndices:
+    """Return one version's history without the outvoted repeats that end their commits."""
+    dropped = [
+        at
+        for at in np.flatnonzero(is_outvoted).tolist()
+        if is_outvoted[at : repeats_around(table, rows, at).stop].all()
+    ]
+    return np.delete(rows, dropped) if dropped else rows
 
 
 def repeats_around(table: Table, rows: RowIndices, at: int) -> slice:
@@ -55,14 +71,3 @@ def repeats_around(table: Table, rows: RowIndices, at: int) -> slice:
     while stop < len(rows) and same_commit(table.run_of(rows[stop]).commit, commit):
         stop += 1
     return slice(start, stop)
-
-
-def has_failed(gate: Replay, rows: RowIndices) -> Mask:
-    """Return a mask of the rows that the gate found to be regressions, accepted or not."""
-    codes = gate.codes[rows]
-    found: Mask = (codes == SEVERITY[Outcome.REGRESSION]) | (codes == SEVERITY[Outcome.ACCEPTED])
-    return found
-
-
-def _is_odd(gate: Replay, rows: RowIndices) -> Mask:
-    return gate.codes[rows] <= SEVERITY[Outcome.ACCEPTED]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from benchbook.analysis.context import MIN_CHANGE, Context
 from benchbook.analysis.machine_gate import MachineReplay
 from benchbook.analysis.pairs import judge_comparison, pairs_of
-from benchbook.analysis.readings import UNJUDGED, Reading, Readings, unpack
+from benchbook.analysis.readings import OUTCOMES, UNJUDGED, Reading, Readings, unpack
+from benchbook.analysis.repeats import ODD
 from benchbook.parallel import parallel_map, worker_count
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Outcome
@@ -22,7 +23,6 @@ _NEAR_ROWS = 100
 """How many rows before a reading are searched first for its streak and that level."""
 _RUNS_A_TASK = 2
 """Replaying this many runs is one small task to `worker_count`."""
-_FLAGGED = (Outcome.REGRESSION, Outcome.SUSPECT, Outcome.ACCEPTED)
 
 
 class Replay(NamedTuple):
@@ -34,6 +34,12 @@ class Replay(NamedTuple):
     """The part of each row's figure that common moves account for."""
     readings: Readings
     """Those that are flagged, and all those of the runs that were asked for."""
+
+    def reading(self, row: int) -> Reading:
+        """Return a row's reading. One that was not kept has only its verdict."""
+        code = self.codes.item(row)
+        verdict = Outcome.NO_DIRECTION if code == UNJUDGED else OUTCOMES[code]
+        return self.readings.get(row) or Reading(row, verdict)
 
     def replace(self, reading: Reading) -> None:
         self.readings.replace(reading)
@@ -94,13 +100,13 @@ def _paired_readings(
             {
                 int(e.head[-1]): e.result.after - e.result.before
                 for e in judged
-                if e.result.outcome in _FLAGGED
+                if e.result.outcome in ODD
             }
         )
         for _, base, head, (verdict, before, after, _, sensitivity) in judged:
             if shares.get(int(head[-1]), 1) < MIN_CHANGE:
                 verdict = Outcome.SAME
-            elif verdict in _FLAGGED and context.is_accepted(int(base[-1]), head):
+            elif verdict in ODD and context.is_accepted(int(base[-1]), head):
                 verdict = Outcome.ACCEPTED
             for row in head.tolist():
                 yield Reading(
@@ -111,7 +117,7 @@ def _paired_readings(
 def _exceptions(context: Context, found: Iterable[Reading]) -> Iterator[Reading]:
     """Yield the moves that pass, since they are a tiny share of their benchmark, or accepted."""
     table = context.table
-    flagged = [each for each in found if each.verdict in _FLAGGED]
+    flagged = [each for each in found if each.verdict in ODD]
     moves = ((e.row, table.value[e.row] - (e.level or 0)) for e in flagged if context.has_scopes)
     shares = context.joint_shares(dict(moves))
     for each in flagged:

@@ -9,14 +9,15 @@ import numpy as np
 
 from benchbook.analysis.context import MIN_CHANGE, Context, change_id, direction
 from benchbook.analysis.evidence import evidence
-from benchbook.analysis.repeats import has_failed, repeats_around, without_outvoted
+from benchbook.analysis.repeats import commit_reading, repeats_around, without_outvoted
 from benchbook.analysis.replay import Replay
 from benchbook.names import same_commit
 from benchbook.parallel import parallel_map, split_evenly, worker_count
 from benchbook.query.table import RowIndices, Table
 from benchbook.results import SEVERITY, Outcome, Status, Step
+from benchbook.results.moves import RETIRED
 from benchbook.stats.detector import is_exact
-from benchbook.stats.gate import CONFIRM
+from benchbook.stats.gate import CONFIRM, OUTVOTED
 from benchbook.stats.levels import Readings, Regression
 from benchbook.stats.shifts import NEAR_RUNS, FoundShift, find_shifts
 from benchbook.store.analysis_cache import Key
@@ -44,8 +45,6 @@ class SeriesStep(NamedTuple):
     """The rows whose verdicts are about this step."""
     could_be: RowIndices
     """The rows where it might as well begin, after the row before the first of them."""
-    excuse: str
-    """Why it is not open, if it is a lasting step for the worse."""
 
     def is_undone_by(self, value: float) -> bool:
         """True if a value is three quarters of the way back to the old level."""
@@ -115,9 +114,10 @@ def _histories(
         if ends is not None:
             rows, now = rows[table.run[rows] < ends[index]], table.runs[ends[index] - 1]
         for own in table.by_version(rows):
-            ended = "it is retired" if context.is_retired(table.run_of(own[-1]), now) else ""
+            ended = RETIRED if context.is_retired(table.run_of(own[-1]), now) else ""
             ended = ended if own[-1] == rows[-1] else "it has a newer version"
-            yield _History(index, without_outvoted(table, gate, own), ended)
+            is_outvoted = gate.codes[own] == SEVERITY[OUTVOTED]
+            yield _History(index, without_outvoted(table, own, is_outvoted), ended)
 
 
 def _shifts(
@@ -150,16 +150,19 @@ def _shifts(
 
 
 def _readings(context: Context, gate: Replay, history: _History) -> Readings:
-    index, rows, _ = history
-    regressions = []
-    for position in np.flatnonzero(has_failed(gate, rows)).tolist():
-        each = gate.readings[int(rows[position])]
-        start = position - max(each.streak, 1) + 1
-        regressions.append(Regression(start, position, each.level or 0, each.is_common, each.luck))
+    table, (index, rows, _) = context.table, history
+    codes, regressions = gate.codes[rows], []
+    has_failed = (codes == SEVERITY[Outcome.REGRESSION]) | (codes == SEVERITY[Outcome.ACCEPTED])
+    for at in np.flatnonzero(has_failed).tolist():
+        # Only the newest regression gives a step its size.
+        repeats = repeats_around(table, rows, at) if at == len(rows) - 1 else slice(at, at + 1)
+        each = commit_reading(context, list(map(gate.reading, rows[repeats].tolist())))
+        start = at - max(each.streak, 1) + 1
+        value = table.value.item(each.row) if each.value is None else each.value
+        regressions.append(Regression(start, at, each.level or 0, value, each.is_common, each.luck))
     sign, threshold, exact_threshold, *_ = context.tolerance(index)
-    values, shared = context.table.value[rows], gate.shared[rows].astype(np.float64)
-    newest = repeats_around(context.table, rows, len(rows) - 1).start if regressions else 0
-    return Readings(values, shared, sign, threshold, exact_threshold, regressions, newest)
+    values, shared = table.value[rows], gate.shared[rows].astype(np.float64)
+    return Readings(values, shared, sign, threshold, exact_threshold, regressions)
 
 
 def _listed(
@@ -217,6 +220,7 @@ def _step(
         share=share,
         beside=shift.beside,
         is_common=shift.is_common,
+        excuse=excuse if status == "lasting" and verdict == Outcome.WORSE else "",
     )
     flagged = range(rows[shift.flagged[0]], rows[shift.flagged[1] - 1] + 1)
     # A view would keep the whole history's rows in memory.
@@ -224,10 +228,9 @@ def _step(
     # Repeats of one commit can add up to a step that no one of them fails the gate for.
     earlier, own, newest = (table.run_of(each).commit for each in (could_be[0], row, rows[-1]))
     is_newest = same_commit(own, newest) and not same_commit(earlier, newest)
-    is_blamed = is_newest and status == "open" and not shift.is_back and context.is_gated(index)
+    is_blamed = is_newest and status == "open" and context.is_gated(index)
     fails_at = int(rows[-1]) if shift.is_fresh or (is_blamed and step.runs == 1) else None
-    excuse = excuse if status == "lasting" and verdict == Outcome.WORSE else ""
-    return SeriesStep(index, row, step, fails_at, shift.is_back, flagged, could_be, excuse)
+    return SeriesStep(index, row, step, fails_at, shift.is_back, flagged, could_be)
 
 
 def range_fields(table: Table, rows: RowIndices) -> dict[str, Any]:

@@ -32,6 +32,8 @@ from benchbook.errors import Error
 from benchbook.names import short_hash
 from benchbook.results import Listing, NoteRow, Step, Verdict
 from benchbook.results.columns import main_columns
+from benchbook.results.moves import RETIRED
+from benchbook.units import counted
 
 _TEXT_FORMATS = ("table", "markdown")
 
@@ -131,6 +133,12 @@ def changes(
         print_changes(found, only_open)
     else:
         tabulate_changes(found, only_open, format, all_steps)
+    retired = sum(e.status != "open" and any(s.excuse == RETIRED for s in e.steps) for e in found)
+    if retired and format == "table":
+        say(
+            f"{counted(retired, 'change')} for the worse {'is' if retired == 1 else 'are'} not open"
+            " only because the series are retired: see retire_after in the config's [site]."
+        )
 
 
 @click.command()

@@ -13,7 +13,7 @@ from operator import itemgetter
 from benchbook.config import Config
 from benchbook.git.graph import WHOLE, Graph, Line, is_hash
 from benchbook.names import glob_matches, natural_key
-from benchbook.records import BASE_BRANCH, PAIR, TAG, UNCOMMITTED
+from benchbook.records import BASE_BRANCH, PAIR, TAG
 from benchbook.results import RunRow
 
 _USUAL_MAIN = ("main", "master")
@@ -145,7 +145,7 @@ class Branches(BranchNames):
         if self.is_long_lived(run.branch):
             return False
         first = self._first_long_lived_run.get(self._commits[run.id])
-        return UNCOMMITTED.items() <= run.meta.items() or (first is not None and first < run.date)
+        return run.is_edited or (first is not None and first < run.date)
 
     @cached_property
     def _first_long_lived_run(self) -> dict[str, datetime]:

@@ -18,7 +18,7 @@ from benchbook.analysis.index import Index, indexes
 from benchbook.analysis.judgements import judgement
 from benchbook.analysis.noise import Usual, usual
 from benchbook.analysis.readings import OUTCOMES, Reading
-from benchbook.analysis.repeats import outvoted, repeats_around
+from benchbook.analysis.repeats import last_counted, repeats_around
 from benchbook.analysis.standing import Standing, standing
 from benchbook.analysis.steps import SeriesStep
 from benchbook.config import Config
@@ -219,14 +219,6 @@ class Site:
     def indexes(self) -> dict[str, Index]:
         return indexes(self.context)
 
-    def excuse(self, step: Step) -> str:
-        """Return why a lasting step for the worse is not open, or ""."""
-        return self._excuses.get((step.series_key, step.run), "")
-
-    @cached_property
-    def _excuses(self) -> dict[object, str]:
-        return {(each.step.series_key, each.step.run): each.excuse for each in self.steps}
-
     def series_of(self, move: Move) -> int:
         return self._moved_series[move.series_key]
 
@@ -285,7 +277,7 @@ class Site:
             return line.latest
         rows = self.table.newest_version(line.position)
         rows = rows[repeats_around(self.table, rows, len(rows) - 1)]
-        return int(rows[-1 - outvoted(self.table, rows, self.context.over_budget(rows))])
+        return int(rows[last_counted(self.table, rows, self.context.over_budget(rows))])
 
     def findings(self, rows: Iterable[int]) -> list[Finding]:
         """Return the findings among these flagged rows. A row of a step has that step's size."""

@@ -29,6 +29,7 @@ from benchbook.results import (
     Move,
     Outcome,
     RunRow,
+    Step,
 )
 from benchbook.results.moves import describe_echoes
 from benchbook.results.verdicts import describe_runs
@@ -236,7 +237,7 @@ class _Report:
         )
         about = {each.note.id for each in self._context.notes if each.is_about(series)}
         return [
-            replace(change, notes=tuple(each for each in change.notes if each.id in about))
+            replace(_around(change, step), notes=tuple(e for e in change.notes if e.id in about))
             for change in self._changes
             for step in change.steps
             if step.series_key == move.series_key and step.verdict == verdict
@@ -298,3 +299,11 @@ def _bars(values: Sequence[float]) -> str:
     low, high = min(bars) / 2, max(bars) / 2
     span = max(high - low, abs(high) / 5) or 1
     return "".join(_BARS[round((each / 2 - low) / span * 7)] for each in bars)
+
+
+def _around(change: Change, step: Step) -> Change:
+    """Return the change with the step's own range, if only one of the two is a creep."""
+    if (change.runs > 1) == (step.runs > 1):
+        return change
+    fields = ("previous_commit", "commits", "unmeasured", "runs", "give_or_take")
+    return replace(change, **{name: getattr(step, name) for name in fields})

@@ -14,6 +14,8 @@ from benchbook.units import counted, first_few, format_change, format_value
 
 Status = Literal["open", "accepted", "lasting", "reverted"]
 
+RETIRED = "it is retired"
+"""The `excuse` of a step whose series is no longer measured."""
 ANOTHER_VERSION = "another version"
 """The `method` of a difference between two versions of a benchmark."""
 
@@ -200,6 +202,8 @@ class Step(Move):
     """The ratio beside the run's other series, if they moved together and that differs."""
     is_common: bool = False
     """True if most of the run's benchmarks took this step together."""
+    excuse: str = ""
+    """Why it is not open, if it is a lasting step for the worse."""
 
     @property
     def magnitude(self) -> float:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NoReturn
 
 from benchbook.definitions import Member, Origin
-from benchbook.records import Better, Counter, Profiler, Scope
+from benchbook.records import UNCOMMITTED, Better, Counter, Profiler, Scope
 
 
 class FrozenDict(dict[str, str]):
@@ -43,6 +43,11 @@ class RunRow:
     def order(self) -> tuple[datetime, datetime, str]:
         """The key that sorts runs within any series."""
         return self.commit_date or self.date, self.date, self.identity
+
+    @property
+    def is_edited(self) -> bool:
+        """True if its code had uncommitted changes."""
+        return UNCOMMITTED.items() <= self.meta.items()
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,9 @@ from benchbook.stats.tracks import BLIP, LEARNING, NOISE_READINGS, Tracks, quick
 DEFAULT_THRESHOLD = 0.05
 """The smallest regression that fails the gate, as a fraction, unless a rule sets another."""
 
+OUTVOTED = Outcome.SKIPPED
+"""The outcome of one or two good readings after three or more of the same commit. It is no gain."""
+
 _HOLD = 0.7  # The share of the odd bar that continues a streak, so one lucky run does not end it.
 CONFIRM = 3  # This many odd readings in a row are a step. Slow runs often come in pairs.
 _PATIENCE = 10  # A streak this long becomes the level even if its values are no worse.
@@ -77,6 +80,7 @@ class State(NamedTuple):
 
     size: int
     groups: int
+    commit: int
     spikes: list[float]
     arrays: list[bytes]
 
@@ -111,11 +115,16 @@ class Gate:
         self._offset, self._loading = np.zeros(size), self._timed.astype(float)
         self._evidence = np.zeros(size)  # The weight of the runs that the loading rests on.
         self._failures = np.zeros(size, _FAILURE)  # Each series' latest. None if `streak` is 0.
+        self._commit = -1  # That of the last run.
 
-    def see(self, series: Ints, values: Floats, commit: int) -> Judged:
-        """Judge a run and add it to the history. Runs with an equal `commit` are retries."""
+    def see(self, series: Ints, values: Floats, commit: int, is_edited: bool = False) -> Judged:
+        """Judge a run and add it to the history. Runs with an equal `commit` are retries.
+
+        A run `is_edited` if it had uncommitted changes, and so may be of other code.
+        """
         if not (valid := self._is_valid(series, values)).all():
-            return self._with_faults(series, valid, self.see(series[valid], values[valid], commit))
+            part = self.see(series[valid], values[valid], commit, is_edited)
+            return self._with_faults(series, valid, part)
         self._rescale(series, values)
         moves = self._split(series, self._figures(series, values), self._expected(series))
         tracks, rows = self._tracks, moves.rows
@@ -123,6 +132,11 @@ class Gate:
             moves, tracks.measured[series], tracks.streak[rows], tracks.last[rows], False
         )
         self._excuse_small(series, values, judged)
+        if commit == self._commit and not is_edited:
+            self._outvote(rows, streak, judged)
+        else:
+            self._commit, tracks.seen_before[:] = commit, tracks.seen
+            tracks.is_outvoted[rows] = False
         self._keep_red(moves, judged, commit)
         self._learn(moves, values, judged.shared, streak, failed)
         return judged
@@ -132,7 +146,7 @@ class Gate:
         groups = self._last_group - self._size
         arrays = [each[rows].tobytes() for each, rows in self._learned(size, groups)]
         arrays.append((self._group[:size] - self._size).tobytes())
-        return State(size, groups, list(map(float, self._tracks.spikes)), arrays)
+        return State(size, groups, self._commit, list(map(float, self._tracks.spikes)), arrays)
 
     def restore(self, state: State) -> None:
         """Go on from a later state of the same history. That gate may have had fewer series."""
@@ -140,7 +154,7 @@ class Gate:
         for (own, rows), data in zip(self._learned(state.size, state.groups), arrays, strict=True):
             own[rows] = np.frombuffer(data, own.dtype).reshape(own[rows].shape)
         self._group[: state.size] = np.frombuffer(groups, self._group.dtype) + self._size
-        self._last_group = self._size + state.groups
+        self._last_group, self._commit = self._size + state.groups, state.commit
         self._tracks.spikes.clear()
         self._tracks.spikes.extend(state.spikes)
 
@@ -219,7 +233,7 @@ class Gate:
             tracks.bars[series].T,
         )
         is_back = tracks.figures[series, 0] - tracks.old_level[series] <= np.minimum(odd, -last)
-        fixed = is_back & (streak <= np.where(-last > sure, -1, -2))
+        fixed = is_back & ~tracks.is_outvoted[series] & (streak <= np.where(-last > sure, -1, -2))
         level = np.where(fixed, tracks.values[series, 0], tracks.measured[series])
         return level, self._expected(series) + fixed * last
 
@@ -285,6 +299,16 @@ class Gate:
             small = np.abs(values - judged.level) <= self._floor[series]
         judged.outcome[small], judged.streak[small] = _SAME, 0
 
+    def _outvote(self, rows: Ints, streak: Ints, judged: Judged) -> None:
+        """Mark the gains that more of their commit's readings, at the present level, deny."""
+        tracks = self._tracks
+        earlier = np.minimum(tracks.seen[rows] - tracks.seen_before[rows], tracks.count[rows])
+        found = (streak < 0) & (streak > -CONFIRM) & (earlier + 1 + streak >= CONFIRM)
+        tracks.is_outvoted[rows] = found
+        found = np.where(judged.common, found[-1:], found[: len(judged.common)])
+        found &= judged.outcome == _BETTER
+        judged.outcome[found], judged.streak[found] = SEVERITY[OUTVOTED], 0
+
     def _keep_red(self, moves: _Moves, judged: Judged, commit: int) -> None:
         """Repeat this commit's earlier regressions if they are still bad, and record new ones."""
         series, failures = moves.series, self._failures
@@ -347,7 +371,7 @@ class Gate:
     def _move_levels(self, moves: _Moves, figures: Floats, failed: Mask, change: Floats) -> None:
         """Make confirmed streaks the new levels, and undo regressions that were only blips."""
         tracks, (*_, rows, own, bars, common) = self._tracks, moves
-        streak, (odd, twice, sure) = tracks.streak[rows], bars.T
+        streak, (odd, twice, sure) = tracks.streak[rows] * ~tracks.is_outvoted[rows], bars.T
         steady = tracks.is_steady[rows]  # Its quick returns are fixes, and not blips.
         young = (tracks.count[rows] <= BLIP + 1) & ~np.isnan(tracks.old_level[rows]) & ~steady
         back = young & (streak < 0) & (figures - tracks.old_level[rows] <= np.minimum(odd, -own))

@@ -32,6 +32,7 @@ class Regression(NamedTuple):
     start: int
     confirmed: int
     level: float
+    value: float
     is_common: bool
     luck: float
 
@@ -102,8 +103,6 @@ class Readings(NamedTuple):
     threshold: float
     exact_threshold: float
     regressions: Sequence[Regression]
-    newest_commit: int
-    """Where the newest commit's readings begin. It matters only if there are regressions."""
 
 
 class Figures:

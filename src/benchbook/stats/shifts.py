@@ -171,9 +171,9 @@ class _Reader:
         """Express a shift's levels as values. Only a fresh regression keeps its runner's speed."""
         values, sign, regression = self._series.values, self._series.sign, shift.regression
         if shift.is_fresh and regression:
-            shift.levels = regression.level, median(values[shift.after].tolist())
+            shift.levels = regression.level, regression.value
             if not shift.is_common:
-                shift.beside = beside_others(regression.level, values[-1], regression.luck, sign)
+                shift.beside = beside_others(*shift.levels, regression.luck, sign)
         elif shift.is_pooled:
             shift.levels = exp(sign * shift.old), exp(sign * shift.new)
         elif shift.figures is self._measured:
@@ -313,7 +313,7 @@ class _Reader:
             each.before = slice(min(max(low, each.start - window), each.start - 1), each.start)
             each.after = slice(each.end, max(min(high, each.end + window), each.end + 1))
             if each.is_fresh and each.regression:
-                each.after = slice(max(each.end, self._series.newest_commit), self._size)
+                each.after = slice(self._size - 1, self._size)
             each.old, each.new = each.level(each.before), each.level(each.after)
 
     def _add_return(self) -> None:

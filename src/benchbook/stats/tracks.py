@@ -54,6 +54,8 @@ class Tracks:
         self.figures = np.zeros((size, _LEVEL_READINGS))  # Without the common part.
         self.errors = np.full((size, NOISE_READINGS), np.nan)  # Sizes of moves that were no step.
         self.seen = np.zeros(size, np.int64)
+        self.seen_before = np.zeros(size, np.int64)  # Readings of earlier commits.
+        self.is_outvoted = np.zeros(size, bool)  # The latest reading was a lucky repeat.
         self.count = np.zeros(size, np.int64)  # Readings since the last step.
         self.streak = np.zeros(size, np.int64)  # Odd readings in a row, negative if better.
         self.last = np.zeros(size)  # The latest move.

@@ -130,10 +130,7 @@ def archive_jobs(site: Site, pages: Renderer, digests: Digests) -> Iterator[Job]
 
     def change_inputs(change: Change) -> object:
         return [
-            [
-                (_run_inputs(site, digests, site.run(e.run)), step_inputs(e), site.excuse(e))
-                for e in change.steps
-            ],
+            [(_run_inputs(site, digests, site.run(e.run)), step_inputs(e)) for e in change.steps],
             [replace(each, runs=()) for each in change.notes],
             [chart_inputs(each.lead) for each in change.findings[:5]],
         ]

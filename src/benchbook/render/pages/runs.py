@@ -78,7 +78,7 @@ def run_jobs(
                 site.verdicts.codes[rows].tobytes(),
             ),
             notes.get(position),
-            [(step_inputs(each), site.excuse(each)) for each in site.steps_in.get(run.id, ())],
+            list(map(step_inputs, site.steps_in.get(run.id, ()))),
             [each and (step_inputs(each.step), each.step.run == run.id) for each in steps.values()],
         )
 
